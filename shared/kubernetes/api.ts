@@ -1,0 +1,72 @@
+import type { V1ObjectMeta } from '@kubernetes/client-node';
+
+/** A model type as it travels in JSON: times are strings. */
+export type Plain<T> = T extends Date ? string : T extends object ? { [K in keyof T]: Plain<T[K]> } : T;
+
+export interface Resource {
+  apiVersion?: string;
+  kind?: string;
+  metadata?: Plain<V1ObjectMeta>;
+}
+
+/** An object to send. */
+export type Manifest<T extends Resource> = T & { metadata: { name: string; namespace: string } };
+
+/** An object that the API server has returned. */
+export type Stored<T extends Resource> = T & {
+  metadata: { name: string; namespace: string; uid: string; resourceVersion: string; creationTimestamp: string };
+};
+
+export interface Kind<T extends Resource> {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  /** Never set: it carries the type. */
+  type?: T;
+}
+
+/** `namespace` is absent for a cluster-scoped object. */
+export interface Ref {
+  name: string;
+  namespace?: string;
+}
+
+export interface Preconditions {
+  uid?: string;
+  resourceVersion?: string;
+}
+
+export interface Selectors {
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+/** The API server's refusal, with its own words as the message. */
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const hasStatus = (error: unknown, ...statuses: number[]): error is ApiError =>
+  error instanceof ApiError && statuses.includes(error.status);
+
+/** Uncached access in plain JSON. Every call has a deadline, and fills in `apiVersion` and `kind`. */
+export interface Kubernetes {
+  get<T extends Resource>(kind: Kind<T>, ref: Ref): Promise<Stored<T> | undefined>;
+  list<T extends Resource>(kind: Kind<T>, namespace: string | undefined, selectors?: Selectors): Promise<Stored<T>[]>;
+  create<T extends Resource>(kind: Kind<T>, object: Manifest<T>): Promise<Stored<T>>;
+  /** Forced server-side apply. A `resourceVersion` or `uid` in the object is a precondition. */
+  apply<T extends Resource>(kind: Kind<T>, object: Manifest<T>): Promise<Stored<T>>;
+  /** JSON merge patch. A `resourceVersion` or `uid` in the patch is a precondition. */
+  patch<T extends Resource>(kind: Kind<T>, ref: Ref, patch: object): Promise<Stored<T>>;
+  /** Compare-and-swap on the object's `resourceVersion`. */
+  replace<T extends Resource>(kind: Kind<T>, object: Stored<T>): Promise<Stored<T>>;
+  /** Compare-and-swap on the object's `resourceVersion`. */
+  replaceStatus<T extends Resource>(kind: Kind<T>, object: Stored<T>): Promise<Stored<T>>;
+  /** Dependents go too, unless `orphan` is set. An object that is already gone is no error. */
+  delete<T extends Resource>(kind: Kind<T>, ref: Ref, options?: Preconditions & { orphan?: boolean }): Promise<void>;
+}

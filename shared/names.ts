@@ -1,0 +1,60 @@
+export const GROUP = 'opensearch-operator.io';
+export const API_VERSION = `${GROUP}/v1`;
+
+/** Our field manager, and the value of the `managed-by` label. */
+export const OPERATOR = 'opensearch-job-operator';
+
+export const labels = {
+  managedBy: 'app.kubernetes.io/managed-by',
+  cluster: `${GROUP}/cluster`,
+  /** On node pods, their StatefulSets and their claims. Worker pods never carry it. */
+  pool: `${GROUP}/pool`,
+  revision: `${GROUP}/revision`,
+  /** `"true"` on pods that may be elected cluster manager. */
+  manager: `${GROUP}/manager`,
+  /** `"true"` on pods that the client Service sends requests to. */
+  client: `${GROUP}/client`,
+  /** On Jobs, their pods and their ConfigMaps. */
+  operation: `${GROUP}/operation`,
+} as const;
+
+export const annotations = {
+  /** On a claim: the cluster whose data it holds. */
+  clusterUuid: `${GROUP}/cluster-uuid`,
+  /** On a claim: the highest version that has opened it. */
+  version: `${GROUP}/version`,
+  /** On a claim: a node with the data role has opened it. */
+  holdsData: `${GROUP}/holds-data`,
+  /** On a claim that was kept when its node left: it does not count toward the pool's size. */
+  retired: `${GROUP}/retired`,
+  /** On a hibernating StatefulSet: the number of nodes to wake. */
+  sleepingNodes: `${GROUP}/sleeping-nodes`,
+  /** Changed on an object to fail any write that was prepared against its earlier resourceVersion. */
+  fence: `${GROUP}/fence`,
+  /** On a node pod: the zone of the Kubernetes node that it runs on. */
+  zone: `${GROUP}/zone`,
+  /** On a Job: a digest of its pod template. */
+  template: `${GROUP}/template`,
+} as const;
+
+export const clusterLabels = (cluster: string) => ({ [labels.managedBy]: OPERATOR, [labels.cluster]: cluster });
+
+export const NODE_CONTAINER = 'opensearch';
+export const WORKER_CONTAINER = 'worker';
+export const DATA_VOLUME = 'data';
+
+export const statefulSetName = (cluster: string, pool: string) => `${cluster}-${pool}`;
+export const nodeName = (cluster: string, pool: string, ordinal: number) => `${cluster}-${pool}-${ordinal}`;
+export const claimName = (node: string) => `${DATA_VOLUME}-${node}`;
+export const revisionName = (cluster: string, pool: string, revision: string) => `${cluster}-${pool}-${revision}`;
+export const discoveryServiceName = (cluster: string) => `${cluster}-discovery`;
+export const poolServiceName = (service: string, pool: string) => `${service}-${pool}`;
+export const budgetName = (cluster: string) => `${cluster}-pdb`;
+export const poolBudgetName = (cluster: string, pool: string) => `${cluster}-${pool}-pdb`;
+
+/** The ServiceAccount, Role and RoleBinding of a cluster's workers. */
+export const workerName = (cluster: string) => `${cluster}-worker`;
+
+/** The ConfigMap whose key `INITIAL_MANAGERS` holds the comma-separated first managers, until the cluster has formed. */
+export const bootstrapName = (cluster: string) => `${cluster}-bootstrap`;
+export const INITIAL_MANAGERS = 'initial-managers';
