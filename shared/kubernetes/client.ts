@@ -1,0 +1,171 @@
+import { OPERATOR } from '../names.ts';
+import { ApiError, hasStatus } from './api.ts';
+import type { Kind, Kubernetes, Preconditions, Ref, Resource, Selectors, Stored } from './api.ts';
+import { loadKubeConfig, type Target } from './credentials.ts';
+import { createTransport, type Request } from './transport.ts';
+
+export interface Scope extends Selectors {
+  namespace?: string;
+  /** Objects arrive with nothing but their metadata. */
+  metadataOnly?: boolean;
+}
+
+export interface Listing<T extends Resource> {
+  items: Stored<T>[];
+  resourceVersion: string;
+}
+
+export interface WatchEvent<T extends Resource> {
+  type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK';
+  object: Stored<T>;
+}
+
+/** An object whose grace period or finalizers are still running, or the UID of one that is gone. */
+export type Deletion<T extends Resource> = { terminating: Stored<T> } | { terminating?: undefined; uid?: string };
+
+/** What caches need beyond `Kubernetes`. */
+export interface Client extends Kubernetes {
+  /** Of the pod, or of the kubeconfig's context. */
+  namespace: string | undefined;
+  snapshot<T extends Resource>(kind: Kind<T>, scope: Scope): Promise<Listing<T>>;
+  /** Where a watch must start in order to see only what happens from now on. */
+  currentVersion(kind: Kind<Resource>, scope: Scope): Promise<string>;
+  /** The server ends it after `seconds`. One that outlives them has died in silence, and throws. */
+  watch<T extends Resource>(
+    kind: Kind<T>,
+    scope: Scope,
+    options: { resourceVersion: string; seconds: number; signal: AbortSignal },
+  ): AsyncIterable<WatchEvent<T>>;
+  /** `delete`, telling what became of the object. */
+  remove<T extends Resource>(
+    kind: Kind<T>,
+    ref: Ref,
+    options?: Preconditions & { orphan?: boolean },
+  ): Promise<Deletion<T>>;
+}
+
+type Call = Omit<Request, 'timeoutMs'>;
+type Page<T extends Resource> = { items: Stored<T>[]; metadata: { resourceVersion: string; continue?: string } };
+type WatchError = { type: 'ERROR'; object: { code: number; message: string } };
+
+const PAGE_SIZE = 500;
+const WATCH_MARGIN = 1.2;
+
+/** Encoding leaves these three as they are, and each would address something other than one object. */
+function segment(name: string) {
+  if (['', '.', '..'].includes(name)) throw new Error(`"${name}" is not the name of a Kubernetes object.`);
+  return encodeURIComponent(name);
+}
+
+const collection = ({ apiVersion, plural }: Kind<Resource>, namespace?: string) =>
+  `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}` +
+  `${namespace === undefined ? '' : `/namespaces/${segment(namespace)}`}/${plural}`;
+
+const pathOf = (kind: Kind<Resource>, ref: Ref) => `${collection(kind, ref.namespace)}/${segment(ref.name)}`;
+
+const typed = <T extends object>({ apiVersion, kind }: Kind<Resource>, object: T) => ({ ...object, apiVersion, kind });
+
+const read = (kind: Kind<Resource>, scope: Scope, partial: string, query: Request['query']): Call => ({
+  method: 'GET',
+  path: collection(kind, scope.namespace),
+  query: { labelSelector: scope.labelSelector, fieldSelector: scope.fieldSelector, ...query },
+  accept: scope.metadataOnly ? `application/json;as=${partial};g=meta.k8s.io;v=v1` : undefined,
+});
+
+function unlessMissing(error: unknown) {
+  if (!hasStatus(error, 404)) throw error;
+  return undefined;
+}
+
+/** Objects travel as plain JSON, because the library's typed clients drop fields that their models rename or lack. */
+export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?: number } = {}): Client {
+  const credentials = loadKubeConfig(target);
+  const exchange = createTransport(credentials);
+
+  const call = async <R>(request: Call) =>
+    JSON.parse((await Array.fromAsync(exchange({ ...request, timeoutMs }))).join('')) as R;
+
+  const write = <T extends Resource>(request: Call) =>
+    call<Stored<T>>({ ...request, query: { fieldManager: OPERATOR, ...request.query } });
+
+  const page = <T extends Resource>(kind: Kind<T>, scope: Scope, query: Request['query']) =>
+    call<Page<T>>(read(kind, scope, 'PartialObjectMetadataList', query));
+
+  const client: Client = {
+    namespace: credentials.namespace,
+
+    get: async <T extends Resource>(kind: Kind<T>, ref: Ref) =>
+      call<Stored<T>>({ method: 'GET', path: pathOf(kind, ref) }).catch(unlessMissing),
+
+    list: async (kind, namespace, selectors) => (await client.snapshot(kind, { namespace, ...selectors })).items,
+
+    create: async (kind, object) =>
+      write({ method: 'POST', path: collection(kind, object.metadata.namespace), body: typed(kind, object) }),
+
+    apply: async (kind, object) =>
+      write({
+        method: 'PATCH',
+        path: pathOf(kind, object.metadata),
+        query: { force: true },
+        contentType: 'application/apply-patch+yaml',
+        body: typed(kind, object),
+      }),
+
+    patch: async (kind, ref, body) =>
+      write({ method: 'PATCH', path: pathOf(kind, ref), contentType: 'application/merge-patch+json', body }),
+
+    replace: async (kind, object) =>
+      write({ method: 'PUT', path: pathOf(kind, object.metadata), body: typed(kind, object) }),
+
+    replaceStatus: async (kind, object) =>
+      write({ method: 'PUT', path: `${pathOf(kind, object.metadata)}/status`, body: typed(kind, object) }),
+
+    async delete(kind, ref, options) {
+      await client.remove(kind, ref, options);
+    },
+
+    async remove<T extends Resource>(kind: Kind<T>, ref: Ref, options: Preconditions & { orphan?: boolean } = {}) {
+      const { orphan, uid, resourceVersion } = options;
+      const reply = await call<Stored<T> & { details?: { uid?: string } }>({
+        method: 'DELETE',
+        path: pathOf(kind, ref),
+        body: { propagationPolicy: orphan ? 'Orphan' : 'Background', preconditions: { uid, resourceVersion } },
+      }).catch(unlessMissing);
+      if (!reply || reply.kind === 'Status') return { uid: reply?.details?.uid };
+      const { finalizers, deletionGracePeriodSeconds } = reply.metadata;
+      return finalizers?.length || deletionGracePeriodSeconds ? { terminating: reply } : { uid: reply.metadata.uid };
+    },
+
+    async snapshot<T extends Resource>(kind: Kind<T>, scope: Scope) {
+      const items: Stored<T>[] = [];
+      for (let next: string | undefined; ;) {
+        const { items: more, metadata }: Page<T> = await page(kind, scope, { limit: PAGE_SIZE, continue: next });
+        items.push(...more.map((item) => typed(kind, item)));
+        next = metadata.continue;
+        if (!next) return { items, resourceVersion: metadata.resourceVersion };
+      }
+    },
+
+    currentVersion: async (kind, scope) => (await page(kind, scope, { limit: 1 })).metadata.resourceVersion,
+
+    async *watch<T extends Resource>(
+      kind: Kind<T>,
+      scope: Scope,
+      { resourceVersion, seconds, signal }: Parameters<Client['watch']>[2],
+    ) {
+      const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds: seconds };
+      const request = read(kind, scope, 'PartialObjectMetadata', query);
+      let unfinished = '';
+      for await (const chunk of exchange({ ...request, signal, timeoutMs: seconds * 1000 * WATCH_MARGIN })) {
+        const lines = (unfinished + chunk).split('\n');
+        unfinished = lines.pop() ?? '';
+        for (const line of lines) {
+          const event = JSON.parse(line) as WatchEvent<T> | WatchError;
+          if (event.type === 'ERROR') throw new ApiError(event.object.code, event.object.message);
+          yield event;
+        }
+      }
+    },
+  };
+  return client;
+}
