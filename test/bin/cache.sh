@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# The folder for everything that is slow to get, and the conda-forge programs in it.
+PROJECT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+export OPERATOR_CACHE=${OPERATOR_CACHE:-/var/tmp/opensearch-job-operator-$UID}
+
+fail() { echo "$*" >&2; exit 1; }
+need() { command -v "$1" >/dev/null || fail "Missing prerequisite: $1 ($2)."; }
+
+mkdir -p "$OPERATOR_CACHE/programs"
+# Programs are run from here, and anyone may create a folder in /var/tmp.
+[ -O "$OPERATOR_CACHE" ] || fail "$OPERATOR_CACHE belongs to another user: set OPERATOR_CACHE to a folder of your own."
+
+# program NAME prints the prefix that holds NAME, and installs it on first use.
+program() {
+  local folder packages
+  case $1 in
+    node) folder=node-24 packages=(nodejs=24) ;;
+    kubernetes) folder=kubernetes-1.34.3 packages=(kubernetes=1.34.3 etcd) ;;
+    coredns) folder=coredns packages=(coredns) ;;
+    jdk) folder=jdk-21 packages=(openjdk=21) ;; # OpenSearch 2.19 does not start on Java 25.
+    opensearch-*) folder=$1 packages=(--no-deps "opensearch=${1#opensearch-}") ;;
+    *) fail "Unknown program: $1" ;;
+  esac
+  local prefix=$OPERATOR_CACHE/programs/$folder
+  [ -f "$prefix/.installed" ] || (
+    flock 9
+    [ ! -f "$prefix/.installed" ] || exit 0
+    need micromamba 'https://mamba.readthedocs.io'
+    echo "Installing $folder from conda-forge"
+    rm -rf "$prefix"
+    micromamba create -qy -p "$prefix" --override-channels -c conda-forge "${packages[@]}" && touch "$prefix/.installed"
+  ) >&2 9>"$prefix.lock" || exit 1
+  echo "$prefix"
+}

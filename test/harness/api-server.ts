@@ -1,0 +1,162 @@
+/**
+ * A throw-away etcd and kube-apiserver on free loopback ports, with RBAC on. It needs no root and runs no pods.
+ *
+ *   const server = await startApiServer();          // allow a minute: the programs are installed on first use
+ *   await server.kubectl(['apply', '-f', '-'], { input: manifest });   // text or an object; resolves to stdout
+ *   await server.stop();
+ *
+ * `controllers: true` adds kube-controller-manager (garbage collection, StatefulSets, Jobs, quotas, namespaces).
+ */
+import { type ChildProcess, spawn } from 'node:child_process';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { kubernetesProgram, run, type RunOptions } from './process.ts';
+
+const START_SECONDS = 120;
+
+export type ApiServer = Awaited<ReturnType<typeof startApiServer>>;
+
+async function freePorts(count: number) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
+  await Promise.all(servers.map((server) => once(server, 'listening')));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  return ports;
+}
+
+const hasEnded = (child: ChildProcess) => child.exitCode !== null || child.signalCode !== null;
+
+async function kill(child: ChildProcess) {
+  if (hasEnded(child)) return;
+  child.kill('SIGKILL');
+  await once(child, 'exit');
+}
+
+export async function startApiServer({ controllers = false } = {}) {
+  const kubectlPath = kubernetesProgram('kubectl');
+  const folder = mkdtempSync(join(tmpdir(), 'api-server-'));
+  const [etcdPort, peerPort, port] = await freePorts(3);
+  const url = `https://127.0.0.1:${port}`;
+  const etcdUrl = `http://127.0.0.1:${etcdPort}`;
+  const kubeconfig = join(folder, 'kubeconfig');
+  const caFile = join(folder, 'apiserver.crt');
+  const children: ChildProcess[] = [];
+
+  const writeKubeconfig = (path: string, token: string) => {
+    const config = {
+      apiVersion: 'v1',
+      kind: 'Config',
+      'current-context': 'test',
+      clusters: [{ name: 'test', cluster: { server: url, 'certificate-authority': caFile } }],
+      users: [{ name: 'test', user: { token } }],
+      contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
+    };
+    writeFileSync(path, JSON.stringify(config));
+    return path;
+  };
+  const kubectl = (args: string[], options?: RunOptions) =>
+    run(kubectlPath, [`--kubeconfig=${kubeconfig}`, `--cache-dir=${join(folder, 'cache')}`, ...args], options);
+
+  function start(name: string, args: string[]) {
+    const log = openSync(join(folder, `${name}.log`), 'a');
+    const child = spawn(kubernetesProgram(name), args, { cwd: folder, stdio: ['ignore', log, log] });
+    closeSync(log);
+    children.push(child);
+    return child;
+  }
+
+  async function until(args: string[], name: string, child: ChildProcess) {
+    const deadline = Date.now() + START_SECONDS * 1000;
+    while (!hasEnded(child) && Date.now() < deadline) {
+      await sleep(400);
+      if (await kubectl(args).then(Boolean, () => false)) return;
+    }
+    throw new Error(`${name} did not start:\n${readFileSync(join(folder, `${name}.log`), 'utf8').slice(-3000)}`);
+  }
+
+  async function startServer() {
+    const child = start('kube-apiserver', [
+      `--etcd-servers=${etcdUrl}`,
+      `--secure-port=${port}`,
+      '--bind-address=127.0.0.1',
+      '--advertise-address=127.0.0.1',
+      '--endpoint-reconciler-type=none',
+      '--cert-dir=.',
+      '--token-auth-file=tokens.csv',
+      '--authorization-mode=RBAC',
+      '--enable-admission-plugins=OwnerReferencesPermissionEnforcement',
+      // Without the controller manager no namespace has a default ServiceAccount, and every pod would be refused.
+      ...(controllers ? [] : ['--disable-admission-plugins=ServiceAccount']),
+      '--service-cluster-ip-range=10.96.0.0/16',
+      '--service-account-key-file=accounts.key',
+      '--service-account-signing-key-file=accounts.key',
+      '--service-account-issuer=https://kubernetes.default.svc',
+    ]);
+    await until(['get', '--raw=/readyz'], 'kube-apiserver', child);
+    return child;
+  }
+
+  function abandon() {
+    for (const child of children) child.kill('SIGKILL');
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+  async function stop() {
+    process.off('exit', abandon);
+    await Promise.all(children.map(kill));
+    abandon();
+  }
+  process.once('exit', abandon);
+
+  const token = randomUUID();
+  const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+  writeFileSync(join(folder, 'accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
+  writeFileSync(join(folder, 'tokens.csv'), `${token},admin,admin,system:masters\n`);
+  writeKubeconfig(kubeconfig, token);
+
+  let server: ChildProcess;
+  try {
+    start('etcd', [
+      '--data-dir=etcd',
+      `--listen-client-urls=${etcdUrl}`,
+      `--advertise-client-urls=${etcdUrl}`,
+      `--listen-peer-urls=http://127.0.0.1:${peerPort}`,
+    ]);
+    server = await startServer();
+    if (controllers) {
+      const manager = start('kube-controller-manager', [
+        `--kubeconfig=${kubeconfig}`,
+        '--leader-elect=false',
+        '--secure-port=0',
+        '--service-account-private-key-file=accounts.key',
+        '--flex-volume-plugin-dir=flex',
+      ]);
+      await until(['get', 'serviceaccount', 'default'], 'kube-controller-manager', manager);
+    }
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+
+  return {
+    url,
+    /** The path of an administrator's kubeconfig. */
+    kubeconfig,
+    kubectl,
+    /** The path of a kubeconfig with no more rights than an existing ServiceAccount. */
+    async kubeconfigFor(namespace: string, serviceAccount: string) {
+      const accountToken = await kubectl(['create', 'token', serviceAccount, '-n', namespace]);
+      return writeKubeconfig(join(folder, `${namespace}.${serviceAccount}.kubeconfig`), accountToken.trim());
+    },
+    /** Kills the API server and starts it again on the same port, with the same data. */
+    async restart() {
+      await kill(server);
+      server = await startServer();
+    },
+    stop,
+  };
+}

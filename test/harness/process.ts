@@ -1,0 +1,30 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+
+export const PROJECT = join(import.meta.dirname, '../..');
+
+export interface RunOptions {
+  /** Text, or an object that is sent as JSON. */
+  input?: string | object;
+  timeoutMs?: number;
+}
+
+/** Resolves to the standard output. Rejects with the standard error in the message. */
+export function run(command: string, args: string[], { input, timeoutMs = 120_000 }: RunOptions = {}) {
+  return new Promise<string>((resolve, reject) => {
+    const child = execFile(command, args, { timeout: timeoutMs, maxBuffer: 2 ** 28 }, (error, stdout) =>
+      error ? reject(error) : resolve(stdout),
+    );
+    // A program that exits without reading its input is judged by its exit code.
+    child.stdin?.on('error', () => {}).end(typeof input === 'object' ? JSON.stringify(input) : input);
+  });
+}
+
+/** The path of kubectl, etcd or a Kubernetes server, installed on first use. */
+export function kubernetesProgram(name: string) {
+  const prefix = execFileSync(join(PROJECT, 'test/bin/program'), ['kubernetes'], {
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  return join(prefix.trim(), 'bin', name);
+}
