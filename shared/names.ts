@@ -19,6 +19,10 @@ export const labels = {
 } as const;
 
 export const annotations = {
+  /** On an object that we keep in shape: a digest of what we last applied. */
+  applied: `${GROUP}/applied`,
+  /** Beside `applied`: a digest of what the API server made of it, where that differs. */
+  accepted: `${GROUP}/accepted`,
   /** On a claim: the cluster whose data it holds. */
   clusterUuid: `${GROUP}/cluster-uuid`,
   /** On a claim: the highest version that has opened it. */
@@ -33,8 +37,6 @@ export const annotations = {
   fence: `${GROUP}/fence`,
   /** On a node pod: the zone of the Kubernetes node that it runs on. */
   zone: `${GROUP}/zone`,
-  /** On a Job: a digest of its pod template. */
-  template: `${GROUP}/template`,
 } as const;
 
 export const clusterLabels = (cluster: string) => ({ [labels.managedBy]: OPERATOR, [labels.cluster]: cluster });

@@ -21,7 +21,10 @@ export interface WatchEvent<T extends Resource> {
 }
 
 /** An object whose grace period or finalizers are still running, or the UID of one that is gone. */
-export type Deletion<T extends Resource> = { terminating: Stored<T> } | { terminating?: undefined; uid?: string };
+export interface Deletion<T extends Resource> {
+  terminating?: Stored<T>;
+  uid?: string;
+}
 
 /** What caches need beyond `Kubernetes`. */
 export interface Client extends Kubernetes {

@@ -1,0 +1,5 @@
+import { clusterController } from './cluster/controller.ts';
+import { runCommand } from './manager/command.ts';
+import { certificateService } from './security/service.ts';
+
+void runCommand({ controllers: [clusterController], services: [certificateService] });

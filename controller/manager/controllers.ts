@@ -1,0 +1,64 @@
+import { hasStatus, type Ref } from '../../shared/kubernetes/api.ts';
+import { messageOf } from '../../shared/logging.ts';
+import type { Context, Controller } from './context.ts';
+import type { Following } from './follow.ts';
+import type { Informers } from './informers.ts';
+import { createQueue } from './queue.ts';
+import { clusterOf, keyOf } from './store.ts';
+import { aborted, jittered } from './timing.ts';
+
+const LONGEST_RETRY_MS = 30_000;
+const LONGEST_CONFLICT_RETRY_MS = 1000;
+
+/** A conflict only means that somebody else wrote first. So many in a row mean something else. */
+const ROUTINE_CONFLICTS = 10;
+
+function refOf(key: string): Required<Ref> {
+  const [namespace = '', name = ''] = key.split('/');
+  return { namespace, name };
+}
+
+/** Reconciles each resource when it, what it owns or what it follows changes, until the signal aborts. */
+export async function runController(
+  controller: Controller,
+  context: Context,
+  { informers, following, signal }: { informers: Informers; following: Following; signal: AbortSignal },
+) {
+  const { config, cache } = context;
+  const followers = new Map<string, ReturnType<Following['follower']>>();
+  const logOf = (key: string) => context.log.child({ resource: key });
+
+  const queue = createQueue({
+    concurrency: config.concurrency,
+    signal,
+
+    async work(key) {
+      const follower = followers.get(key) ?? following.follower(() => queue.add(key));
+      followers.set(key, follower);
+      const ref = refOf(key);
+      const { againInMs } = await controller.reconcile({ ...context, log: logOf(key), follow: follower.follow }, ref);
+      if (!follower.prune()) followers.delete(key);
+      if (!cache.get(controller.kind, ref)) return againInMs;
+      return Math.min(againInMs ?? Infinity, jittered(config.resyncSeconds * 1000));
+    },
+
+    failed(key, error, failures) {
+      const routine = hasStatus(error, 409) && failures <= ROUTINE_CONFLICTS;
+      logOf(key).log(routine || signal.aborted ? 'debug' : 'warn', `Will try again: ${messageOf(error)}`);
+      if (!routine && error instanceof Error) logOf(key).debug(String(error.stack));
+      return routine ? LONGEST_CONFLICT_RETRY_MS : LONGEST_RETRY_MS;
+    },
+  });
+
+  informers.onChange(controller.kind, ({ metadata }) => queue.add(keyOf(metadata)));
+  for (const kind of controller.owns) {
+    informers.onChange(kind, (object) => {
+      const cluster = clusterOf(object);
+      if (cluster) queue.add(keyOf(cluster));
+    });
+  }
+  for (const { metadata } of cache.list(controller.kind)) queue.add(keyOf(metadata));
+
+  await aborted(signal);
+  await queue.drained();
+}

@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { Logger } from 'winston';
+import { hasStatus, type Kubernetes, type Stored } from '../../shared/kubernetes/api.ts';
+import { type Lease, leases } from '../../shared/kubernetes/kinds.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { pause } from './timing.ts';
+
+export const LEASE = 'opensearch-operator';
+
+interface Options {
+  kubernetes: Kubernetes;
+  log: Logger;
+  namespace: string;
+  leaseSeconds: number;
+}
+
+/** The API server insists on six fractional digits. */
+const microTime = () => new Date().toISOString().replace('Z', '000Z');
+
+/**
+ * Clocks differ between machines, so the times in the Lease are only for people. A standby counts the Lease's duration
+ * from when it saw the last change; the leader counts two thirds of it from when it sent its last renewal.
+ */
+export function createElection({ kubernetes, log, namespace, leaseSeconds }: Options) {
+  const identity = `${hostname()}_${randomUUID().slice(0, 8)}`;
+  const metadata = { namespace, name: LEASE };
+  const pollMs = (leaseSeconds * 1000) / 15;
+  const renewMs = pollMs * 2;
+  const termMs = pollMs * 10;
+  let seen: { lease?: Stored<Lease>; at: number } | undefined;
+  let leadsUntil = 0;
+  let complaint: string | undefined;
+
+  const leading = () => performance.now() < leadsUntil;
+
+  async function look() {
+    const lease = await kubernetes.get(leases, metadata);
+    const holder = lease?.spec?.holderIdentity;
+    if (holder && holder !== identity && holder !== seen?.lease?.spec?.holderIdentity) log.info(`${holder} leads.`);
+    // A deleted Lease may still have a leader who believes in it, so its last holder is waited out like any other.
+    if (!seen || (lease && lease.metadata.resourceVersion !== seen.lease?.metadata.resourceVersion)) {
+      seen = { lease, at: performance.now() };
+    }
+    const { holderIdentity, leaseDurationSeconds = leaseSeconds } = seen.lease?.spec ?? {};
+    const expired = performance.now() - seen.at > leaseDurationSeconds * 1000;
+    return { lease, free: !holderIdentity || holderIdentity === identity || expired };
+  }
+
+  async function claim() {
+    const { lease, free } = await look();
+    if (!free) return void (leadsUntil = 0);
+    const sentAt = performance.now();
+    const spec = {
+      ...lease?.spec,
+      holderIdentity: identity,
+      leaseDurationSeconds: leaseSeconds,
+      renewTime: microTime(),
+    };
+    if (lease?.spec?.holderIdentity !== identity) {
+      spec.acquireTime = spec.renewTime;
+      spec.leaseTransitions = (spec.leaseTransitions ?? -1) + 1;
+    }
+    await (lease ? kubernetes.replace(leases, { ...lease, spec }) : kubernetes.create(leases, { metadata, spec }));
+    return sentAt + termMs;
+  }
+
+  /** Resolves to the end of the term that was won, if one was. */
+  async function tryClaim() {
+    try {
+      const until = await claim();
+      complaint = undefined;
+      return until;
+    } catch (error) {
+      const why = `Cannot claim the Lease ${namespace}/${LEASE}: ${messageOf(error)}`;
+      log.log(hasStatus(error, 409) || why === complaint ? 'debug' : 'warn', why);
+      complaint = why;
+      return undefined;
+    }
+  }
+
+  return {
+    identity,
+    leading,
+    hasSeenLease: () => seen !== undefined,
+
+    /** Resolves when this replica leads, or the signal aborts. */
+    async win(signal: AbortSignal) {
+      while (!signal.aborted) {
+        leadsUntil = (await tryClaim()) ?? 0;
+        if (leading()) return;
+        await pause(pollMs, signal);
+      }
+    },
+
+    /** Renews until the signal aborts or the Lease is lost. A term that has run out is never resumed. */
+    async hold(signal: AbortSignal) {
+      for (await pause(renewMs, signal); leading() && !signal.aborted; await pause(renewMs, signal)) {
+        const until = await tryClaim();
+        if (until && leading()) leadsUntil = until;
+      }
+    },
+
+    /** Spares the next leader the wait. */
+    async release() {
+      leadsUntil = 0;
+      const lease = await kubernetes.get(leases, metadata);
+      if (lease?.spec?.holderIdentity !== identity) return;
+      await kubernetes.replace(leases, { ...lease, spec: { ...lease.spec, holderIdentity: undefined } });
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import { setMaxListeners } from 'node:events';
+import type { Logger } from 'winston';
+import type { Client } from '../../shared/kubernetes/client.ts';
+import type { Config } from './config.ts';
+import type { Context, Controller, Service } from './context.ts';
+import { runController } from './controllers.ts';
+import { createEnsure } from './ensure.ts';
+import { createFollowing } from './follow.ts';
+import { createInformers } from './informers.ts';
+import { publishStatus } from './status.ts';
+import { type Part, supervise } from './supervisor.ts';
+import { trackWrites } from './writes.ts';
+
+export interface Installation {
+  config: Config;
+  log: Logger;
+  client: Client;
+  /** Of the Lease and the status ConfigMap. */
+  namespace: string;
+  controllers: Controller[];
+  services: Service[];
+}
+
+/**
+ * All that a leader does, until the signal aborts. The caches are filled only now, so that they hold everything that
+ * the previous leader wrote.
+ */
+export async function lead(installation: Installation, leading: () => boolean, signal: AbortSignal) {
+  const { config, log, client, namespace, controllers, services } = installation;
+  setMaxListeners(0, signal);
+  const watching = { client, log, signal, namespaces: config.namespaces };
+  const all = [...controllers, ...services];
+  const informers = createInformers(watching, {
+    whole: all.map(({ kind }) => kind),
+    owned: all.flatMap(({ owns }) => owns),
+  });
+  const following = createFollowing(
+    watching,
+    controllers.flatMap(({ follows }) => follows),
+  );
+  const kubernetes = trackWrites({ client, informers, following, leading });
+  const ensure = createEnsure(kubernetes, informers);
+  const context: Context = { config, log, kubernetes, cache: informers.cache, ensure };
+  const watchersOf = ({ kind, owns }: Controller | Service) => [kind, ...owns].flatMap(informers.watchers);
+
+  const parts: Part[] = [
+    ...controllers.map((controller) => ({
+      name: `controller.${controller.name}`,
+      watchers: [...watchersOf(controller), ...controller.follows.flatMap(following.watchers)],
+      intervalMs: 0,
+      run: () => runController(controller, context, { informers, following, signal }),
+    })),
+    ...services.map((service) => ({
+      name: `service.${service.name}`,
+      watchers: watchersOf(service),
+      intervalMs: service.intervalMs,
+      run: () => service.run({ ...context, log: log.child({ service: service.name }) }, signal),
+    })),
+  ];
+  const supervised = parts.map((part) => supervise(part, log, signal));
+  await Promise.all([publishStatus(context, namespace, supervised, signal), ...supervised.map((part) => part.stopped)]);
+}

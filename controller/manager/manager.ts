@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Kubernetes } from '../../shared/kubernetes/api.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { createElection } from './election.ts';
+import { serveHealth } from './health.ts';
+import { type Installation, lead } from './lead.ts';
+import { aborted } from './timing.ts';
+
+/** Work in hand may be cut off at any instant, so it gets only a moment before the next leader is let in. */
+const GRACE_MS = 1000;
+
+/**
+ * Stands by, then leads until the signal aborts. Throws if the Lease is lost: only a fresh process is sure to hold
+ * nothing from its time as leader. `leaseClient` must give up on a call well within the Lease's duration.
+ */
+export async function runManager(installation: Installation & { leaseClient: Kubernetes }, signal: AbortSignal) {
+  const { config, log, namespace, leaseClient } = installation;
+  const election = createElection({ kubernetes: leaseClient, log, namespace, leaseSeconds: config.leaseSeconds });
+  const health = await serveHealth(config.healthPort, () => election.hasSeenLease() && !signal.aborted);
+  try {
+    await election.win(signal);
+    if (!signal.aborted) {
+      log.info(`Leading as ${election.identity}, for ${config.namespaces.join(', ') || 'all namespaces'}.`);
+      const term = new AbortController();
+      const work = lead(installation, election.leading, term.signal);
+      const holding = election.hold(term.signal);
+      await Promise.race([aborted(signal), holding, work]).finally(() => term.abort());
+      if (!signal.aborted) throw new Error('Lost the Lease, or could not renew it in time. Another replica may lead.');
+      await Promise.all([holding, Promise.race([work, sleep(GRACE_MS, undefined, { ref: false })])]);
+    }
+    if (election.leading()) {
+      await election.release().catch((error: unknown) => log.warn(`Cannot release the Lease: ${messageOf(error)}`));
+    }
+    log.info('Stopped.');
+  } finally {
+    health.close();
+  }
+}

@@ -1,0 +1,50 @@
+import type { Logger } from 'winston';
+import { messageOf } from '../../shared/logging.ts';
+import { backOff, pause } from './timing.ts';
+import type { Watcher } from './watcher.ts';
+
+/** A controller or a service. */
+export interface Part {
+  /** `controller.<name>` or `service.<name>`. */
+  name: string;
+  watchers: Watcher[];
+  /** Between the end of one run and the start of the next. */
+  intervalMs: number;
+  run(): Promise<void>;
+}
+
+const SYNC_POLL_MS = 20;
+const LONGEST_RETRY_MS = 60_000;
+
+/** Runs a part once its caches are filled, and again with back-off when it throws. */
+export function supervise(part: Part, log: Logger, signal: AbortSignal) {
+  const isSynced = () => part.watchers.every(({ synced }) => synced);
+  let failure: string | undefined;
+
+  async function run() {
+    while (!isSynced() && !signal.aborted) await pause(SYNC_POLL_MS, signal);
+    if (!signal.aborted) log.info(`Started ${part.name}.`);
+    let failures = 0;
+    while (!signal.aborted) {
+      try {
+        await part.run();
+        [failures, failure] = [0, undefined];
+      } catch (error) {
+        if (signal.aborted) return;
+        [failures, failure] = [failures + 1, messageOf(error)];
+        log.error(`${part.name} failed and will be restarted: ${failure}`);
+      }
+      await pause(failures > 0 ? backOff(failures, LONGEST_RETRY_MS) : part.intervalMs, signal);
+    }
+  }
+
+  /** Undefined while it starts. */
+  function status() {
+    const problem = part.watchers.find((watcher) => watcher.problem)?.problem;
+    if (problem) return `Waiting: ${problem}`;
+    if (failure !== undefined) return `Failing: ${failure}`;
+    return isSynced() ? 'Running' : undefined;
+  }
+
+  return { name: part.name, status, stopped: run() };
+}

@@ -1,0 +1,56 @@
+# What the operator needs in each namespace that it watches.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: opensearch-operator
+rules:
+  - apiGroups: [opensearch-operator.io]
+    resources: [opensearchclusters]
+    verbs: [get, list, watch]
+  # OpenShift asks for the right to update finalizers before it accepts an owner reference.
+  - apiGroups: [opensearch-operator.io]
+    resources: [opensearchclusters/status, opensearchclusters/finalizers]
+    verbs: [update]
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: ['']
+    resources: [services]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: ['']
+    resources: [configmaps]
+    verbs: [get, list, watch, create, patch, update, delete]
+  - apiGroups: ['']
+    resources: [secrets]
+    verbs: [get, list, watch, create, patch, update]
+  - apiGroups: ['']
+    resources: [pods, persistentvolumeclaims]
+    verbs: [get, list, watch, patch, delete]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [list, create]
+  # For each cluster's workers. Without `escalate` and `bind`, it can grant nothing that it does not hold itself.
+  - apiGroups: ['']
+    resources: [serviceaccounts]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get, list, watch, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: opensearch-operator
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: opensearch-operator
+subjects:
+  - kind: ServiceAccount
+    name: opensearch-operator

@@ -1,0 +1,6 @@
+# Every setting is listed in docs/install.md. The namespace and the images are set in kustomization.yaml.
+readNodes: false # it would take a ClusterRole
+clusterDomain: cluster.local
+log:
+  format: text
+  level: info
