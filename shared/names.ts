@@ -37,6 +37,20 @@ export const annotations = {
   fence: `${GROUP}/fence`,
   /** On a node pod: the zone of the Kubernetes node that it runs on. */
   zone: `${GROUP}/zone`,
+  /** On a node pod that cannot reload certificates: when the first of those that it started with expires. */
+  certificateExpiry: `${GROUP}/certificate-expiry`,
+  /** On a node pod: a digest of the security settings that it started with. */
+  securityRevision: `${GROUP}/security-revision`,
+  /** On a node pod: changed so that the kubelet refreshes the certificates' volume at once. */
+  certificatesStamp: `${GROUP}/certificates-stamp`,
+  /** On a cluster, by the user: each new value replaces the generated CA. */
+  rotateCa: `${GROUP}/rotate-ca`,
+  /** On a Secret: the state of the cluster's security that it was written from. */
+  securityState: `${GROUP}/security-state`,
+  /** On the Secret with that state: when the passing of time next calls for a change. */
+  renewAt: `${GROUP}/renew-at`,
+  /** On the same Secret, by the certificates service: the `renewAt` that has come. */
+  renewalRequested: `${GROUP}/renewal-requested`,
 } as const;
 
 export const clusterLabels = (cluster: string) => ({ [labels.managedBy]: OPERATOR, [labels.cluster]: cluster });

@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { defineOperation } from './protocol.ts';
+
+/** The security plugin's files, in the order in which their entries may refer to each other. */
+export const SECURITY_FILES = [
+  'action_groups',
+  'tenants',
+  'roles',
+  'internal_users',
+  'roles_mapping',
+  'nodes_dn',
+  'config',
+  'audit',
+  'allowlist',
+] as const;
+export type SecurityFile = (typeof SECURITY_FILES)[number];
+
+/** Where an entry stands in its file: `['reader']` for a role, `['config', 'dynamic', 'authc', 'ldap']` for a domain. */
+export const entryRef = z.object({ file: z.enum(SECURITY_FILES), path: z.array(z.string()).min(1) });
+export type EntryRef = z.infer<typeof entryRef>;
+
+export const entry = entryRef.extend({ value: z.unknown() });
+export type Entry = z.infer<typeof entry>;
+
+/** Holds secrets, so it reaches the worker as a mounted file. */
+export const securityOrder = z.object({
+  stamp: z.string(),
+  entries: z.array(entry),
+  /** Entries that we wrote earlier and are no longer wanted. */
+  removed: z.array(entryRef),
+});
+export type SecurityOrder = z.infer<typeof securityOrder>;
+
+/** The stamp is random. The worker waits until the mounted file carries it, because a kubelet may lag. */
+const mountedOrder = z.object({ file: z.string(), stamp: z.string() });
+
+/** Sets the admin's password and applies the user's security files. */
+export const security = defineOperation({
+  name: 'security',
+  request: mountedOrder,
+  result: z.object({ written: z.int(), removed: z.int() }),
+});
+
+export const PORTS = ['transport', 'http'] as const;
+export type Port = (typeof PORTS)[number];
+
+export const keyPair = z.object({ cert: z.string(), key: z.string() });
+export type KeyPair = z.infer<typeof keyPair>;
+
+/** Not every version lists the CAs that it trusts, so trust is shown by presenting a certificate from each. */
+const trial = z.object({ accepted: z.array(keyPair).min(1), refused: z.array(keyPair) });
+
+/** Holds keys, so it reaches the worker as a mounted file. */
+export const certificatesOrder = z.object({ stamp: z.string(), transport: trial, http: trial });
+export type CertificatesOrder = z.infer<typeof certificatesOrder>;
+
+const endpoint = z.object({ port: z.int(), certificate: z.string().describe('As `certificateMark` gives it.') });
+
+/** Waits until each node serves the expected certificate on both ports, and trusts what it should. */
+export const certificates = defineOperation({
+  name: 'certificates',
+  request: mountedOrder.extend({
+    nodes: z.array(z.object({ name: z.string(), host: z.string(), transport: endpoint, http: endpoint })).min(1),
+    waitSeconds: z.number().positive(),
+  }),
+  result: z.object({ verified: z.array(z.string()) }),
+});
