@@ -1,0 +1,50 @@
+import { z } from 'zod';
+
+/** A node that has joined. `podUid` is its `node.attr.pod_uid`, which tells a restarted node from its predecessor. */
+export const member = z.object({
+  name: z.string().describe("The node's name, which is its pod's."),
+  podUid: z.string().describe('The UID of the pod that it runs in.'),
+});
+export type Member = z.infer<typeof member>;
+
+export const membership = z.object({ uuid: z.string(), members: z.array(member) });
+export type Membership = z.infer<typeof membership>;
+
+/** A node whose pod we have deleted. */
+export const returning = z.object({
+  name: z.string().describe("The node's name."),
+  podUid: z.string().optional().describe('The UID of the pod that was deleted.'),
+  until: z.string().describe('When allocation is released even if the node has not returned.'),
+});
+export type Returning = z.infer<typeof returning>;
+
+export const permit = membership.extend({
+  /** The requested nodes that may go together: never none. */
+  nodes: z.array(z.string()).min(1),
+  /** When the snapshot that it rests on was requested. */
+  issuedAt: z.iso.datetime(),
+  /** What will be unavailable meanwhile, if that cannot be avoided. */
+  outage: z.string().optional(),
+});
+export type Permit = z.infer<typeof permit>;
+
+export const observation = z.discriminatedUnion('state', [
+  z.object({ state: z.literal('unreachable'), message: z.string() }),
+  /** A node answers, and says that no manager is elected. */
+  z.object({ state: z.literal('no-manager'), message: z.string() }),
+  z.object({
+    state: z.literal('formed'),
+    ...membership.shape,
+    health: z.enum(['green', 'yellow', 'red']),
+    /** Green, or yellow only for replicas that have nowhere to go. */
+    settled: z.boolean(),
+    manager: z.string(),
+    /** The versions that members run, lowest first, each as `major.minor.patch`. */
+    versions: z.array(z.string()),
+    /** Up to five indices that have an unassigned primary. */
+    redIndices: z.array(z.string()),
+    /** Nodes past the high disk watermark, or within five points of the flood stage. */
+    fullDisks: z.array(z.string()),
+  }),
+]);
+export type Observation = z.infer<typeof observation>;

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { membership, permit, returning } from './membership.ts';
+import { defineOperation } from './protocol.ts';
+import { certificates, security } from './security.ts';
+
+/** No wildcard, comma or slash: a name goes into allocation filters and URLs. */
+export const nodeName = z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
+
+const nothing = z.object({});
+
+const disruption = z.object({
+  /** The first must go; the rest may go with it. */
+  nodes: z.array(z.object({ name: nodeName, podUid: z.string().optional() })).min(1),
+  /** The nodes that the cluster is meant to keep. */
+  expected: z.array(nodeName),
+  returning: z.array(returning),
+  /** The node will not come back as the voter that it was. */
+  retire: z.boolean(),
+});
+export type RestartRequest = z.infer<typeof disruption>;
+
+export const restart = defineOperation({ name: 'restart', request: disruption, result: permit });
+
+const drainRequest = disruption.extend({
+  /** Every node that is to be emptied, so that no shard moves onto one that goes next. */
+  leaving: z.array(nodeName).min(1),
+});
+export type DrainRequest = z.infer<typeof drainRequest>;
+
+export const drain = defineOperation({ name: 'drain', request: drainRequest, result: permit });
+
+const settleRequest = z.object({ expected: z.array(nodeName), returning: z.array(returning) });
+export type SettleRequest = z.infer<typeof settleRequest>;
+
+/** Waits for new nodes, after forming, scaling up, growing disks and waking. */
+export const join = defineOperation({ name: 'join', request: settleRequest, result: membership });
+
+/** Waits for restarted nodes, and undoes what earlier Jobs changed. */
+export const settle = defineOperation({ name: 'settle', request: settleRequest, result: membership });
+
+export const observe = defineOperation({
+  name: 'observe',
+  request: z.object({ lifetimeSeconds: z.number().positive() }),
+  result: nothing,
+});
+
+/** Answers `blocked` if the cluster could not run `version`. */
+export const preflight = defineOperation({
+  name: 'preflight',
+  request: z.object({
+    version: z.string(),
+    /** The keys that the spec will put into `opensearch.yml`. */
+    nodeSettings: z.array(z.string()),
+  }),
+  result: nothing,
+});
+
+/** Sets persistent cluster settings. */
+export const settings = defineOperation({
+  name: 'settings',
+  request: z.object({
+    set: z.record(z.string(), z.json()),
+    /** Keys that we set earlier and the spec no longer has. */
+    unset: z.array(z.string()),
+  }),
+  result: nothing,
+});
+
+export const operations = { certificates, drain, join, observe, preflight, restart, security, settings, settle };
+export type OperationName = keyof typeof operations;
+export type InputOf<Name extends OperationName> = z.infer<(typeof operations)[Name]['request']>;
+export type OutputOf<Name extends OperationName> = z.infer<(typeof operations)[Name]['result']>;
+
+/** An operation with its input. */
+export type Call = { [Name in OperationName]: { operation: Name; input: InputOf<Name> } }[OperationName];

@@ -1,0 +1,148 @@
+import { intersection } from 'es-toolkit';
+import type { Returning } from '../jobs/membership.ts';
+import type { DrainRequest, RestartRequest, SettleRequest } from '../jobs/operations.ts';
+import type { Undo } from '../jobs/protocol.ts';
+import { listed, waiting, type Reason } from '../reason.ts';
+import { converge, type Change, type Holds } from './converge.ts';
+import { hasQuorumWithout, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
+import { isActive, isOn, memberNamed, shardId, type Snapshot } from './snapshot.ts';
+
+/** What a worker knows when it decides. It takes a new snapshot after every move. */
+export interface Situation {
+  snapshot: Snapshot;
+  undo: Undo;
+  now: number;
+  /** This worker has flushed since its last change or wait. */
+  flushed: boolean;
+}
+
+export type Move =
+  | { kind: 'wait'; reason: Reason }
+  | ({ kind: 'change' } & Change)
+  | { kind: 'flush' }
+  /** `nodes` may go; for `join` and `settle` there are none. */
+  | { kind: 'done'; nodes: string[]; outage?: string };
+
+const wait = (reason: Reason | undefined): Move | undefined => reason && { kind: 'wait', reason };
+
+function hold({ snapshot, undo }: Situation, holds: Holds): Move | undefined {
+  const change = converge(snapshot, undo, holds);
+  return change && { kind: 'change', ...change };
+}
+
+function refusal(rules: Rule[], snapshot: Snapshot, subject: Subject) {
+  for (const rule of rules) {
+    const reason = rule(snapshot, subject);
+    if (reason) return reason;
+  }
+  return undefined;
+}
+
+/** A deleted pod's node is still a member while it shuts down, so a node is back only in another pod. */
+function awaitReturn({ snapshot, now }: Situation, returning: Returning[], except?: string) {
+  const away = returning.filter(({ name, podUid, until }) => {
+    const member = memberNamed(snapshot, name);
+    return name !== except && now < Date.parse(until) && (!member || member.podUid === podUid);
+  });
+  return away.length > 0
+    ? wait(waiting('NodeReturning', `Waiting for ${listed(away.map(({ name }) => name))} to rejoin.`))
+    : undefined;
+}
+
+function subjectOf({ nodes, expected, retire }: RestartRequest, leaving: string[]): Subject {
+  return { node: nodes[0]?.name ?? '', expected, leaving, retire };
+}
+
+function outageOf(snapshot: Snapshot, node: string) {
+  if (!hasQuorumWithout(snapshot, node)) {
+    return `The cluster takes no writes until ${node} is back: it has fewer than three managers.`;
+  }
+  const elsewhere = new Set(snapshot.shards.filter((copy) => isActive(copy) && copy.node !== node).map(shardId));
+  const last = snapshot.shards.find((copy) => copy.node === node && !elsewhere.has(shardId(copy)));
+  return last && `Index "${last.index}" is unavailable until ${node} is back: no other node can take a replica.`;
+}
+
+/** The first node, and each further one that shares no shard with those before it. */
+function batchOf(snapshot: Snapshot, names: string[], allowed: (node: string) => boolean) {
+  const taken = new Set<string>();
+  return names.filter((name, position) => {
+    const shards = snapshot.shards.filter((copy) => isOn(copy, name)).map(shardId);
+    if (position > 0 && (shards.some((id) => taken.has(id)) || !allowed(name))) return false;
+    for (const id of shards) taken.add(id);
+    return true;
+  });
+}
+
+export function restartMove(request: RestartRequest, situation: Situation, rules: Rules = safetyRules): Move {
+  const { snapshot } = situation;
+  const subject = subjectOf(request, []);
+  const { node } = subject;
+  const returning = awaitReturn(situation, request.returning, node);
+  if (returning) return returning;
+  // The cluster already does without an absent node, and its volume stays.
+  if (!memberNamed(snapshot, node)) return hold(situation, {}) ?? { kind: 'done', nodes: [node] };
+
+  const checks = [
+    rules.everyNodePresent,
+    rules.everyShardAlive,
+    rules.shardsRecovered,
+    rules.keepLastCopy,
+    rules.managerRemains,
+  ];
+  const refused = wait(refusal(checks, snapshot, subject));
+  if (refused) return hold(situation, {}) ?? refused;
+
+  const votes = request.retire ? [node] : [];
+  const noQuorum = wait(rules.keepQuorum(snapshot, subject));
+  if (noQuorum) return hold(situation, { votes }) ?? noQuorum;
+
+  const holdsData = memberNamed(snapshot, node)?.holdsData;
+  const change = hold(situation, { votes, primariesOnly: holdsData });
+  if (change) return change;
+  if (holdsData && !situation.flushed) return { kind: 'flush' };
+
+  const alongside = (other: string) =>
+    !refusal(checks, snapshot, { ...subject, node: other }) && outageOf(snapshot, other) === undefined;
+  const names = request.nodes.map(({ name }) => name);
+  return { kind: 'done', nodes: batchOf(snapshot, names, alongside), outage: outageOf(snapshot, node) };
+}
+
+export function drainMove(request: DrainRequest, situation: Situation, rules: Rules = safetyRules): Move {
+  const { snapshot, undo } = situation;
+  const subject = subjectOf(request, request.leaving);
+  const { node, leaving } = subject;
+  const done: Move = { kind: 'done', nodes: [node] };
+  const returning = awaitReturn(situation, request.returning, node);
+  if (returning) return returning;
+
+  // The exclusion keeps shards off an absent node that comes back before its permit is spent.
+  if (!memberNamed(snapshot, node)) {
+    const lost = wait(rules.everyShardAlive(snapshot, subject));
+    return lost ? (hold(situation, {}) ?? lost) : (hold(situation, { excluded: [node] }) ?? done);
+  }
+
+  // Excluding nodes whose shards have nowhere to go would leave new indices without a home.
+  const absent = wait(rules.everyNodePresent(snapshot, subject));
+  const impossible = wait(refusal([rules.roomElsewhere, rules.managerRemains], snapshot, subject));
+  if (impossible) return hold(situation, {}) ?? absent ?? impossible;
+  if (absent) return hold(situation, { excluded: intersection(undo.excluded, leaving) }) ?? absent;
+
+  const busy = wait(refusal([rules.nodeEmpty, rules.everyShardAlive, rules.shardsRecovered], snapshot, subject));
+  const votes = request.retire && !busy ? [node] : [];
+  return (
+    hold(situation, { excluded: leaving, votes }) ??
+    busy ??
+    wait(rules.keepQuorum(snapshot, subject)) ?? { ...done, outage: outageOf(snapshot, node) }
+  );
+}
+
+export function settleMove(request: SettleRequest, situation: Situation): Move {
+  const absent = request.expected.filter((name) => !memberNamed(situation.snapshot, name));
+  return (
+    awaitReturn(situation, request.returning) ??
+    hold(situation, {}) ??
+    (absent.length > 0
+      ? { kind: 'wait', reason: waiting('NodesJoining', `Waiting for ${listed(absent)} to join.`) }
+      : { kind: 'done', nodes: [] })
+  );
+}

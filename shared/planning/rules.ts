@@ -1,0 +1,131 @@
+import { uniq } from 'es-toolkit';
+import gte from 'semver/functions/gte.js';
+import { listed, stalled, waiting, type Reason } from '../reason.ts';
+import { effective, isActive, isOn, memberNamed, shardId, splitNames, type Snapshot } from './snapshot.ts';
+
+export interface Subject {
+  node: string;
+  expected: string[];
+  /** The nodes being emptied, `node` among them; none for a restart. */
+  leaving: string[];
+  retire: boolean;
+}
+
+/** Says why the node may not go yet, under the rule's own name, or nothing if this rule allows it. */
+export type Rule = (snapshot: Snapshot, subject: Subject) => Reason | undefined;
+
+const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? '' : 's'}`;
+
+const everyNodePresent: Rule = ({ members }, { node, expected }) => {
+  const joined = new Set(members.map(({ name }) => name));
+  const absent = expected.filter((name) => name !== node && !joined.has(name));
+  return absent.length > 0
+    ? waiting('EveryNodePresent', `Waiting for ${listed(absent)} to join before ${node} goes.`)
+    : undefined;
+};
+
+const everyShardAlive: Rule = ({ shards }, { node }) => {
+  const lost = shards.filter((copy) => copy.primary && !isActive(copy));
+  if (lost.length === 0) return undefined;
+  const indices = listed(uniq(lost.map(({ index }) => `"${index}"`)));
+  return lost.some(({ obstacle }) => obstacle)
+    ? stalled(
+        'EveryShardAlive',
+        `${node} stays while index ${indices} has a shard with no live copy. Bring back the node that holds it, or restore or delete the index.`,
+      )
+    : waiting('EveryShardAlive', `Waiting for the primaries of index ${indices} to start before ${node} goes.`);
+};
+
+const shardsRecovered: Rule = ({ shards }, { node }) => {
+  const pending = shards.filter((copy) => !copy.primary && !isActive(copy) && !copy.obstacle?.nowhereToGo);
+  const held = pending.find(({ obstacle }) => obstacle);
+  if (held) {
+    return waiting(
+      'ShardsRecovered',
+      `${node} stays until shard ${held.shard} of index "${held.index}" has its replica: ${held.obstacle?.explanation}`,
+    );
+  }
+  const indices = listed(uniq(pending.map(({ index }) => `"${index}"`)));
+  return pending.length > 0
+    ? waiting('ShardsRecovered', `Waiting for ${count(pending.length, 'replica')} of ${indices} before ${node} goes.`)
+    : undefined;
+};
+
+const keepLastCopy: Rule = (snapshot, { node }) => {
+  const version = memberNamed(snapshot, node)?.version ?? '0.0.0';
+  const excluded = splitNames(effective(snapshot.excludedNames));
+  const couldTakeIt = snapshot.members.some(
+    (other) => other.name !== node && other.holdsData && !excluded.includes(other.name) && gte(other.version, version),
+  );
+  if (!couldTakeIt) return undefined;
+  const covered = new Set(
+    snapshot.shards.filter((copy) => (isActive(copy) ? copy.node !== node : copy.obstacle?.nowhereToGo)).map(shardId),
+  );
+  const last = snapshot.shards.find((copy) => copy.node === node && !covered.has(shardId(copy)));
+  return (
+    last &&
+    stalled(
+      'KeepLastCopy',
+      `Cannot restart ${node}: it has the only copy of shard ${last.shard} of index "${last.index}". Give the index a replica, or set general.drainDataNodes to move its shards first.`,
+    )
+  );
+};
+
+const roomElsewhere: Rule = (snapshot, { node, leaving }) => {
+  if (!snapshot.members.some(({ name, holdsData }) => holdsData && leaving.includes(name))) return undefined;
+  const remaining = snapshot.members.filter(({ name, holdsData }) => holdsData && !leaving.includes(name)).length;
+  const crowded = Object.entries(snapshot.leastReplicas).filter(([, replicas]) => replicas >= remaining);
+  const [index, replicas] = crowded.find(([name]) => !name.startsWith('.')) ?? crowded[0] ?? [];
+  if (replicas === undefined) return undefined;
+  return stalled(
+    'RoomElsewhere',
+    remaining === 0
+      ? `Cannot drain ${node}: no data node would remain for index "${index}". Add a data node or take the edit back.`
+      : `Cannot drain ${node}: index "${index}" has ${count(replicas, 'replica')} and only ${count(remaining, 'data node')} would remain. Lower its replicas, add a data node or take the edit back.`,
+  );
+};
+
+const nodeEmpty: Rule = ({ shards }, { node }) => {
+  const held = shards.filter((copy) => isOn(copy, node));
+  if (held.length === 0) return undefined;
+  const stuck = held.find(({ obstacle }) => obstacle);
+  return stuck && held.every(({ state }) => state === 'STARTED')
+    ? stalled(
+        'NodeEmpty',
+        `Cannot drain ${node}: shard ${stuck.shard} of index "${stuck.index}" cannot move: ${stuck.obstacle?.explanation}`,
+      )
+    : waiting('NodeEmpty', `Draining ${node}: ${count(held.length, 'shard')} left.`);
+};
+
+const managerRemains: Rule = ({ members, excludedVotes }, { node, retire }) =>
+  retire && !members.some(({ name, managerEligible }) => managerEligible && name !== node && !excludedVotes.includes(name))
+    ? stalled('ManagerRemains', `${node} is the only cluster manager, and its vote cannot move. Add another manager.`)
+    : undefined;
+
+/** Whether a majority of the committed voting configuration is there without the node. */
+export function hasQuorumWithout(snapshot: Snapshot, node: string) {
+  const left = snapshot.members.filter(({ id, name }) => name !== node && snapshot.voters.includes(id));
+  return left.length * 2 > snapshot.voters.length;
+}
+
+const keepQuorum: Rule = (snapshot, { node, retire }) => {
+  const votes = snapshot.voters.includes(memberNamed(snapshot, node)?.id ?? '');
+  if (retire && votes) return waiting('KeepQuorum', `Waiting for the vote of ${node} to move to another manager.`);
+  // One or two managers have no majority to spare, so their restart is an announced outage.
+  const tooFew = snapshot.members.filter(({ managerEligible }) => managerEligible).length <= 2;
+  return hasQuorumWithout(snapshot, node) || tooFew
+    ? undefined
+    : waiting('KeepQuorum', `Without ${node}, too few of the ${count(snapshot.voters.length, 'voter')} would remain.`);
+};
+
+export const safetyRules = {
+  everyNodePresent,
+  everyShardAlive,
+  shardsRecovered,
+  keepLastCopy,
+  roomElsewhere,
+  nodeEmpty,
+  managerRemains,
+  keepQuorum,
+};
+export type Rules = typeof safetyRules;
