@@ -1,0 +1,44 @@
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import type { PoolSpec } from '../../../shared/cluster/spec.ts';
+import type { Manifest } from '../../../shared/kubernetes/api.ts';
+import type { Budget } from '../../../shared/kubernetes/kinds.ts';
+import { budgetName, labels, poolBudgetName } from '../../../shared/names.ts';
+import { ownedMetadata, poolSelector } from './metadata.ts';
+
+const allowance = ({ minAvailable, maxUnavailable = 1 }: PoolSpec['pdb'] = {}) =>
+  minAvailable === undefined ? { maxUnavailable } : { minAvailable };
+
+/** Ours comes first. Kubernetes cannot evict a pod that two budgets select, so ours leaves out pools with their own. */
+export function renderBudgets(
+  cluster: Cluster,
+  { open, disrupting }: { open: boolean; disrupting: boolean },
+): Manifest<Budget>[] {
+  const budget = (name: string, spec: Budget['spec'], extraLabels = {}): Manifest<Budget> => ({
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata: ownedMetadata(cluster, name, extraLabels),
+    spec,
+  });
+  const withOwn = cluster.spec.nodePools.filter(({ pdb }) => pdb?.enable);
+  const values = withOwn.map(({ component }) => component).sort();
+  const selector = {
+    matchLabels: { [labels.cluster]: cluster.name },
+    matchExpressions: [
+      { key: labels.pool, operator: 'Exists' },
+      ...(values.length > 0 ? [{ key: labels.pool, operator: 'NotIn', values }] : []),
+    ],
+  };
+  return [
+    budget(budgetName(cluster.name), { selector, maxUnavailable: open ? 1 : 0 }),
+    ...withOwn.map(({ component, pdb }) =>
+      budget(
+        poolBudgetName(cluster.name, component),
+        {
+          selector: { matchLabels: poolSelector(cluster, component) },
+          ...(disrupting ? { maxUnavailable: 0 } : allowance(pdb)),
+        },
+        { [labels.pool]: component },
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,34 @@
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import type { PoolSpec } from '../../../shared/cluster/spec.ts';
+import type { NodeSecurity } from '../../security/identity.ts';
+
+export interface RevisionInputs {
+  security: NodeSecurity;
+  clusterDomain: string;
+  /** The fingerprint of each followed object, under `Secret/name` or `ConfigMap/name`. */
+  followed: Record<string, string>;
+  /** The platform picks the user and the group. */
+  openShift?: boolean;
+}
+
+/** Everything that a pool's pods are made from. */
+export interface Blueprint extends RevisionInputs {
+  cluster: Cluster;
+  pool: PoolSpec;
+}
+
+export const isManager = ({ roles }: Pick<PoolSpec, 'roles'>) => roles.includes('cluster_manager');
+export const isDedicatedManager = (pool: Pick<PoolSpec, 'roles'>) => isManager(pool) && pool.roles.length === 1;
+
+export const homeOf = ({ spec }: Cluster) =>
+  spec.general.opensearchHome?.replace(/\/+$/, '') ?? '/usr/share/opensearch';
+
+export function imageOf({ spec: { general } }: Cluster): string {
+  const repository = general.defaultRepo?.replace(/\/+$/, '') || 'docker.io/opensearchproject';
+  return general.image || `${repository}/opensearch:${general.version}`;
+}
+
+export const userSettings = ({ cluster, pool }: Blueprint) => ({
+  ...cluster.spec.general.additionalConfig,
+  ...pool.additionalConfig,
+});

@@ -1,0 +1,38 @@
+import { TRANSPORT_PORT } from '../../../shared/cluster/general-spec.ts';
+import type { Settings } from '../../../shared/cluster/settings.ts';
+import { discoveryServiceName } from '../../../shared/names.ts';
+import { type Blueprint, isManager, userSettings } from './inputs.ts';
+
+function zoneSettings({ cluster }: Blueprint): Settings {
+  const zones = cluster.spec.zoneAwareness;
+  if (!zones) return {};
+  return {
+    'node.attr.zone': '${NODE_ZONE:}',
+    'cluster.routing.allocation.awareness.attributes': 'zone',
+    ...(zones.forcedZones?.length && { 'cluster.routing.allocation.awareness.force.zone.values': zones.forcedZones }),
+  };
+}
+
+/**
+ * The contents of `opensearch.yml`. OpenSearch fills each `${NAME:default}` from the environment; the defaults keep
+ * its command-line tools working in a shell that the start script has not prepared.
+ */
+export function nodeSettings(blueprint: Blueprint): Settings {
+  const { cluster, pool, security } = blueprint;
+  return {
+    'network.bind_host': '0.0.0.0',
+    'node.store.allow_mmap': '${NODE_ALLOW_MMAP:true}',
+    ...zoneSettings(blueprint),
+    ...security.settings,
+    ...userSettings(blueprint),
+    'cluster.name': cluster.name,
+    'node.name': '${POD_NAME}',
+    'node.roles': pool.roles,
+    'node.attr.pod_uid': '${POD_UID}',
+    'network.publish_host': '${POD_IP}',
+    'http.port': cluster.spec.general.httpPort,
+    'transport.port': TRANSPORT_PORT,
+    'discovery.seed_hosts': [discoveryServiceName(cluster.name)],
+    ...(isManager(pool) && { 'cluster.initial_cluster_manager_nodes': '${INITIAL_MANAGERS:}' }),
+  };
+}

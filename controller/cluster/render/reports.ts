@@ -1,0 +1,38 @@
+import { uniq } from 'es-toolkit';
+import type { Pod } from '../../../shared/kubernetes/kinds.ts';
+import { NODE_CONTAINER } from '../../../shared/names.ts';
+
+export const PREPARE_CONTAINER = 'prepare-node';
+
+export function mmapDisabled(pod: Pod): boolean {
+  const prepare = pod.status?.initContainerStatuses?.find(({ name }) => name === PREPARE_CONTAINER);
+  return prepare?.state?.terminated?.message?.startsWith('MmapDisabled') ?? false;
+}
+
+/** The version that has opened the pod's volume, if the node last refused to start because of it. */
+export function newerVersionOnVolume(pod: Pod): string | undefined {
+  const node = pod.status?.containerStatuses?.find(({ name }) => name === NODE_CONTAINER);
+  const exit = node?.state?.terminated ?? node?.lastState?.terminated;
+  return /^VolumeHasNewerVersion (\S+)/.exec(exit?.message ?? '')?.[1];
+}
+
+const MAX_CAUSE = 500;
+
+const STACK_FRAME = /^\s+(at |\.\.\. \d+ more|<<<truncated)/;
+
+/** The most telling kind of line comes first. */
+const TELLING = [
+  /^(Cannot |\[\d+\]: )/,
+  /^(Unrecognized |Invalid |Error occurred during)/,
+  /^Likely root cause: /,
+  /(Exception|Error)[:[]/,
+  /ERROR(?!: OpenSearch did not exit normally)/,
+];
+
+/** The one or two lines of a crashed container's termination message that say why it crashed. */
+export function crashCause(message: string): string {
+  const lines = message.split('\n').filter((line) => line.trim() && !STACK_FRAME.test(line));
+  const telling = TELLING.map((kind) => lines.filter((line) => kind.test(line))).find((found) => found.length > 0);
+  const causes = uniq((telling ?? lines).map((line) => line.replace(/^(Caused by|Likely root cause): /, '').trim()));
+  return causes.slice(-2).join(' ').slice(0, MAX_CAUSE);
+}

@@ -1,0 +1,63 @@
+import { isPlainObject, mapValues, omit, omitBy, pick } from 'es-toolkit';
+import { digest } from '../../../shared/digest.ts';
+import { followedKey, followedObjects } from './followed.ts';
+import { type Blueprint, homeOf, imageOf, userSettings } from './inputs.ts';
+
+/** Leaving out what asks for nothing also lets a later operator add a field without changing any id. */
+const isBlank = (value: unknown) =>
+  !value || ((Array.isArray(value) || isPlainObject(value)) && Object.keys(value).length === 0);
+
+/**
+ * A digest of what the user asked of this pool's pods, never of what we render from it: a new operator that renders
+ * differently restarts no node. Any change to how an existing spec is digested restarts every cluster.
+ */
+export function revisionId(blueprint: Blueprint): string {
+  const { cluster, pool, security, followed, openShift } = blueprint;
+  const { general, zoneAwareness } = cluster.spec;
+  const restarting = followedObjects(cluster).filter(({ restarts }) => restarts);
+  const asked = {
+    ...pick(general, [
+      'version',
+      'imagePullPolicy',
+      'imagePullSecrets',
+      'httpPort',
+      'pluginsList',
+      'keystore',
+      'command',
+      'serviceAccount',
+      'podSecurityContext',
+      'securityContext',
+      'hostAliases',
+      'hostNetwork',
+    ]),
+    ...pick(pool, [
+      'component',
+      'roles',
+      'resources',
+      'jvm',
+      'env',
+      'labels',
+      'annotations',
+      'nodeSelector',
+      'tolerations',
+      'affinity',
+      'priorityClassName',
+      'topologySpreadConstraints',
+      'probes',
+      'initContainers',
+      'sidecarContainers',
+    ]),
+    image: imageOf(cluster),
+    home: homeOf(cluster),
+    // To OpenSearch, 5 and "5" are the same.
+    settings: mapValues(userSettings(blueprint), (value) => (Array.isArray(value) ? value.map(String) : String(value))),
+    storage: pick(pool.persistence ?? {}, ['emptyDir', 'hostPath']),
+    volumes: general.additionalVolumes?.map((volume) => omit(volume, ['restartPods'])),
+    zoneAwareness,
+    secured: security.enabled,
+    security: security.restartKey,
+    followed: pick(followed, restarting.map(followedKey)),
+    openShift,
+  };
+  return digest(omitBy(asked, isBlank));
+}

@@ -1,0 +1,81 @@
+import { readFileSync } from 'node:fs';
+import { pick } from 'es-toolkit';
+import { z } from 'zod';
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import type { PoolSpec } from '../../../shared/cluster/spec.ts';
+import type { Manifest } from '../../../shared/kubernetes/api.ts';
+import type { ConfigMap, PodTemplate } from '../../../shared/kubernetes/kinds.ts';
+import { labels, revisionName } from '../../../shared/names.ts';
+import type { RevisionInputs } from './inputs.ts';
+import { ownedMetadata } from './metadata.ts';
+import { nodeSettings } from './node-settings.ts';
+import { renderPod } from './pod.ts';
+import { revisionId } from './revision-id.ts';
+
+const REVISION_KEY = 'revision.json';
+
+const storedRevision = z.object({
+  id: z.string(),
+  pool: z.string(),
+  version: z.string(),
+  roles: z.array(z.string()),
+  volume: z.union([z.enum(['claim', 'emptyDir']), z.templateLiteral(['hostPath:', z.string()])]),
+  template: z.custom<PodTemplate>((template) => z.object({ spec: z.object({}) }).safeParse(template).success),
+});
+
+/** One form of a pool's pods. Once its ConfigMap is stored, that is the revision, whatever we would render today. */
+export type Revision = z.output<typeof storedRevision> & { configMap: Manifest<ConfigMap> };
+
+// The image holds a copy of scripts/ beside the bundle.
+const scripts = Object.fromEntries(
+  ['cause.sh', 'prepare.sh', 'start.sh'].map((name) => [
+    name,
+    readFileSync(new URL(`scripts/${name}`, import.meta.url), 'utf8'),
+  ]),
+);
+
+function volumeOf({ persistence }: PoolSpec): Revision['volume'] {
+  if (persistence?.hostPath) return `hostPath:${persistence.hostPath.path}`;
+  return persistence?.emptyDir ? 'emptyDir' : 'claim';
+}
+
+export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: RevisionInputs): Revision {
+  const blueprint = { ...inputs, cluster, pool };
+  const { version, pluginsList = [], command } = cluster.spec.general;
+  const id = revisionId(blueprint);
+  const stored = {
+    id,
+    pool: pool.component,
+    version,
+    roles: pool.roles,
+    volume: volumeOf(pool),
+    template: renderPod(blueprint, id),
+  };
+  return readRevision({
+    metadata: ownedMetadata(cluster, revisionName(cluster.name, pool.component, id), {
+      [labels.pool]: pool.component,
+      [labels.revision]: id,
+    }),
+    data: {
+      ...scripts,
+      // Flat JSON is YAML in which no value can be mistaken for another type.
+      'opensearch.yml': `${JSON.stringify(nodeSettings(blueprint), undefined, 2)}\n`,
+      plugins: [...new Set(pluginsList)].join('\n'),
+      command: command || './opensearch-docker-entrypoint.sh',
+      [REVISION_KEY]: JSON.stringify(stored),
+    },
+  });
+}
+
+export function readRevision({ metadata, data }: Manifest<ConfigMap>): Revision {
+  const text = data?.[REVISION_KEY];
+  if (!text) throw new Error(`ConfigMap ${metadata.name} holds no ${REVISION_KEY}`);
+  const configMap = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: pick(metadata, ['name', 'namespace', 'labels', 'ownerReferences']),
+    immutable: true,
+    data,
+  };
+  return { ...storedRevision.parse(JSON.parse(text)), configMap };
+}

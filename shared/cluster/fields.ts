@@ -1,0 +1,75 @@
+import type * as k8s from '@kubernetes/client-node';
+import { z } from 'zod';
+import type { Plain } from '../kubernetes/api.ts';
+
+/** A Kubernetes type that we pass on as it is. The API server checks it when the pod is created. */
+export const embedded = <T>() => z.looseObject({}) as unknown as z.ZodType<Plain<T>>;
+
+export const stringMap = z.record(z.string(), z.string());
+export const scalar = z.union([z.string(), z.number(), z.boolean()]);
+
+export const labelMap = z.record(
+  z.string(),
+  z
+    .string()
+    .max(63)
+    .regex(/^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$/),
+);
+
+export const dnsLabel = z
+  .string()
+  .max(63)
+  .regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
+
+export const objectName = z
+  .string()
+  .max(253)
+  .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/);
+
+export const absolutePath = z
+  .string()
+  .max(1024)
+  .regex(/^\/.+$/);
+
+/** A size as Kubernetes writes it. The suffix `m` is left out: `512m` is half a byte, and always a slip. */
+export const SIZE = /^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$/;
+
+const amounts = z.looseObject({
+  cpu: z
+    .union([z.string().regex(/^[0-9]*\.?[0-9]+m?$/), z.number()])
+    .transform(String)
+    .optional()
+    .describe('Cores, such as 2 or 500m.'),
+  memory: z
+    .union([z.string().regex(SIZE), z.int()])
+    .transform(String)
+    .optional()
+    .describe('Memory, such as 4Gi.'),
+});
+
+export const resources = z.object({
+  requests: amounts.optional().describe('What the scheduler reserves.'),
+  limits: amounts.optional().describe('What the container may not exceed.'),
+  claims: z.array(embedded<k8s.V1ResourceClaim>()).optional().describe('Dynamic resource claims, as in a container.'),
+}) as unknown as z.ZodType<Plain<k8s.V1ResourceRequirements>>;
+
+/** What node pods and worker pods both take. */
+export const placementFields = {
+  nodeSelector: stringMap.optional().describe('Labels that a Kubernetes node must have to run these pods.'),
+  tolerations: z.array(embedded<k8s.V1Toleration>()).optional().describe('Tolerations, as in a pod.'),
+  affinity: embedded<k8s.V1Affinity>().optional().describe('Affinity, as in a pod.'),
+  priorityClassName: z.string().optional().describe('The PriorityClass of the pods.'),
+  labels: labelMap.optional().describe("Extra labels for the pods. They cannot replace the operator's own."),
+  annotations: stringMap.optional().describe('Extra annotations for the pods.'),
+};
+
+export const pullFields = {
+  imagePullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']).optional().describe('When to pull the image.'),
+  imagePullSecrets: z
+    .array(z.object({ name: objectName.describe('The name of the Secret.') }))
+    .optional()
+    .describe('Secrets for pulling the image.'),
+};
+
+/** A field of `opensearch.org/v1` that is accepted, has no effect, and is reported in a warning. */
+export const ignoredObject = (why: string) => z.looseObject({}).optional().describe(`Accepted and ignored: ${why}`);

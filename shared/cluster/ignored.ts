@@ -1,0 +1,29 @@
+import { isPlainObject } from 'es-toolkit';
+import type { ClusterSpec } from './spec.ts';
+
+/** An empty or switched-off field asks for nothing, so nothing of it is ignored. */
+function inUse(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length > 0;
+  if (isPlainObject(value)) return value.enable !== false && Object.keys(value).length > 0;
+  return Boolean(value);
+}
+
+/** The paths of the fields that this spec sets and that have no effect. */
+export function ignoredFields(spec: ClusterSpec): string[] {
+  const { bootstrap, initHelper, confMgmt, dashboards, general, security } = spec;
+  const fields = {
+    'spec.bootstrap': bootstrap,
+    'spec.confMgmt': confMgmt,
+    'spec.dashboards': dashboards,
+    'spec.general.grpc': general.grpc,
+    'spec.general.monitoring': general.monitoring,
+    'spec.general.setVMMaxMapCount': general.setVMMaxMapCount,
+    'spec.general.snapshotRepositories': general.snapshotRepositories,
+    'spec.general.vendor': general.vendor,
+    'spec.initHelper': initHelper,
+    'spec.security.config.operatorClientCert': security.config?.operatorClientCert?.name,
+  };
+  return Object.entries(fields)
+    .filter(([, value]) => inUse(value))
+    .map(([path]) => path);
+}

@@ -1,0 +1,22 @@
+import { stringify } from 'yaml';
+import { clusterDefinition } from '../cluster/definition.ts';
+import { customResourceDefinition } from './definition.ts';
+
+export const definitions = [clusterDefinition];
+
+// Kubernetes reads YAML 1.1, in which a bare `on` or `y` is a boolean.
+const toYaml = (value: unknown) =>
+  `# Generated from the zod schemas by \`npm run generate\`.\n${stringify(value, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 })}`;
+
+/** The contents of `crds/`, by file name. */
+export function crdFiles(): Record<string, string> {
+  const crds = Object.fromEntries(
+    definitions.map((definition) => [`${definition.kind.plural}.yaml`, toYaml(customResourceDefinition(definition))]),
+  );
+  const kustomization = {
+    apiVersion: 'kustomize.config.k8s.io/v1beta1',
+    kind: 'Kustomization',
+    resources: Object.keys(crds),
+  };
+  return { ...crds, 'kustomization.yaml': toYaml(kustomization) };
+}

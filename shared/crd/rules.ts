@@ -1,0 +1,25 @@
+/** A CEL rule, which the API server checks at `kubectl apply`. */
+export interface Rule {
+  rule: string;
+  message: string;
+  /** The field that the refusal names, relative to where the rule stands. */
+  fieldPath?: string;
+}
+
+/** For `.meta()`. A `.refine()` never reaches the CRD, so what must be refused at once is written as a rule. */
+export const validations = (...rules: Rule[]) => ({ 'x-kubernetes-validations': rules });
+
+export const atMostOneOf = (...fields: string[]): Rule => ({
+  rule: `${countOf(fields)} <= 1`,
+  message: `set only one of ${fields.join(', ')}`,
+});
+
+export const exactlyOneOf = (...fields: string[]): Rule => ({
+  rule: `${countOf(fields)} == 1`,
+  message: `set exactly one of ${fields.join(', ')}`,
+});
+
+const countOf = (fields: string[]) => fields.map((field) => `(has(self.${field}) ? 1 : 0)`).join(' + ');
+
+/** For `.meta()` on a list whose items are told apart by one field. The API server refuses duplicates. */
+export const keyedBy = (field: string) => ({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [field] });

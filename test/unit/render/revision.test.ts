@@ -1,0 +1,120 @@
+import { expect } from 'chai';
+import { fingerprint, followedObjects } from '../../../controller/cluster/render/followed.ts';
+import { readRevision } from '../../../controller/cluster/render/revision.ts';
+import { generalSpec } from '../../../shared/cluster/general-spec.ts';
+import { poolSpec } from '../../../shared/cluster/pool-spec.ts';
+import { everything, givenCluster, givenRevision, security } from './given.ts';
+
+const idOf = (changes = {}, inputs = {}) => givenRevision(changes, inputs).id;
+
+const restarting = {
+  general: {
+    ...everything.general,
+    version: '3.6.0',
+    image: 'example/opensearch:custom',
+    hostNetwork: true,
+  },
+  pool: {
+    ...Object.fromEntries(Object.entries(everything.pool).filter(([field]) => !['diskSize', 'pdb'].includes(field))),
+    component: 'hot',
+    roles: ['data', 'ingest'],
+    persistence: { emptyDir: {} },
+    additionalConfig: { 'node.attr.temp': 'hot' },
+    affinity: { podAntiAffinity: {} },
+    priorityClassName: 'high',
+    topologySpreadConstraints: [{ topologyKey: 'rack' }],
+  },
+};
+
+const harmless = {
+  general: {
+    serviceName: 'search',
+    annotations: { owner: 'search' },
+    operatorClusterURL: 'search.example',
+    drainDataNodes: true,
+    setVMMaxMapCount: true,
+    vendor: 'opensearch',
+    grpc: { enable: true },
+    monitoring: { enable: true },
+    snapshotRepositories: [{ name: 'backups' }],
+  },
+  pool: { replicas: 9, diskSize: '1Ti', pdb: { enable: true } },
+};
+
+describe('a revision', () => {
+  it('keeps its id from one release of the operator to the next', () => {
+    expect([idOf(), idOf(everything, { followed: { 'Secret/s3': 'one' } })]).to.eql(['c531a18060', 'cfa3225db3']);
+  });
+
+  for (const [part, schema] of Object.entries({ general: generalSpec, pool: poolSpec })) {
+    it(`changes for exactly the fields of ${part} that reach a pod`, () => {
+      const fields = { ...restarting[part], ...harmless[part] };
+      expect(fields).to.have.all.keys(Object.keys(schema.shape));
+      const changing = Object.keys(fields).filter((field) => idOf({ [part]: { [field]: fields[field] } }) !== idOf());
+      expect(changing).to.have.members(Object.keys(restarting[part]));
+    });
+  }
+
+  it('stays the same for changes that no pod sees', () => {
+    const changes = {
+      pool: { persistence: { pvc: { storageClass: 'fast' } }, labels: {}, env: [] },
+      clusterSettings: { 'search.max_buckets': 5 },
+      updateStrategy: { maxUnavailable: 3 },
+      worker: { labels: { team: 'search' } },
+      paused: true,
+      deletionPolicy: 'Delete',
+    };
+    expect(idOf(changes)).to.equal(idOf());
+    expect(idOf({ nodePools: [{ component: 'data', replicas: 2, roles: ['data'] }] })).to.equal(idOf());
+  });
+
+  it('stays the same for another spelling of the same spec', () => {
+    expect(idOf({ pool: { roles: ['master', 'data'], additionalConfig: { a: { b: 1 }, c: '["x"]' } } })).to.equal(
+      idOf({ pool: { roles: ['data', 'cluster_manager'] }, general: { additionalConfig: { c: ['x'], 'a.b': '1' } } }),
+    );
+  });
+
+  it('follows zones, the restart key of security and the objects that restart pods', () => {
+    expect(idOf({ zoneAwareness: {} })).not.to.equal(idOf());
+    expect(idOf({}, { security: { ...security, restartKey: 'second' } })).not.to.equal(idOf());
+    expect(idOf({}, { security: { ...security, settings: {} } })).to.equal(idOf());
+    const changed = (key) => idOf(everything, { followed: { [key]: 'new' } }) !== idOf(everything);
+    expect(['Secret/s3', 'ConfigMap/words', 'Secret/shipper'].map(changed)).to.eql([true, true, false]);
+  });
+
+  it('is read back whole from its ConfigMap, without what the API server added', () => {
+    const revision = givenRevision(everything);
+    const stored = structuredClone(revision.configMap);
+    Object.assign(stored.metadata, { uid: 'abc', resourceVersion: '7' });
+    expect(readRevision(stored)).to.eql(revision);
+    expect(revision).to.deep.include({ pool: 'data', version: '3.5.0', roles: ['data'], volume: 'claim' });
+    expect(revision.configMap.metadata.name).to.equal(`logs-data-${revision.id}`);
+  });
+
+  it('names a ConfigMap that is not a revision', () => {
+    expect(() => readRevision({ metadata: { name: 'other', namespace: 'search' } })).to.throw('other holds no');
+  });
+});
+
+describe('the objects that pods need', () => {
+  it('are listed once each, and are optional only if every use is', () => {
+    const env = [
+      { name: 'A', valueFrom: { secretKeyRef: { name: 's3', key: 'a', optional: true } } },
+      { name: 'B', valueFrom: { configMapKeyRef: { name: 'flags', key: 'b', optional: true } } },
+    ];
+    expect(followedObjects(givenCluster({ ...everything, pool: { ...everything.pool, env } }))).to.eql([
+      { kind: 'Secret', name: 's3', restarts: true, optional: false },
+      { kind: 'ConfigMap', name: 'words', restarts: true, optional: false },
+      { kind: 'ConfigMap', name: 'flags', restarts: false, optional: true },
+      { kind: 'Secret', name: 'shipper', restarts: false, optional: false },
+    ]);
+  });
+
+  it('have a fingerprint that depends on their data and their cluster alone', () => {
+    const secret = { data: { key: 'YQ==' } };
+    const print = fingerprint({ uid: 'one' }, secret);
+    expect(fingerprint({ uid: 'one' }, { ...secret, metadata: { resourceVersion: '9' } })).to.equal(print);
+    expect(fingerprint({ uid: 'one' }, { data: { key: 'Yg==' } })).not.to.equal(print);
+    expect(fingerprint({ uid: 'two' }, secret)).not.to.equal(print);
+  });
+});

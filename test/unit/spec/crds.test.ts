@@ -1,0 +1,35 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { expect } from 'chai';
+import { customResourceDefinition } from '../../../shared/crd/definition.ts';
+import { crdFiles, definitions } from '../../../shared/crd/files.ts';
+
+const folder = new URL('../../../crds/', import.meta.url);
+
+function undescribed(schema, path) {
+  const inner = schema.items ?? schema.additionalProperties;
+  const fields = Object.entries(schema.properties ?? {}).filter(([name]) => path || name !== 'metadata');
+  return [
+    ...(inner ? undescribed(inner, `${path}[]`) : []),
+    ...fields.flatMap(([name, field]) => [
+      ...(field.description ? [] : [`${path}.${name}`]),
+      ...undescribed(field, `${path}.${name}`),
+    ]),
+  ];
+}
+
+describe('crds/', () => {
+  it('is what `npm run generate` writes', () => {
+    const stored = readdirSync(folder).map((name) => [name, readFileSync(new URL(name, folder), 'utf8')]);
+    expect(Object.fromEntries(stored)).to.eql(crdFiles());
+  });
+
+  for (const crd of definitions.map(customResourceDefinition)) {
+    it(`describes every field of ${crd.spec.names.kind}`, () => {
+      expect(undescribed(crd.spec.versions[0].schema.openAPIV3Schema, '')).to.eql([]);
+    });
+
+    it(`keeps ${crd.spec.names.kind} small enough for a client-side apply`, () => {
+      expect(Buffer.byteLength(JSON.stringify(crd))).to.be.below(256 * 1024);
+    });
+  }
+});
