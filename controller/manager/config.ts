@@ -70,9 +70,11 @@ function readSettings(file: string) {
   }
 }
 
-export function loadConfig({ config: file, workerImage, logFormat, logLevel, ...lists }: Flags): Config {
-  const overrides = { worker: { image: workerImage }, log: { format: logFormat, level: logLevel } };
-  const given = { ...merge(file ? readSettings(file) : {}, overrides), ...lists };
+export function loadConfig({ config: file, workerImage, logFormat, logLevel, ...rest }: Flags): Config {
+  const given = { ...(file && readSettings(file)), ...rest };
+  if (workerImage !== undefined) merge(given, { worker: { image: workerImage } });
+  if (logFormat) merge(given, { log: { format: logFormat } });
+  if (logLevel) merge(given, { log: { level: logLevel } });
   const { data, error } = Config.safeParse(given);
   const problems = error
     ? error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`)
