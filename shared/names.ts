@@ -27,8 +27,10 @@ export const annotations = {
   clusterUuid: `${GROUP}/cluster-uuid`,
   /** On a claim: the highest version that has opened it. */
   version: `${GROUP}/version`,
-  /** On a claim: a node with the data role has opened it. */
-  holdsData: `${GROUP}/holds-data`,
+  /** On a claim: which of `data` and `manager` its nodes have been. */
+  roles: `${GROUP}/roles`,
+  /** On a node pod and its template: what the planner needs to know of its revision, as JSON. */
+  traits: `${GROUP}/traits`,
   /** On a claim that was kept when its node left: it does not count toward the pool's size. */
   retired: `${GROUP}/retired`,
   /** On a hibernating StatefulSet: the number of nodes to wake. */

@@ -98,7 +98,8 @@ const nodeEmpty: Rule = ({ shards }, { node }) => {
 };
 
 const managerRemains: Rule = ({ members, excludedVotes }, { node, retire }) =>
-  retire && !members.some(({ name, managerEligible }) => managerEligible && name !== node && !excludedVotes.includes(name))
+  retire &&
+  !members.some(({ name, managerEligible }) => managerEligible && name !== node && !excludedVotes.includes(name))
     ? stalled('ManagerRemains', `${node} is the only cluster manager, and its vote cannot move. Add another manager.`)
     : undefined;
 

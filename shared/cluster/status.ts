@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { clusterRecord } from '../planning/record.ts';
+
+export const condition = z.object({
+  type: z.string().describe('Ready, Reconciling, Stalled, or the name of a warning.'),
+  status: z.enum(['True', 'False', 'Unknown']).describe('Whether it holds.'),
+  reason: z.string().describe('Why, in one CamelCase word.'),
+  message: z.string().describe('Why, for a person, with what to do.'),
+  observedGeneration: z.int().describe('The generation of the spec that it speaks of.'),
+  lastTransitionTime: z.string().describe('When its status last changed.'),
+});
+export type Condition = z.infer<typeof condition>;
+
+export const phase = z.enum([
+  'Pending',
+  'Forming',
+  'Running',
+  'Degraded',
+  'Scaling',
+  'Updating',
+  'Upgrading',
+  'RollingBack',
+  'Paused',
+  'Hibernating',
+  'Hibernated',
+]);
+export type Phase = z.infer<typeof phase>;
+
+export const clusterStatus = z.object({
+  observedGeneration: z.int().optional().describe('The generation of the spec that this status speaks of.'),
+  phase: phase.optional().describe('What the cluster is going through.'),
+  health: z
+    .enum(['green', 'yellow', 'red', 'unknown'])
+    .optional()
+    .describe("OpenSearch's own health; unknown without a ready observer that reaches an elected manager."),
+  readyNodes: z.string().optional().describe('Ready nodes out of those that the spec asks for, such as 2/3.'),
+  version: z.string().optional().describe('The lowest version that is running.'),
+  operation: z.string().optional().describe('What is being done now, such as "drain logs-data-3".'),
+  clusterUUID: z.string().optional().describe("The cluster's UUID, once it has formed."),
+  certificatesExpireAt: z.string().optional().describe('When the first of the certificates expires.'),
+  pools: z
+    .array(
+      z.object({
+        name: z.string().describe("The pool's component."),
+        nodes: z.int().describe('The nodes that it has.'),
+        ready: z.int().describe('Those that are ready.'),
+        updated: z.int().describe('Those that run the revision that they are meant to.'),
+        revision: z.string().optional().describe('The revision that a new pod would run.'),
+      }),
+    )
+    .optional()
+    .describe('The state of each pool.'),
+  rollout: z
+    .object({
+      done: z.int().describe('Nodes that have been restarted, replaced or removed.'),
+      left: z.int().describe('Nodes that have not, or are not back yet.'),
+      estimatedCompletion: z.string().optional().describe('When it will end at the pace so far.'),
+    })
+    .optional()
+    .describe('The progress of the change in hand.'),
+  conditions: z.array(condition).optional().describe('Ready, Reconciling and Stalled, and any warning that holds.'),
+  record: clusterRecord.optional().describe("The operator's own notes. Do not edit them."),
+});
+export type ClusterStatus = z.infer<typeof clusterStatus>;

@@ -1,0 +1,99 @@
+import { sortBy } from 'es-toolkit';
+import type { Traits } from './model.ts';
+import type { Disruption } from './record.ts';
+import type { Round } from './round.ts';
+import { isDurable, isLeaving, isOutdated, isVolatile, nodesOf, type Node, type Pool } from './survey.ts';
+import { isOlder } from './versions.ts';
+import { isMisshapen, lostRoles } from './volumes.ts';
+
+/** A node that has to go, and on what terms. */
+export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire'> {
+  node: Node;
+}
+
+/** Nodes without a vote go first, and dedicated managers last. */
+const turnOf = (traits?: Traits) => (traits?.manager ? (traits.data ? 1 : 2) : 0);
+
+/** A pool's template moves to a later version only in its turn, so that an evicted pod cannot jump the order. */
+export function mayChangeTemplate({ set, target, good, nodes }: Pool, pools: Pool[]) {
+  const current = set?.revision ?? good;
+  if (!target || !current || !isOlder(current.version, target.version)) return true;
+  // A broken node would hold up the pools before it, and its cure may be in the same edit as the version.
+  if (!good || nodes.some(({ failing }) => failing)) return true;
+  return !nodesOf(pools.filter((other) => turnOf(other.target) < turnOf(target))).some(
+    (node) =>
+      !isLeaving(node) &&
+      isOlder((node.pod ?? node.pool.set)?.revision.version ?? target.version, node.pool.target?.version),
+  );
+}
+
+/** The node has no process, and has had none on its present volume. */
+function isBlank({ pod, claim, pool }: Node) {
+  if (pod?.startedAt !== undefined) return false;
+  const volume = pool.set?.revision.volume;
+  return volume === 'claim' ? !claim || claim.phase === 'Pending' : volume === 'emptyDir';
+}
+
+/** The pod serves nobody, and deleting it destroys nothing. */
+function isBeyondHarm({ observed, record }: Round, { pod, failing }: Node) {
+  if (!pod) return false;
+  if (pod.startedAt === undefined) return true;
+  const expired = pod.certificateExpiry !== undefined && pod.certificateExpiry <= observed.now;
+  const broken = pod.crashLooping || expired || (failing && !pod.everReady);
+  return broken && (!isVolatile(pod.revision) || !record.uuid);
+}
+
+function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undefined {
+  const { desired, record } = round;
+  const { pod, claim, pool } = node;
+  const { set, target } = pool;
+  if (!set || set.deleting || set.sleeping !== undefined) return undefined;
+  const runs = pod?.revision ?? set.revision;
+  const byDrain = (action: Candidate['action']): Candidate => ({ node, action, job: 'drain', retire: runs.manager });
+  const unasked = (action: Candidate['action']): Candidate => ({ node, action, job: 'none', retire: false });
+
+  const outdated = isOutdated(node) && !pod?.deleting && mayChangeTemplate(pool, pools);
+  const { needsNewVolume } = lostRoles(node);
+  const isLast = isLeaving(node) && node.ordinal === pool.nodes.length - 1;
+  if (isLast && isBlank(node)) return unasked('Remove');
+  // A leaving node is repaired too: it may hold the only copy of a shard.
+  if (outdated && !needsNewVolume && isBeyondHarm(round, node)) return unasked('Restart');
+  if (isLeaving(node)) return isLast ? byDrain('Remove') : undefined;
+  if (!target || pod?.deleting) return undefined;
+
+  if (claim && !claim.deleting && (isMisshapen(node) || needsNewVolume || claim.phase === 'Lost')) {
+    return isBlank(node) ? unasked('Replace') : byDrain('Replace');
+  }
+  // Somebody has deleted the claim, so it goes with the pod.
+  if (claim?.deleting && pod?.scheduled) return byDrain('Restart');
+  // A failed canary stops the rollout: only its own revision is taken back.
+  if (!outdated || (record.failed && runs.id !== record.failed.revision)) return undefined;
+
+  const retire = runs.manager && (!isDurable(runs) || !target.manager);
+  const drain = runs.data && (!isDurable(runs) || !target.data || desired.drainBeforeRestart);
+  return { node, action: 'Restart', job: drain ? 'drain' : 'restart', retire };
+}
+
+/** Lower goes first. Each kind may be what the later ones are waiting for. */
+export function urgencyOf({ record }: Round, { node, action, job }: Candidate) {
+  const { pod, pool, failing } = node;
+  if (job === 'none') return 0;
+  if (failing || (pod && pod.revision.id === record.failed?.revision)) return 1;
+  if (action === 'Remove') return pod?.ready ? 5 : 2;
+  const change = (role: 'data' | 'manager') => Number(pool.target?.[role]) - Number(pod?.revision[role]);
+  if (!(change('data') > 0 || change('manager') > 0)) return 6;
+  return change('data') < 0 || change('manager') < 0 ? 4 : 3;
+}
+
+/** Every node that has to go, in the order in which they should. */
+export function candidatesOf(round: Round, pools: Pool[]): Candidate[] {
+  const elected = round.observation?.state === 'formed' ? round.observation.manager : undefined;
+  const candidates = nodesOf(pools).flatMap((node) => candidateOf(round, node, pools) ?? []);
+  return sortBy(candidates, [
+    (candidate) => urgencyOf(round, candidate),
+    ({ node }) => turnOf(node.pod?.revision ?? node.pool.target),
+    ({ node }) => Number(node.name === elected),
+    ({ node }) => pools.indexOf(node.pool),
+    ({ node }) => -node.ordinal,
+  ]);
+}

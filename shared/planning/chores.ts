@@ -1,0 +1,89 @@
+import { difference, omit, union } from 'es-toolkit';
+import { digest } from '../digest.ts';
+import { hasUndo } from '../jobs/protocol.ts';
+import { DISRUPTION_LANE, runLane, type Wish } from './lanes.ts';
+import type { Task } from './model.ts';
+import { OBSERVER_LANE } from './observer.ts';
+import type { Round } from './round.ts';
+import { namesOf, nodesOf, type Pool } from './survey.ts';
+
+/** Changes when a node is added or a disk has grown. */
+const joinKey = (pools: Pool[]) =>
+  digest(
+    pools
+      .map(({ name, nodes, wanted, spec }) => [name, Math.max(nodes.length, wanted), spec?.claim?.bytes])
+      .filter(([, size]) => size),
+  );
+
+/** Notes who has come back, and whether a Job has seen every node. */
+export function recordArrivals({ record, membership, successes }: Round, pools: Pool[]) {
+  const members = new Map(membership?.members.map(({ name, podUid }) => [name, podUid]));
+  const nodes = new Map(nodesOf(pools).map((node) => [node.name, node]));
+  record.returning = record.returning.filter(({ name, podUid }) => {
+    const { pod } = nodes.get(name) ?? {};
+    return nodes.has(name) && !(pod && pod.uid !== podUid && members.get(name) === pod.uid);
+  });
+  if (record.returning.length === 0) record.outage = undefined;
+
+  const sawAll = pools.every(
+    ({ nodes, wanted }) => nodes.length >= wanted && nodes.every(({ name }) => members.has(name)),
+  );
+  if (sawAll && successes.some(({ job }) => job.lane === DISRUPTION_LANE))
+    record.applied = { ...record.applied, join: joinKey(pools) };
+}
+
+/** With no disruption in hand: the Job that cleans up after the last, or else the one that awaits new nodes. */
+export function choreOf({ observed, record }: Round, pools: Pool[], mayJoin: boolean): Wish | undefined {
+  const { returning } = record;
+  const awaited = returning.some(({ until }) => observed.now < Date.parse(until));
+  const finishing = record.jobs.some(({ operation, withdrawnAt }) => operation === 'settle' && !withdrawnAt);
+  if (hasUndo(record.undo) || awaited || finishing) {
+    return { key: 'settle', call: { operation: 'settle', input: { expected: [], returning } } };
+  }
+  const expected = namesOf(nodesOf(pools));
+  const complete = pools.every(({ nodes, wanted }) => nodes.length >= wanted) && expected.length > 0;
+  if (!mayJoin || !complete || record.applied.join === joinKey(pools)) return undefined;
+  return { key: joinKey(pools), call: { operation: 'join', input: { expected, returning: [] } } };
+}
+
+function settingsTask({ desired, record }: Round): Task | undefined {
+  const set = desired.clusterSettings;
+  const keys = Object.keys(set);
+  if (keys.length + record.settings.length === 0) return undefined;
+  const key = digest(set);
+  if (record.applied.settings === key) record.settings = keys;
+  else {
+    // From here the cluster may have either the old values or the new, whatever becomes of the Job.
+    record.applied = omit(record.applied, ['settings']);
+    record.settings = union(record.settings, keys);
+  }
+  return { key, call: { operation: 'settings', input: { set, unset: difference(record.settings, keys) } } };
+}
+
+export function recordTasks({ record, successes }: Round) {
+  for (const { job } of successes) {
+    if (job.lane !== DISRUPTION_LANE && job.lane !== OBSERVER_LANE)
+      record.applied = { ...record.applied, [job.lane]: job.key };
+  }
+}
+
+/** Each task has a lane of its own, so that none waits behind a drain. */
+export function runTasks(round: Round, preflight: Task | undefined, active: boolean) {
+  const { desired, record } = round;
+  const tasks = active && record.uuid ? [...desired.tasks, settingsTask(round), preflight] : [];
+  const due = tasks
+    .filter((task) => task !== undefined)
+    .filter(({ call, key }) => record.applied[call.operation] !== key);
+  const lanes = [
+    ...due.map(({ call }) => call.operation),
+    ...record.jobs.map(({ lane }) => lane),
+    ...Object.keys(record.retries),
+  ];
+  for (const lane of difference([...new Set(lanes)], [DISRUPTION_LANE, OBSERVER_LANE])) {
+    runLane(
+      round,
+      lane,
+      due.find(({ call }) => call.operation === lane),
+    );
+  }
+}

@@ -1,0 +1,114 @@
+import { digest } from '../digest.ts';
+import { permit as permitSchema } from '../jobs/membership.ts';
+import { candidatesOf, urgencyOf, type Candidate } from './candidates.ts';
+import type { Wish } from './lanes.ts';
+import type { Disruption } from './record.ts';
+import type { Round } from './round.ts';
+import { carryOut, permitKey } from './spending.ts';
+import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
+import { lostRoles } from './volumes.ts';
+import { outsideWindow } from './window.ts';
+
+const targetOf = ({ name, pod, claim }: Node) => ({ name, podUid: pod?.uid, claimUid: claim?.uid });
+
+const isFor =
+  ({ action, job, retire }: Disruption, target: Disruption['nodes'][number]) =>
+  (candidate: Candidate) =>
+    candidate.node.name === target.name &&
+    candidate.node.pod?.uid === target.podUid &&
+    candidate.node.claim?.uid === target.claimUid &&
+    candidate.action === action &&
+    candidate.job === job &&
+    candidate.retire === retire;
+
+/** After the canary, nodes without a vote may go with others of their pool and zone. */
+function batchOf({ desired }: Round, first: Candidate, candidates: Candidate[]) {
+  const { pool, pod } = first.node;
+  const plain = ({ node, job }: Candidate) =>
+    job === 'restart' &&
+    node.pool === pool &&
+    node.joined &&
+    !node.pod?.revision.manager &&
+    node.pod?.zone === pod?.zone;
+  if (pod?.zone === undefined || pool.good?.id !== pool.target?.id || !plain(first)) return [first];
+  return candidates.filter(plain).slice(0, desired.batchSize);
+}
+
+/** The candidates that may begin now. Repairs, rollbacks and scaling do not wait for the maintenance window. */
+function admitted(round: Round, candidates: Candidate[]) {
+  const { desired, observed, record, reasons } = round;
+  const possible = candidates.filter(({ job }) => job === 'none' || record.uuid);
+  const shut = possible.length > 0 ? outsideWindow(desired, observed.now) : undefined;
+  if (!shut) return possible;
+  const draining = record.disruption?.job === 'drain' ? record.disruption.nodes[0]?.name : undefined;
+  const exempt = possible.filter(
+    (candidate) =>
+      urgencyOf(round, candidate) <= 1 || candidate.action === 'Remove' || candidate.node.name === draining,
+  );
+  if (exempt.length === 0) reasons.push(shut);
+  return exempt;
+}
+
+function wishOf({ record }: Round, disruption: Disruption, pools: Pool[]): Wish {
+  const { action, retire, job } = disruption;
+  const all = nodesOf(pools);
+  const nodes = disruption.nodes.map(({ name, podUid }) => ({ name, podUid }));
+  const expected = namesOf(action === 'Remove' ? all.filter((node) => !isLeaving(node)) : all);
+  const input = { nodes, expected, retire, returning: record.returning };
+
+  const forGood = namesOf(all.filter((node) => isLeaving(node) || lostRoles(node).data));
+  const leaving = namesOf(nodes).every((name) => forGood.includes(name)) ? forGood : namesOf(nodes);
+  return {
+    call: job === 'drain' ? { operation: 'drain', input: { ...input, leaving } } : { operation: 'restart', input },
+    key: `${disruption.id}-${digest([expected, leaving])}`,
+    retryKey: permitKey(disruption),
+  };
+}
+
+/** Takes the permit of the Job that has just succeeded for this very wish. */
+function acceptPermit({ record, successes }: Round, disruption: Disruption, wish: Wish) {
+  const success = successes.find(({ job }) => job.key === wish.key && !job.withdrawnAt);
+  if (!success) return false;
+  const { nodes, members, issuedAt, outage, uuid } = permitSchema.parse(success.output);
+  const permitted = disruption.nodes.filter(({ name }) => nodes.includes(name));
+  if (uuid !== record.uuid || permitted.length === 0) return false;
+  record.disruption = { ...disruption, stage: 'Spending', nodes: permitted, permit: { issuedAt, members, outage } };
+  return true;
+}
+
+/**
+ * Moves the one disruption on, or claims the next. Gives the nodes that are still to go, and the Job that is needed.
+ * With `mayDisrupt` false it only finishes what cannot be taken back.
+ */
+export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pending: Candidate[]; wish?: Wish } {
+  const { record } = round;
+  const pending = candidatesOf(round, pools);
+  const candidates = mayDisrupt ? admitted(round, pending) : [];
+  const inHand = record.disruption;
+  const wanted = inHand?.nodes.map((target) => candidates.find(isFor(inHand, target))) ?? [];
+  const current = wanted.every(Boolean) ? wanted[0] : undefined;
+
+  if (inHand && inHand.stage !== 'Preparing') {
+    carryOut(
+      round,
+      inHand,
+      pools.find(({ name }) => name === inHand.pool),
+      current !== undefined,
+    );
+    // The next round chooses, from a record that counts these nodes as returning.
+    return { pending };
+  }
+
+  const [first] = candidates;
+  if (!first) record.disruption = undefined;
+  else if (!current || urgencyOf(round, first) < urgencyOf(round, current)) {
+    const { action, job, retire, node } = first;
+    const nodes = batchOf(round, first, candidates).map((candidate) => targetOf(candidate.node));
+    const stage = job === 'none' ? 'Spending' : 'Preparing';
+    record.disruption = { id: ++record.sequence, action, pool: node.pool.name, nodes, job, retire, stage };
+  }
+  const { disruption } = record;
+  if (disruption?.stage !== 'Preparing') return { pending };
+  const wish = wishOf(round, disruption, pools);
+  return { pending, wish: acceptPermit(round, disruption, wish) ? undefined : wish };
+}

@@ -1,0 +1,63 @@
+import { listed, stalled, waiting, type Reason } from '../reason.ts';
+import type { Round } from './round.ts';
+import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
+
+/** An election, or a restart of every manager, is over well within this. */
+const QUORUM_PATIENCE_MS = 120_000;
+
+const problemOf = ({ pod, claim, pool }: Node) =>
+  (claim?.phase === 'Bound' ? undefined : claim?.problem) ?? (pod ? pod.problem : pool.set?.problem);
+
+function quorumOf({ observed, observation, record }: Round, nodes: Node[]): Reason | undefined {
+  if (!observation || observation.state === 'formed') return undefined;
+  if (!record.uuid) return waiting('Forming', 'Waiting for the managers to form the cluster.');
+  const managers = nodes.filter(({ pod, pool }) => (pod ?? pool.set)?.revision.manager);
+  const ready = managers.filter(({ pod }) => pod?.ready);
+  if (observation.state === 'unreachable' && ready.length * 2 > managers.length) {
+    return waiting('Unreachable', `The observer cannot reach the cluster: ${observation.message}`);
+  }
+  const lastChange = Math.max(...managers.map(({ pod }) => pod?.since ?? 0));
+  return {
+    reason: 'QuorumLost',
+    stalled: observed.now - lastChange > QUORUM_PATIENCE_MS || undefined,
+    message: `No cluster manager is elected. The cluster returns by itself once a majority of ${listed(namesOf(managers))} run on their own volumes. If those volumes are gone for good, restore a snapshot into a new cluster or follow "Lost quorum" in docs/recovery.md: the operator never discards data to form a cluster.`,
+  };
+}
+
+/** Says what is amiss with the nodes and their shards. */
+export function describeHealth(round: Round, pools: Pool[]) {
+  const { observation, reasons } = round;
+  const nodes = nodesOf(pools);
+  const problem = nodes
+    .filter((node) => !node.joined)
+    .map(problemOf)
+    .find(Boolean);
+  // The cause goes before whatever is waiting on it, but after a refusal that explains it.
+  if (problem) reasons.splice(reasons.findLastIndex((reason) => reason.stalled) + 1, 0, problem);
+
+  const quorum = quorumOf(round, nodes);
+  if (quorum) reasons.push(quorum);
+  const away = nodes.filter((node) => (observation?.state === 'formed' ? !node.joined : !node.pod?.ready));
+  if (away.length > 0) {
+    const say = away.some(({ failing }) => failing) ? stalled : waiting;
+    reasons.push(say('NodesAbsent', `Waiting for ${listed(namesOf(away))} to join and be ready.`));
+  }
+  if (observation?.state === 'formed' && observation.health === 'red') {
+    const indices = listed(observation.redIndices.map((index) => `"${index}"`));
+    reasons.push(waiting('ShardsUnassigned', `Health is red: index ${indices} has a shard with no live copy.`));
+  }
+  const unsized = pools.filter(
+    ({ set, nodes, wanted }) => !set || set.deleting || nodes.length < wanted || nodes.some(isLeaving),
+  );
+  if (unsized.length > 0)
+    reasons.push(waiting('PoolsChanging', `Pool ${listed(namesOf(unsized))} is not yet as the spec asks.`));
+}
+
+/** One node may be evicted only while every node is there and every shard is as safe as it can be. */
+export function budgetOf({ observed, observation, record }: Round, pools: Pool[]) {
+  const disrupting =
+    (record.disruption !== undefined && record.disruption.stage !== 'Preparing') ||
+    record.returning.some(({ until }) => observed.now < Date.parse(until));
+  const sound = observation?.state === 'formed' && observation.settled && nodesOf(pools).every(({ joined }) => joined);
+  return { open: sound && !disrupting, disrupting };
+}

@@ -1,0 +1,170 @@
+import type { Observation } from '../jobs/membership.ts';
+import type { Call, InputOf } from '../jobs/operations.ts';
+import type { Result, Undo } from '../jobs/protocol.ts';
+import type { Reason } from '../reason.ts';
+import type { ClusterRecord } from './record.ts';
+
+/** What the planner knows of one pod template and its configuration. */
+export interface Traits {
+  id: string;
+  version: string;
+  manager: boolean;
+  data: boolean;
+  /** `claim`, `emptyDir`, or `hostPath:` and the path. */
+  volume: string;
+}
+
+export interface ClaimShape {
+  bytes: number;
+  /** Absent in a template that leaves it to the cluster's default. */
+  storageClass?: string;
+  accessModes: string[];
+}
+
+export interface DesiredPool {
+  name: string;
+  replicas: number;
+  manager: boolean;
+  /** Absent while something that its pods need is missing. */
+  revision?: Traits;
+  claim?: ClaimShape;
+}
+
+/** A Job that disturbs no node. It runs until it has succeeded for this key. */
+export interface Task {
+  call: Call;
+  key: string;
+}
+
+/** The spec, reduced to what decisions depend on. */
+export interface Desired {
+  name: string;
+  uid: string;
+  generation: number;
+  version: string;
+  pools: DesiredPool[];
+  paused: boolean;
+  hibernate: boolean;
+  drainBeforeRestart: boolean;
+  batchSize: number;
+  rejoinMs: number;
+  window?: { schedule: string; timeZone: string; durationMs: number };
+  /** The user's keys in `opensearch.yml`. */
+  nodeSettings: string[];
+  clusterSettings: InputOf<'settings'>['set'];
+  tasks: Task[];
+  /** Changes when Jobs need another pod template or other credentials. */
+  worker: string;
+}
+
+/** An object as it was seen: a write that carries this fails if the object has changed since. */
+export interface Seen {
+  uid: string;
+  resourceVersion: string;
+}
+
+interface Disruptable extends Seen {
+  deleting: boolean;
+  /** The id of the last disruption that was revoked on it. */
+  fence?: number;
+}
+
+export interface ObservedSet extends Disruptable {
+  pool: string;
+  replicas: number;
+  createdAt: number;
+  /** While it hibernates, the number of nodes to wake. */
+  sleeping?: number;
+  revision: Traits;
+  claim?: ClaimShape;
+  /** The StatefulSet controller has seen this template, so the next pod will be made from it. */
+  acknowledged: boolean;
+  /** Why a pod cannot be created. */
+  problem?: Reason;
+}
+
+export interface ObservedPod extends Disruptable {
+  name: string;
+  pool: string;
+  ordinal: number;
+  revision: Traits;
+  scheduled: boolean;
+  /** When the OpenSearch container last started; absent if it never has. */
+  startedAt?: number;
+  running: boolean;
+  crashLooping: boolean;
+  ready: boolean;
+  everReady: boolean;
+  /** When it was created, or its readiness last changed. */
+  since: number;
+  zone?: string;
+  /** The container refused to start because this later version has opened its volume. */
+  newerVersion?: string;
+  /** Set only where the node cannot reload its certificates. */
+  certificateExpiry?: number;
+  problem?: Reason;
+}
+
+export interface ClaimMarks {
+  uuid?: string;
+  version?: string;
+  data: boolean;
+  manager: boolean;
+  retired: boolean;
+}
+
+export interface ObservedClaim extends Disruptable, ClaimShape {
+  node: string;
+  pool: string;
+  ordinal: number;
+  createdAt: number;
+  phase: 'Pending' | 'Bound' | 'Lost';
+  /** What the volume has; `bytes` is what was asked for. */
+  capacity?: number;
+  marks: ClaimMarks;
+  problem?: Reason;
+}
+
+export interface ObservedJob {
+  /** The Job or one of its pods exists. */
+  exists: boolean;
+  /** The worker has exited or the Job has finished. The fields from the ConfigMap are then final. */
+  ended: boolean;
+  /** Its pod is on a Kubernetes node that no longer answers. */
+  lost: boolean;
+  ready: boolean;
+  /** Why it has no running pod. */
+  problem?: Reason;
+  /** How it ended, as Kubernetes tells it. */
+  exit?: string;
+  /** Its ConfigMap, if that exists. */
+  mail?: {
+    started: boolean;
+    withdrawn: boolean;
+    progress?: Reason;
+    undo?: Undo;
+    observation?: Observation;
+    result?: Result;
+  };
+}
+
+export interface Observed {
+  now: number;
+  record: ClusterRecord;
+  sets: ObservedSet[];
+  pods: ObservedPod[];
+  claims: ObservedClaim[];
+  /** For each pool, the revisions that are stored and so can be returned to. */
+  revisions: ReadonlyMap<string, Traits[]>;
+  bootstrap?: Seen & { managers: string[] };
+  /** By name, for the Jobs in the record. */
+  jobs: ReadonlyMap<string, ObservedJob>;
+  /**
+   * Present when the sets, pods, claims and bootstrap list were read past the cache. In the stage `Spending` the
+   * disruption budgets were closed first, and `evicting` tells whether an eviction had already been granted.
+   */
+  fresh?: { evicting: boolean };
+}
+
+/** The quota refuses the Job's pod. */
+export const QUOTA_EXCEEDED = 'QuotaExceeded';

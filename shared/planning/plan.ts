@@ -1,0 +1,85 @@
+import { membership } from '../jobs/membership.ts';
+import { listed, waiting, type Reason } from '../reason.ts';
+import { choreOf, recordArrivals, recordTasks, runTasks } from './chores.ts';
+import { disrupt } from './disruptions.ts';
+import { form, recordUuid } from './formation.ts';
+import { budgetOf, describeHealth } from './health.ts';
+import { dispatch, DISRUPTION_LANE, harvest, runLane } from './lanes.ts';
+import type { Desired, Observed } from './model.ts';
+import { keepObserver, observationOf } from './observer.ts';
+import type { Observation } from '../jobs/membership.ts';
+import type { ClusterRecord } from './record.ts';
+import { chooseRevisions } from './revisions.ts';
+import type { Round } from './round.ts';
+import { hibernate, mayHibernate, sizePools } from './sizing.ts';
+import type { Step } from './steps.ts';
+import { summarize, type Summary } from './summary.ts';
+import { isOutdated, namesOf, nodesOf, survey } from './survey.ts';
+import { judgeVersion } from './versions.ts';
+import { markClaims, resizeClaims } from './volumes.ts';
+
+export interface Plan {
+  /** Discard this plan, and ask again with an observation that is `fresh`. */
+  needsFresh: boolean;
+  /** To be stored, by compare-and-swap, before any step is taken. */
+  record: ClusterRecord;
+  steps: Step[];
+  /** Everything that keeps the cluster from being as the spec asks, the most telling first. None means ready. */
+  reasons: Reason[];
+  budget: { open: boolean; disrupting: boolean };
+  observation?: Observation;
+  summary: Summary;
+}
+
+function begin(desired: Desired, observed: Observed): Round {
+  const record = { ...observed.record };
+  const round: Round = { desired, observed, record, steps: [], reasons: [], successes: [], needsFresh: false };
+  harvest(round);
+  recordTasks(round);
+  round.observation = observationOf(round);
+  const answer = round.successes.find(({ job }) => job.lane === DISRUPTION_LANE);
+  if (answer) round.membership = membership.parse(answer.output);
+  else if (round.observation?.state === 'formed') round.membership = round.observation;
+  recordUuid(round);
+  return round;
+}
+
+/** Decides what to do next for one cluster. It does no I/O, and changes neither argument. */
+export function plan(desired: Desired, observed: Observed): Plan {
+  const round = begin(desired, observed);
+  const { record, reasons } = round;
+  const pools = survey(round);
+  const sleepy = !desired.paused && mayHibernate(round, pools);
+  const asleep = sleepy || (desired.paused && observed.sets.some(({ sleeping }) => sleeping !== undefined));
+  const active = !desired.paused && !sleepy;
+  const mayCreate = active && form(round, pools);
+  const versions = judgeVersion(round, pools);
+  chooseRevisions(round, pools, versions);
+  recordArrivals(round, pools);
+
+  const { pending, wish } = disrupt(round, pools, active);
+  const justEnded = observed.record.disruption !== undefined && observed.record.disruption.stage !== 'Preparing';
+  const steady = !justEnded && !record.disruption;
+  if (mayCreate) sizePools(round, pools);
+  if (sleepy && steady) hibernate(round, pools);
+  if (active) resizeClaims(round, pools);
+
+  const running = !asleep && observed.sets.length + observed.pods.length > 0;
+  runLane(round, DISRUPTION_LANE, wish ?? (steady && running ? choreOf(round, pools, active) : undefined));
+  runTasks(round, versions.preflight, active && running);
+  const unobserved = keepObserver(round, running);
+  dispatch(round);
+  markClaims(round, pools);
+
+  if (!asleep) describeHealth(round, pools);
+  const toGo = namesOf([...(record.disruption?.nodes ?? pending.map(({ node }) => node)), ...record.returning]);
+  const changing =
+    toGo.length > 0 ? toGo : namesOf(nodesOf(pools).filter((node) => !record.failed && isOutdated(node)));
+  if (!asleep && (changing.length > 0 || justEnded))
+    reasons.push(waiting('NodesChanging', `Still to finish: ${listed([...new Set(changing)]) || 'the clean-up'}.`));
+  if (unobserved) reasons.push(unobserved);
+
+  const summary = summarize(round, pools, versions, pending, asleep);
+  const { needsFresh, steps, observation } = round;
+  return { needsFresh, record, steps, reasons, budget: budgetOf(round, pools), observation, summary };
+}

@@ -1,0 +1,33 @@
+import type { Membership, Observation } from '../jobs/membership.ts';
+import type { Reason } from '../reason.ts';
+import type { Desired, Observed } from './model.ts';
+import type { ClusterRecord, RecordedJob } from './record.ts';
+import type { Step } from './steps.ts';
+
+/** One call of `plan`: what it was given, and what its stages have concluded so far. */
+export interface Round {
+  readonly desired: Desired;
+  readonly observed: Observed;
+  /** A shallow copy: a stage replaces a field, and never changes what the field holds. */
+  readonly record: ClusterRecord;
+  readonly steps: Step[];
+  readonly reasons: Reason[];
+  /** The Jobs that succeeded since the last round. */
+  readonly successes: { job: RecordedJob; output: unknown }[];
+  /** From a ready observer. */
+  observation?: Observation;
+  /** The members, as a Job that has just succeeded or else the observer saw them. */
+  membership?: Membership;
+  needsFresh: boolean;
+}
+
+export const timeOf = (milliseconds: number) => new Date(milliseconds).toISOString();
+
+/** Whether the observation bypassed the cache. If not, the plan asks for one that does. */
+export function isFresh(round: Round) {
+  round.needsFresh ||= !round.observed.fresh;
+  return round.observed.fresh !== undefined;
+}
+
+/** Reads a map that is keyed by users' names, one of which may be `constructor`. */
+export const own = <T>(map: Record<string, T>, key: string) => (Object.hasOwn(map, key) ? map[key] : undefined);

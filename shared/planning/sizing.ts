@@ -1,0 +1,98 @@
+import { omit } from 'es-toolkit';
+import { listed, stalled, waiting } from '../reason.ts';
+import { mayChangeTemplate } from './candidates.ts';
+import type { ObservedSet, Traits } from './model.ts';
+import { isFresh, type Round } from './round.ts';
+import { seen, type Step } from './steps.ts';
+import { isOutdated, isVolatile, namesOf, type Pool } from './survey.ts';
+import { sameShape } from './volumes.ts';
+
+export const retemplate = (set: ObservedSet, { id }: Traits, replicas = set.replicas): Step => ({
+  kind: 'applySet',
+  pool: set.pool,
+  revision: id,
+  replicas,
+  claim: set.claim,
+  seen: seen(set),
+});
+
+function forget({ record }: Round, { name }: Pool) {
+  record.good = omit(record.good, [name]);
+}
+
+function createSet(round: Round, pool: Pool, pools: Pool[]) {
+  const replicas = Math.max(pool.nodes.length, pool.wanted);
+  if (replicas === 0 && (!pool.spec || !round.record.uuid)) {
+    if (pool.good && isFresh(round)) forget(round, pool);
+    return;
+  }
+  // Where pods run without their StatefulSet, it comes back on their version unless it is their turn to upgrade.
+  const running = pool.nodes
+    .map(({ pod }) => pod?.revision)
+    .find((traits) => traits && traits.version !== pool.target?.version);
+  const upgraded = pool.nodes.some(({ pod, claim }) =>
+    [pod?.revision.version, claim?.marks.version].includes(pool.target?.version),
+  );
+  const revision = running && !upgraded && !mayChangeTemplate(pool, pools) ? running : pool.target;
+  if (!revision || !isFresh(round)) return;
+  const claim =
+    revision.volume === 'claim' ? (pool.spec?.claim ?? pool.nodes.find((node) => node.claim)?.claim) : undefined;
+  const shape = claim && { bytes: claim.bytes, storageClass: claim.storageClass, accessModes: claim.accessModes };
+  round.steps.push({ kind: 'applySet', pool: pool.name, revision: revision.id, replicas, claim: shape });
+}
+
+function updateSet(round: Round, pool: Pool, set: ObservedSet, pools: Pool[]) {
+  const { steps } = round;
+  const { name, spec, nodes, target } = pool;
+  const replicas = Math.max(nodes.length, pool.wanted);
+
+  if (!spec && replicas === 0) {
+    forget(round, pool);
+    steps.push({ kind: 'deleteSet', pool: name, seen: seen(set) });
+  } else if (set.sleeping !== undefined) {
+    steps.push({ kind: 'scaleSet', pool: name, replicas, seen: seen(set) });
+  } else if (spec?.claim && set.claim && !sameShape(spec.claim, set.claim)) {
+    // A claim template cannot be edited. The next round makes the StatefulSet again, around the same pods.
+    steps.push({ kind: 'deleteSet', pool: name, seen: seen(set) });
+  } else {
+    // A template changes when a pod is about to be made from it, or when no pod is left to restart for it.
+    const due = replicas > nodes.length || nodes.some(({ pod }) => !pod) || !nodes.some(isOutdated);
+    if (target && target.id !== set.revision.id && due && mayChangeTemplate(pool, pools)) {
+      steps.push(retemplate(set, target, replicas));
+    } else if (replicas > set.replicas) steps.push({ kind: 'scaleSet', pool: name, replicas, seen: seen(set) });
+  }
+}
+
+/** Creates, grows and wakes pools, all at once. Nothing here takes a node away. */
+export function sizePools(round: Round, pools: Pool[]) {
+  const { disruption } = round.record;
+  for (const pool of pools) {
+    // A pool must not regrow onto a claim that is being deleted, nor change under a permit.
+    const inHand = disruption?.pool === pool.name && disruption.stage !== 'Preparing';
+    if (!pool.set && !(inHand && disruption.action === 'Remove')) createSet(round, pool, pools);
+    else if (pool.set && !pool.set.deleting && !inHand) updateSet(round, pool, pool.set, pools);
+  }
+}
+
+/** Whether the cluster is to hibernate: it is asked to, and would lose nothing. */
+export function mayHibernate({ desired, reasons }: Round, pools: Pool[]) {
+  if (!desired.hibernate) return false;
+  const volatile = pools.filter(({ set, nodes }) => set && nodes.length > 0 && isVolatile(set.revision));
+  if (volatile.length > 0) {
+    const message = `Cannot hibernate: pool ${listed(namesOf(volatile))} keeps its data in emptyDir volumes, which go with their pods.`;
+    reasons.push(stalled('HibernationRefused', message));
+  }
+  return volatile.length === 0;
+}
+
+export function hibernate({ observed, record, steps, reasons }: Round, pools: Pool[]) {
+  if (record.disruption) return;
+  record.returning = [];
+  record.applied = omit(record.applied, ['join']);
+  for (const { name, set, nodes } of pools) {
+    if (!set || set.deleting || (set.sleeping !== undefined && set.replicas === 0)) continue;
+    steps.push({ kind: 'scaleSet', pool: name, replicas: 0, sleeping: nodes.length, seen: seen(set) });
+  }
+  if (observed.pods.length > 0)
+    reasons.push(waiting('Hibernating', `Waiting for ${listed(namesOf(observed.pods))} to stop.`));
+}

@@ -1,0 +1,78 @@
+import { nodeName } from '../names.ts';
+import type { DesiredPool, ObservedClaim, ObservedPod, ObservedSet, Traits } from './model.ts';
+import { own, type Round } from './round.ts';
+
+export interface Node {
+  name: string;
+  ordinal: number;
+  pool: Pool;
+  pod?: ObservedPod;
+  claim?: ObservedClaim;
+  /** Its pod is ready and has been seen among the members. */
+  joined: boolean;
+  /** It is in a crash loop, or has been away for longer than the rejoin time-out. */
+  failing: boolean;
+}
+
+export interface Pool {
+  name: string;
+  spec?: DesiredPool;
+  set?: ObservedSet;
+  /** The nodes that it has, awake or not. */
+  nodes: Node[];
+  /** The number that it should have. */
+  wanted: number;
+  /** The last revision on which one of its nodes joined. */
+  good?: Traits;
+  /** The revision that its nodes should run: the spec's, unless that is refused or rolled back. */
+  target?: Traits;
+}
+
+export const isDurable = ({ volume }: Traits) => volume !== 'emptyDir';
+
+/** Deleting its pod would destroy shards or a vote. */
+export const isVolatile = (traits: Traits) => !isDurable(traits) && (traits.data || traits.manager);
+
+export const isLeaving = ({ ordinal, pool }: Node) => ordinal >= pool.wanted;
+export const isOutdated = ({ pod, pool }: Node) => !!pod && !!pool.target && pod.revision.id !== pool.target.id;
+export const nodesOf = (pools: Pool[]) => pools.flatMap(({ nodes }) => nodes);
+export const namesOf = (nodes: { name: string }[]) => nodes.map(({ name }) => name);
+
+/** Without its StatefulSet, a pool is as large as its pods and claims show, so that no data is left behind. */
+function sizeOf({ observed }: Round, { name, set }: Pool) {
+  if (set) return set.sleeping ?? set.replicas;
+  const claims = observed.claims.filter(
+    ({ deleting, marks, phase }) => !deleting && !marks.retired && phase !== 'Pending',
+  );
+  const traces = [...observed.pods.filter(({ deleting }) => !deleting), ...claims];
+  return Math.max(0, ...traces.filter(({ pool }) => pool === name).map(({ ordinal }) => ordinal + 1));
+}
+
+/** Joins the spec with what exists: every pool that either knows of, and its nodes. */
+export function survey(round: Round): Pool[] {
+  const { desired, observed, record, membership } = round;
+  const pods = new Map(observed.pods.map((pod) => [pod.name, pod]));
+  const claims = new Map(observed.claims.map((claim) => [claim.node, claim]));
+  const members = new Set(membership?.members.map(({ podUid }) => podUid));
+
+  const isFailing = (name: string, pod: ObservedPod | undefined) => {
+    if (!pod) return record.returning.some((node) => node.name === name && Date.parse(node.until) <= observed.now);
+    const away = !pod.ready || (membership !== undefined && !members.has(pod.uid));
+    return !pod.deleting && (pod.crashLooping || (away && observed.now - pod.since >= desired.rejoinMs));
+  };
+
+  const existing = [...observed.sets, ...observed.pods].map(({ pool }) => pool);
+  return [...new Set([...namesOf(desired.pools), ...existing, ...Object.keys(record.good)])].map((name) => {
+    const spec = desired.pools.find((pool) => pool.name === name);
+    const set = observed.sets.find(({ pool }) => pool === name);
+    const good = observed.revisions.get(name)?.find(({ id }) => id === own(record.good, name));
+    const pool: Pool = { name, spec, set, good, nodes: [], wanted: spec?.replicas ?? 0 };
+    pool.nodes = Array.from({ length: sizeOf(round, pool) }, (_, ordinal) => {
+      const node = nodeName(desired.name, name, ordinal);
+      const pod = pods.get(node);
+      const joined = !!pod && pod.ready && !pod.deleting && members.has(pod.uid);
+      return { name: node, ordinal, pool, pod, claim: claims.get(node), joined, failing: isFailing(node, pod) };
+    });
+    return pool;
+  });
+}

@@ -1,0 +1,73 @@
+import { uniq } from 'es-toolkit';
+import compare from 'semver/functions/compare.js';
+import major from 'semver/functions/major.js';
+import { stalled, waiting } from '../reason.ts';
+import type { ObservedClaim, ObservedPod, Task } from './model.ts';
+import type { Round } from './round.ts';
+import { nodesOf, type Pool } from './survey.ts';
+
+const ascending = (versions: (string | undefined)[]) =>
+  uniq(versions.filter((version) => version !== undefined)).sort(compare);
+
+/** Having started is enough: a node that dies on a bootstrap check has already upgraded its volume. */
+const openedBy = (pod?: ObservedPod, claim?: ObservedClaim) => [
+  pod?.startedAt === undefined ? undefined : pod.revision.version,
+  pod?.newerVersion,
+  claim?.marks.version,
+];
+
+/** The highest version that has opened a node's volume. */
+export const versionOn = (pod?: ObservedPod, claim?: ObservedClaim) => ascending(openedBy(pod, claim)).at(-1);
+
+export const isOlder = (version: string, than: string | undefined) =>
+  than !== undefined && version !== than && compare(version, than) < 0;
+
+export interface Versions {
+  lowest?: string;
+  /** The highest that has ever started, on any volume that still exists. */
+  highest?: string;
+  /** Nodes may be given the spec's version. */
+  cleared: boolean;
+  preflight?: Task;
+}
+
+/** Judges the spec's version against what has run, never against an earlier spec, so a refused edit can be taken back. */
+export function judgeVersion({ desired, observed, record, reasons }: Round, pools: Pool[]): Versions {
+  const { version } = desired;
+  const highest = ascending([
+    ...observed.pods.flatMap((pod) => openedBy(pod)),
+    ...observed.claims.map(({ marks }) => marks.version),
+  ]).at(-1);
+  const lowest = ascending(nodesOf(pools).map(({ pod, claim }) => versionOn(pod, claim)))[0] ?? highest;
+  const refuse = (reason: string, message: string) => {
+    reasons.push(stalled(reason, message));
+    return { lowest, highest, cleared: false };
+  };
+
+  if (highest === undefined || lowest === undefined || version === highest) return { lowest, highest, cleared: true };
+  if (isOlder(version, highest)) {
+    return refuse(
+      'DowngradeRefused',
+      `OpenSearch ${highest} has run on this cluster's volumes, and ${version} cannot open them. Set general.version to ${highest} or later.`,
+    );
+  }
+  if (major(version) > major(lowest) + 1) {
+    return refuse(
+      'MajorVersionSkipped',
+      `Cannot upgrade from ${lowest} to ${version} in one step. Upgrade to ${major(lowest) + 1}.x first.`,
+    );
+  }
+  if (!record.uuid) return { lowest, highest, cleared: true };
+  if (observed.sets.length + observed.pods.length === 0) {
+    return refuse(
+      'ResumeBeforeUpgrade',
+      `The kept volumes are from OpenSearch ${highest}. Resume the cluster with that version, then upgrade it.`,
+    );
+  }
+
+  const key = `${version}@${desired.generation}`;
+  if (record.applied.preflight === key) return { lowest, highest, cleared: true };
+  reasons.push(waiting('Preflight', `Checking that the cluster can go from ${lowest} to ${version}.`));
+  const input = { version, nodeSettings: desired.nodeSettings };
+  return { lowest, highest, cleared: false, preflight: { key, call: { operation: 'preflight', input } } };
+}

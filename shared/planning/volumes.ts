@@ -1,0 +1,77 @@
+import { isEqual, xor } from 'es-toolkit';
+import { listed, waiting } from '../reason.ts';
+import type { ClaimMarks, ClaimShape } from './model.ts';
+import type { Round } from './round.ts';
+import { seen } from './steps.ts';
+import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
+import { versionOn } from './versions.ts';
+
+export const sameShape = (a?: ClaimShape, b?: ClaimShape) =>
+  a?.bytes === b?.bytes &&
+  a?.storageClass === b?.storageClass &&
+  xor(a?.accessModes ?? [], b?.accessModes ?? []).length === 0;
+
+/** The claim differs from the spec in a way that only a new claim can mend. */
+export function isMisshapen({ claim, pool }: Node) {
+  const wanted = pool.spec?.claim;
+  // Until the StatefulSet has the new shape, it would make the old claim again.
+  if (!claim || !wanted || !sameShape(wanted, pool.set?.claim)) return false;
+  const tooLarge = claim.bytes > wanted.bytes && (claim.capacity ?? claim.bytes) > wanted.bytes;
+  const cannotGrow = claim.bytes < wanted.bytes && claim.phase === 'Pending';
+  const otherClass = wanted.storageClass !== undefined && wanted.storageClass !== claim.storageClass;
+  const neverBound = claim.phase === 'Pending' && claim.storageClass !== wanted.storageClass && !!claim.problem;
+  return (
+    tooLarge ||
+    cannotGrow ||
+    otherClass ||
+    (neverBound && claim.createdAt < (pool.set?.createdAt ?? 0)) ||
+    xor(claim.accessModes, wanted.accessModes).length > 0
+  );
+}
+
+/** OpenSearch refuses to start on a volume that holds shards or index metadata for a role that the node has lost. */
+export function lostRoles({ pod, claim, pool: { target } }: Node) {
+  const had = (role: 'data' | 'manager') => !!claim?.marks[role] || (!!pod?.everReady && pod.revision[role]);
+  const data = !!target && !target.data && had('data');
+  return { data, needsNewVolume: data || (!!target && !target.data && !target.manager && had('manager')) };
+}
+
+function marksOf({ record }: Round, { pod, claim, pool }: Node): ClaimMarks | undefined {
+  if (!claim || claim.deleting || claim.phase !== 'Bound' || !pool.set) return undefined;
+  // A cached pod may be the predecessor of the one that this claim was made for.
+  const user = pod?.startedAt !== undefined && pod.startedAt >= claim.createdAt ? pod : undefined;
+  const { marks } = claim;
+  return {
+    uuid: marks.uuid ?? record.uuid,
+    version: versionOn(user, claim),
+    data: marks.data || (!!user?.everReady && user.revision.data),
+    manager: marks.manager || (!!user?.everReady && user.revision.manager),
+    retired: marks.retired && !(pod && !pod.deleting),
+  };
+}
+
+/** Writes on each claim what must be known of it once the resource and its status are gone. */
+export function markClaims(round: Round, pools: Pool[]) {
+  const inHand = namesOf(round.record.disruption?.stage === 'Preparing' ? [] : (round.record.disruption?.nodes ?? []));
+  for (const node of nodesOf(pools)) {
+    const marks = marksOf(round, node);
+    if (!node.claim || !marks || inHand.includes(node.name)) continue;
+    if (isEqual(marks, { uuid: undefined, version: undefined, ...node.claim.marks })) continue;
+    round.steps.push({ kind: 'markClaim', node: node.name, marks, seen: seen(node.claim) });
+  }
+}
+
+/** Grows claims in place, whatever the cluster's health. A request that has not been met yet can be lowered again. */
+export function resizeClaims({ steps, reasons }: Round, pools: Pool[]) {
+  const growing = nodesOf(pools).filter((node) => {
+    const { claim, name } = node;
+    const bytes = node.pool.spec?.claim?.bytes;
+    if (!bytes || claim?.phase !== 'Bound' || claim.deleting || isLeaving(node) || isMisshapen(node)) return false;
+    const tooSmall = (claim.capacity ?? claim.bytes) < bytes;
+    if (claim.bytes !== bytes && tooSmall) steps.push({ kind: 'resizeClaim', node: name, bytes, seen: seen(claim) });
+    return tooSmall;
+  });
+  if (growing.length === 0) return;
+  const problem = growing.find(({ claim }) => claim?.problem)?.claim?.problem;
+  reasons.push(problem ?? waiting('VolumesGrowing', `Waiting for the volumes of ${listed(namesOf(growing))} to grow.`));
+}
