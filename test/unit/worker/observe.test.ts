@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { PassThrough } from 'node:stream';
+import { expect } from 'chai';
+import { createLog } from '../../../shared/logging.ts';
+import { createGateway } from '../../../worker/gateway/transport.ts';
+import { observeAt } from '../../../worker/operations/observe.ts';
+import { isFull } from '../../../worker/survey/disks.ts';
+import { sampler } from '../../../worker/survey/sample.ts';
+import { refusal } from '../../harness/fake-opensearch.ts';
+import { cleanUp, eventually, givenOpenSearch } from './given.ts';
+
+function contextFor(...fakes) {
+  const { signal } = new AbortController();
+  const connection = { urls: fakes.map(({ url }) => url) };
+  const log = createLog({ stream: new PassThrough().resume() });
+  return { cluster: { name: 'logs' }, connection, gateway: createGateway(connection, signal), log, signal };
+}
+
+describe('the observer', () => {
+  let fake;
+  beforeEach(async () => (fake = await givenOpenSearch()));
+  afterEach(cleanUp);
+
+  it('is ready once it has written, writes only what changed, and ends with its lifetime', async () => {
+    const free = createServer().listen(0, '127.0.0.1');
+    await once(free, 'listening');
+    const { port } = free.address();
+    await once(free.close(), 'close');
+    const readiness = async () => (await fetch(`http://127.0.0.1:${port}/readyz`)).status;
+
+    const written = [];
+    const stored = Promise.withResolvers();
+    const publishObservation = (observation) => (written.push(observation.health), stored.promise);
+    const observe = observeAt({ port, host: '127.0.0.1' });
+    const ended = observe({ lifetimeSeconds: 7 }, { ...contextFor(fake), publishObservation });
+    await eventually(() => written.length === 1);
+    expect(await readiness()).to.equal(503);
+    stored.resolve();
+    await eventually(async () => (await readiness()) === 200);
+    fake.state.indices.orders = [[null, null]];
+    expect(await ended).to.eql({});
+    expect(written).to.eql(['green', 'red']);
+  });
+
+  it('takes two small calls for a green cluster that has not changed', async () => {
+    const sample = sampler(contextFor(fake));
+    expect((await sample()).observation).to.deep.include({ settled: true, manager: 'n-0', versions: ['2.19.1'] });
+    fake.calls.length = 0;
+    await sample();
+    expect(fake.calls).to.have.length(2);
+    expect(fake.calls.map(({ path }) => path).join()).not.to.contain('routing_table');
+  });
+
+  it('tells settled yellow from yellow that will recover, and names red indices and full disks', async () => {
+    const sample = sampler(contextFor(fake));
+    fake.state.usedDisk = 91;
+    fake.state.indices.orders = [['n-0', 'n-1', 'n-2', null]];
+    expect((await sample()).observation).to.deep.include({ settled: true, fullDisks: ['n-0', 'n-1', 'n-2'] });
+    fake.state.indices.orders = [['n-0', null]];
+    expect((await sample()).observation).to.include({ health: 'yellow', settled: false });
+    fake.state.indices.orders = [[null, null]];
+    expect((await sample()).observation).to.deep.include({ health: 'red', redIndices: ['orders'] });
+  });
+
+  it('does not report an outage for one node that has no manager, but does when all say so', async () => {
+    const other = await givenOpenSearch();
+    const sample = sampler(contextFor(fake, other));
+    fake.intercept = () => refusal(503, 'cluster_manager_not_discovered_exception', null);
+    expect((await sample()).observation.state).to.equal('formed');
+    other.intercept = fake.intercept;
+    expect((await sample()).observation.state).to.equal('no-manager');
+  });
+
+  it('reports within 8 s that nodes accept connections and never answer', async () => {
+    const other = await givenOpenSearch();
+    fake.intercept = other.intercept = () => 'hang';
+    const startedAt = Date.now();
+    expect((await sampler(contextFor(fake, other))()).observation.state).to.equal('unreachable');
+    expect(Date.now() - startedAt).to.be.below(8000);
+  });
+
+  it('reads watermarks as percentages, ratios and free sizes', () => {
+    const disk = (freeGiB) => ({ total_in_bytes: 100 * 2 ** 30, available_in_bytes: freeGiB * 2 ** 30 });
+    for (const [high, flood_stage] of [
+      ['80%', '95%'],
+      ['0.8', '0.95'],
+      ['20gb', '5gb'],
+      ['84%', '85%'],
+    ]) {
+      expect([21, 19].map((free) => isFull(disk(free), { high, flood_stage }))).to.eql([false, true]);
+    }
+  });
+});

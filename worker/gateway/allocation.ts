@@ -1,0 +1,58 @@
+import { sortBy, uniqBy } from 'es-toolkit';
+import { z } from 'zod';
+import type { Obstacle } from '../../shared/planning/snapshot.ts';
+import type { Patience } from './cluster.ts';
+import { refusedWith } from './errors.ts';
+import type { Gateway } from './transport.ts';
+
+const SHAPE = new Set(['same_shard', 'node_version', 'awareness', 'filter', 'shards_limit']);
+const MOST_CHARACTERS = 700;
+
+const decider = z.object({ decider: z.string(), decision: z.string(), explanation: z.string() });
+
+const explanation = z.object({
+  current_state: z.string(),
+  can_allocate: z.string().optional(),
+  allocate_explanation: z.string().optional(),
+  can_move_to_other_node: z.string().optional(),
+  move_explanation: z.string().optional(),
+  node_allocation_decisions: z.array(z.object({ deciders: z.array(decider).default([]) })).default([]),
+});
+
+function obstacleIn(reply: z.infer<typeof explanation>): Obstacle | undefined {
+  const verdict = reply.can_allocate ?? reply.can_move_to_other_node;
+  const summary = reply.allocate_explanation ?? reply.move_explanation ?? 'OpenSearch gives no reason';
+  if (verdict === 'no_valid_shard_copy') return { nowhereToGo: false, explanation: summary };
+  if (verdict !== 'no') return undefined;
+
+  const refusals = reply.node_allocation_decisions.map(({ deciders }) => deciders.filter((d) => d.decision === 'NO'));
+  // A node that the shape rules out stays so, whatever else also speaks against it, such as our own pause.
+  const faulty = refusals.filter((deciders) => !deciders.some(({ decider }) => SHAPE.has(decider)));
+  const telling = faulty.length > 0 ? faulty.flat() : refusals.flat().filter(({ decider }) => SHAPE.has(decider));
+  const ordered = sortBy(telling, [({ decider }) => Number(decider === 'same_shard'), 'decider', 'explanation']);
+  const said = uniqBy(ordered, ({ decider }) => decider).map(({ decider, explanation }) =>
+    decider === 'same_shard' ? 'same_shard: the other nodes already hold a copy' : `${decider}: ${explanation}`,
+  );
+  return {
+    nowhereToGo: refusals.length > 0 && faulty.length === 0,
+    explanation: (said.join('; ') || summary).slice(0, MOST_CHARACTERS),
+  };
+}
+
+/** Why a copy cannot be placed or, given the id of its `current_node`, moved. Throttling and delays are no obstacle. */
+export async function explainAllocation(
+  gateway: Gateway,
+  copy: { index: string; shard: number; primary: boolean; current_node?: string },
+  { timeoutMs }: Patience,
+) {
+  try {
+    const path = '/_cluster/allocation/explain';
+    const reply = await gateway.call({ method: 'POST', path, body: copy, reply: explanation, timeoutMs });
+    const stillThere = (reply.current_state === 'unassigned') === (copy.current_node === undefined);
+    return stillThere ? obstacleIn(reply) : undefined;
+  } catch (error) {
+    // The copy has moved, or its index has gone, since it was listed.
+    if (refusedWith(error, 400, 404)) return undefined;
+    throw error;
+  }
+}

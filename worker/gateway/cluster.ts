@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { OpenSearchError } from './errors.ts';
+import type { Gateway } from './transport.ts';
+
+/** How long a node may wait for a manager or its peers, and how long we wait for that node. */
+export interface Patience {
+  serverSeconds: number;
+  timeoutMs: number;
+}
+
+export const PATIENT: Patience = { serverSeconds: 5, timeoutMs: 30_000 };
+
+const STATE_NOT_RECOVERED = '1';
+
+const head = z.object({
+  cluster_uuid: z.string(),
+  blocks: z.object({ global: z.record(z.string(), z.unknown()).optional() }).optional(),
+});
+
+/** Parts of the elected manager's cluster state. Until that is recovered it shows no indices, and is refused here. */
+export async function readState<Reply>(
+  gateway: Gateway,
+  parts: { metrics: string[]; paths: string[]; reply: z.ZodType<Reply>; flat?: boolean },
+  { serverSeconds, timeoutMs } = PATIENT,
+) {
+  const path = `/_cluster/state/${['blocks', ...parts.metrics].join(',')}`;
+  const recovered = head.loose().transform((state): unknown => {
+    if (state.cluster_uuid !== '_na_' && !state.blocks?.global?.[STATE_NOT_RECOVERED]) return state;
+    throw new OpenSearchError(`GET ${path}`, 503, 'state not recovered');
+  });
+  return gateway.call({
+    method: 'GET',
+    path,
+    query: {
+      cluster_manager_timeout: `${serverSeconds}s`,
+      filter_path: ['cluster_uuid', 'blocks.global', ...parts.paths].join(','),
+      flat_settings: parts.flat ?? false,
+    },
+    reply: recovered.pipe(parts.reply),
+    timeoutMs,
+  });
+}
+
+export async function readUuid(gateway: Gateway) {
+  const state = await readState(gateway, { metrics: [], paths: [], reply: head }, { ...PATIENT, timeoutMs: 10_000 });
+  return state.cluster_uuid;
+}
+
+export const roster = {
+  metrics: ['version', 'cluster_manager_node', 'nodes'],
+  paths: ['state_uuid', 'cluster_manager_node', 'nodes.*.name', 'nodes.*.ephemeral_id', 'nodes.*.attributes.pod_uid'],
+  reply: z.object({
+    cluster_uuid: z.string(),
+    state_uuid: z.string(),
+    cluster_manager_node: z.string(),
+    nodes: z.record(
+      z.string(),
+      z.object({
+        name: z.string(),
+        /** New with each start of the process. */
+        ephemeral_id: z.string(),
+        attributes: z.object({ pod_uid: z.string() }).default({ pod_uid: '' }),
+      }),
+    ),
+  }),
+};
+export type Roster = z.infer<typeof roster.reply>;
+
+export const membersOf = ({ nodes }: Roster) =>
+  Object.entries(nodes)
+    .map(([id, node]) => ({ id, name: node.name, podUid: node.attributes.pod_uid }))
+    .sort((a, b) => a.name.localeCompare(b.name) || a.id.localeCompare(b.id));
+
+export function nameOf({ nodes }: Roster, id: string) {
+  const node = nodes[id];
+  if (!node) throw new Error(`The cluster state refers to a node that it does not list: ${id}`);
+  return node.name;
+}
+
+export async function readHealth(gateway: Gateway, { serverSeconds, timeoutMs }: Patience) {
+  const { status } = await gateway.call({
+    method: 'GET',
+    path: '/_cluster/health',
+    query: { cluster_manager_timeout: `${serverSeconds}s` },
+    reply: z.object({ status: z.enum(['green', 'yellow', 'red']) }),
+    timeoutMs,
+  });
+  return status;
+}
+
+/** Resolves to the number of copies that could not be flushed. */
+export async function flush(gateway: Gateway) {
+  const { _shards } = await gateway.call({
+    method: 'POST',
+    path: '/_flush',
+    query: { expand_wildcards: 'open,hidden' },
+    reply: z.object({ _shards: z.object({ failed: z.number() }) }),
+  });
+  return _shards.failed;
+}

@@ -1,0 +1,59 @@
+import { uniq } from 'es-toolkit';
+import { z } from 'zod';
+
+/** No node gave an answer. A change may still have been made. */
+export class Unreachable extends Error {}
+
+const MOST_CHARACTERS = 1000;
+
+const cause = z.object({
+  type: z.string().optional(),
+  reason: z.string().nullish(),
+  get caused_by() {
+    return cause.optional();
+  },
+  get suppressed() {
+    return z.array(cause).optional();
+  },
+});
+
+const reasonsOf = ({ type, reason, caused_by, suppressed = [] }: z.infer<typeof cause>): string[] => [
+  reason ?? type ?? '',
+  ...(caused_by ? reasonsOf(caused_by) : []),
+  ...suppressed.flatMap(reasonsOf),
+];
+
+const structured = z.object({ error: cause });
+
+/** The server nests causes; the security plugin answers with text, or with an object of its own shape. */
+function describe(body: unknown) {
+  const error = structured.safeParse(body).data?.error;
+  if (error) return { type: error.type, reason: uniq(reasonsOf(error)).join('; ') };
+  return { type: undefined, reason: typeof body === 'string' ? body.trim() : JSON.stringify(body) };
+}
+
+/** OpenSearch's refusal, in its own words. */
+export class OpenSearchError extends Error {
+  readonly status: number;
+  /** Such as `illegal_argument_exception`. */
+  readonly type: string | undefined;
+  readonly reason: string;
+
+  constructor(call: string, status: number, body: unknown) {
+    const { type, reason: whole } = describe(body);
+    const reason = whole.slice(0, MOST_CHARACTERS);
+    super(`${call} answered ${status}: ${reason}`);
+    this.status = status;
+    this.type = type;
+    this.reason = reason;
+  }
+}
+
+export const refusedWith = (error: unknown, ...statuses: number[]): error is OpenSearchError =>
+  error instanceof OpenSearchError && statuses.includes(error.status);
+
+export const isNoManager = (error: unknown) =>
+  error instanceof OpenSearchError &&
+  /(master|cluster_manager)_not_discovered|no (master|cluster-manager)|state not recovered/.test(
+    `${error.type} ${error.reason}`,
+  );

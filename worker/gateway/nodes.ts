@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { PATIENT, type Patience } from './cluster.ts';
+import { refusedWith } from './errors.ts';
+import type { Gateway } from './transport.ts';
+
+/** By node id. A node that does not answer in time is left out. */
+async function askNodes<Node>(
+  gateway: Gateway,
+  path: string,
+  fields: string[],
+  node: z.ZodType<Node>,
+  { serverSeconds, timeoutMs }: Patience,
+) {
+  const { nodes } = await gateway.call({
+    method: 'GET',
+    path,
+    query: { timeout: `${serverSeconds}s`, filter_path: fields.map((field) => `nodes.*.${field}`).join(',') },
+    reply: z.object({ nodes: z.record(z.string(), node).default({}) }),
+    timeoutMs,
+  });
+  return nodes;
+}
+
+const description = z.object({
+  version: z
+    .string()
+    .regex(/^\d+\.\d+\.\d+(-|$)/)
+    .transform((version) => version.replace(/-.*/, '')),
+  // The filter drops the empty list of a coordinating node.
+  roles: z.array(z.string()).default([]),
+});
+
+export const describeNodes = (gateway: Gateway, patience = PATIENT) =>
+  askNodes(gateway, '/_nodes/_all/process', ['version', 'roles'], description, patience);
+
+const disk = z.object({ total_in_bytes: z.number(), available_in_bytes: z.number() });
+export type Disk = z.infer<typeof disk>;
+
+export const readDisks = (gateway: Gateway, patience: Patience) =>
+  askNodes(
+    gateway,
+    '/_nodes/stats/fs',
+    ['fs.total.total_in_bytes', 'fs.total.available_in_bytes'],
+    z.object({ fs: z.object({ total: disk }) }).transform(({ fs }) => fs.total),
+    patience,
+  );
+
+/** OpenSearch writes `address:port`, or `name/address:port`. */
+export const readHttpAddresses = (gateway: Gateway) =>
+  askNodes(
+    gateway,
+    '/_nodes/_all/http',
+    ['http.publish_address'],
+    z
+      .object({ http: z.object({ publish_address: z.string() }) })
+      .transform(({ http }) => http.publish_address.replace(/^.*\//, '')),
+    PATIENT,
+  );
+
+/** Speaks only for the node that answers. */
+export async function isSecurityUp(gateway: Gateway) {
+  try {
+    const reply = z.object({ status: z.string() });
+    const { status } = await gateway.call({
+      method: 'GET',
+      path: '/_plugins/_security/health',
+      reply,
+      timeoutMs: 10_000,
+    });
+    return status === 'UP';
+  } catch (error) {
+    if (refusedWith(error, 503)) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isEqual } from 'es-toolkit';
+import type { Logger } from 'winston';
+import { keys, type Result } from '../../shared/jobs/protocol.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { createGateway } from '../gateway/transport.ts';
+import { Blocked, Failed } from '../implementation.ts';
+import { openChannel, Stop, type Channel, type ChannelOptions } from './channel.ts';
+import { reportProgress } from './progress.ts';
+import { parseRequest, undoIn } from './request.ts';
+
+const REREAD_MS = 2000;
+const OBSERVER_REREAD_MS = 5000;
+
+async function keepReading(channel: Channel, everyMs: number, signal: AbortSignal) {
+  for (;;) {
+    await sleep(everyMs, undefined, { signal });
+    await channel.refresh();
+  }
+}
+
+async function perform(channel: Channel, log: Logger, signal: AbortSignal) {
+  const { operation, cluster, connection, perform } = parseRequest(channel.data());
+  const reading = keepReading(channel, operation === 'observe' ? OBSERVER_REREAD_MS : REREAD_MS, signal);
+  const gateway = createGateway(connection, signal);
+  const working = perform({
+    cluster,
+    connection,
+    gateway,
+    log,
+    signal,
+    progress: reportProgress(log, (reason) => channel.write({ [keys.progress]: reason }), signal),
+    confirmWanted: channel.refresh,
+    undo: () => undoIn(channel.data()),
+    recordUndo: (next, previous) =>
+      channel.write({ [keys.undo]: next }, (data) => {
+        // Compared as JSON has them. A write whose reply was lost has already stored `next`.
+        const known = [previous, next].map((undo) => undoIn({ [keys.undo]: JSON.stringify(undo) }));
+        if (!known.some((undo) => isEqual(undo, undoIn(data))))
+          throw new Error('another run of this Job made a change');
+      }),
+    publishObservation: (observation) => channel.write({ [keys.observation]: observation }),
+  });
+  return Promise.race([working, reading]).finally(gateway.reconnect);
+}
+
+const resultOf = (error: unknown): Result =>
+  error instanceof Blocked
+    ? { outcome: 'blocked', reason: error.reason, message: error.message }
+    : { outcome: 'failed', retryable: !(error instanceof Failed), message: messageOf(error) };
+
+function announce(log: Logger, result: Result) {
+  if (result.outcome === 'succeeded') log.info('Succeeded.');
+  else if (result.outcome === 'blocked') log.warn(`Blocked: ${result.message}`);
+  else log.error(`Failed: ${result.message}`);
+}
+
+/** Answers one request, and resolves to the exit code. */
+export async function runJob(options: Omit<ChannelOptions, 'lifetime'>) {
+  const { log } = options;
+  const lifetime = new AbortController();
+  const channel = openChannel({ ...options, lifetime });
+  try {
+    await channel.refresh();
+    const earlier = keys.started in channel.data();
+    await channel.write({ [keys.started]: new Date().toISOString() });
+    if (earlier) log.info('Continuing where an earlier run of this Job stopped.');
+
+    const working = new AbortController();
+    const result = await perform(channel, log, AbortSignal.any([lifetime.signal, working.signal])).then(
+      (output): Result => ({ outcome: 'succeeded', output }),
+      resultOf,
+    );
+    working.abort();
+    await channel.write({ [keys.result]: result });
+    announce(log, result);
+    return result.outcome === 'failed' ? 1 : 0;
+  } catch (error) {
+    const stop: unknown = lifetime.signal.reason;
+    if (!(stop instanceof Stop)) throw error;
+    log.log(stop.exitCode === 0 ? 'info' : 'error', stop.message);
+    return stop.exitCode;
+  }
+}

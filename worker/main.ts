@@ -1,0 +1,39 @@
+import { constants } from 'node:os';
+import { Option, program } from 'commander';
+import { connect } from '../shared/kubernetes/client.ts';
+import { createLog, LOG_FORMATS, LOG_LEVELS, messageOf } from '../shared/logging.ts';
+import { runJob } from './job/run.ts';
+
+const { namespace, request, logFormat, logLevel } = program
+  .name('worker')
+  .description('Runs one operation on an OpenSearch cluster, writes its result, and exits.')
+  .requiredOption('--namespace <namespace>', "the request's namespace")
+  .requiredOption('--request <configmap>', 'the ConfigMap that holds the request and takes the result')
+  .addOption(new Option('--log-format <format>', 'how to write the log').choices(LOG_FORMATS).default('text'))
+  .addOption(new Option('--log-level <level>', 'the least severe level to log').choices(LOG_LEVELS).default('info'))
+  .parse()
+  .opts<{ namespace: string; request: string; logFormat: (typeof LOG_FORMATS)[number]; logLevel: string }>();
+
+const log = createLog({ format: logFormat, level: logLevel });
+
+/** Once the log has been written out; open sockets are not waited for. */
+const exit = (code: number) => setImmediate(() => process.stdout.write('', () => process.exit(code)));
+
+// The first process of a container ignores the signals that it does not handle.
+for (const signal of ['SIGTERM', 'SIGINT'] as const) {
+  process.on(signal, () => {
+    log.warn(`Stopping on ${signal}, with no result. Another run will continue from the record.`);
+    exit(128 + constants.signals[signal]);
+  });
+}
+
+async function main() {
+  try {
+    exit(await runJob({ kubernetes: connect({ timeoutMs: 10_000 }), ref: { namespace, name: request }, log }));
+  } catch (error) {
+    log.error(messageOf(error));
+    exit(1);
+  }
+}
+
+void main();

@@ -1,0 +1,93 @@
+import { isEqual } from 'es-toolkit';
+import type { Permit } from '../shared/jobs/membership.ts';
+import { messageOf } from '../shared/logging.ts';
+import type { Change, Write } from '../shared/planning/converge.ts';
+import type { Move, Situation } from '../shared/planning/moves.ts';
+import { memberNamed, type Snapshot } from '../shared/planning/snapshot.ts';
+import { waiting, type Reason } from '../shared/reason.ts';
+import { flush } from './gateway/cluster.ts';
+import { writeSettings } from './gateway/settings.ts';
+import type { Gateway } from './gateway/transport.ts';
+import { clearVotes, excludeVotes } from './gateway/votes.ts';
+import type { Context } from './implementation.ts';
+import { surveyor } from './survey/snapshot.ts';
+import { otherCluster, until } from './until.ts';
+import { obsoleteSweeper } from './upgrade/obsolete.ts';
+
+/** A decision that had to wait longer than this for the API server is made again. */
+const STALE_MS = 10_000;
+
+interface Options {
+  draining?: string;
+  /** One more reason to wait, asked when the moves are done. */
+  lastly?: (snapshot: Snapshot) => Promise<Reason | undefined>;
+}
+
+function send(gateway: Gateway, write: Write) {
+  if (write.kind === 'settings') return writeSettings(gateway, write);
+  return write.kind === 'excludeVotes' ? excludeVotes(gateway, write.nodes) : clearVotes(gateway);
+}
+
+/** It only shortens the node's recovery, so a restart goes on without it. */
+async function tryFlush({ gateway, log, signal }: Context) {
+  log.info('Flushing, so that the node recovers quickly.');
+  try {
+    const failed = await flush(gateway);
+    if (failed > 0) log.warn(`Going on, although the flush failed for ${failed} of the shards.`);
+  } catch (error) {
+    signal.throwIfAborted();
+    log.warn(`Going on without a flush: ${messageOf(error)}`);
+  }
+}
+
+/** Takes a snapshot, asks `decide` for a move and makes it, until the move is `done`. */
+export function makeMoves(
+  context: Context,
+  decide: (situation: Situation) => Move,
+  { draining, lastly }: Options = {},
+) {
+  const survey = surveyor(context.gateway, { draining });
+  const sweep = obsoleteSweeper(context);
+  let justFlushed = false;
+  let lastChange: Change | undefined;
+
+  return until<Permit>(context, async () => {
+    const flushed = justFlushed;
+    justFlushed = false;
+    const undo = context.undo();
+    const issuedAt = new Date().toISOString();
+    const { snapshot, settings } = await survey();
+    const foreign = otherCluster(context, snapshot.uuid);
+    if (foreign) return { wait: foreign };
+    if (await sweep(settings, memberNamed(snapshot, snapshot.manager)?.version)) return 'again';
+
+    const decidedAt = Date.now();
+    const move = decide({ snapshot, undo, now: decidedAt, flushed });
+    const repeated = isEqual(move, lastChange);
+    lastChange = move.kind === 'change' ? move : undefined;
+    switch (move.kind) {
+      case 'wait':
+        return { wait: move.reason };
+      case 'flush':
+        await context.confirmWanted();
+        await tryFlush(context);
+        justFlushed = true;
+        return 'again';
+      case 'change':
+        await context.recordUndo(move.undo, undo);
+        if (move.story && !repeated) context.log.info(`${move.story}.`);
+        if (!move.write || Date.now() - decidedAt > STALE_MS) return 'again';
+        await send(context.gateway, move.write);
+        // A write that is accepted and has no effect must not be sent as fast as the manager can take it.
+        return repeated
+          ? { wait: waiting('ChangePending', `Waiting for this to take effect: ${move.story}.`) }
+          : 'again';
+      case 'done': {
+        const wait = await lastly?.(snapshot);
+        const members = snapshot.members.map(({ name, podUid }) => ({ name, podUid }));
+        const done = { uuid: snapshot.uuid, members, nodes: move.nodes, issuedAt, outage: move.outage };
+        return wait ? { wait } : { done };
+      }
+    }
+  });
+}

@@ -1,0 +1,21 @@
+import type { OperationName } from '../../shared/jobs/operations.ts';
+import type { Implementation } from '../implementation.ts';
+import { certificates } from './certificates.ts';
+import { drain, restart } from './disruption.ts';
+import { join, settle } from './membership.ts';
+import { observe } from './observe.ts';
+import { preflight } from './preflight.ts';
+import { security } from './security.ts';
+import { settings } from './settings.ts';
+
+export const implementations: { [Name in OperationName]: Implementation<Name> } = {
+  certificates,
+  drain,
+  join,
+  observe,
+  preflight,
+  restart,
+  security,
+  settings,
+  settle,
+};

@@ -1,0 +1,47 @@
+import { messageOf } from '../../shared/logging.ts';
+import { settleMove } from '../../shared/planning/moves.ts';
+import type { Snapshot } from '../../shared/planning/snapshot.ts';
+import { listed, waiting } from '../../shared/reason.ts';
+import { isSecurityUp, readHttpAddresses } from '../gateway/nodes.ts';
+import { createGateway } from '../gateway/transport.ts';
+import type { Context, Implementation } from '../implementation.ts';
+import { makeMoves } from '../moves.ts';
+
+/** Each node loads the security index by itself, and refuses users until it has. So each is asked, at its own address. */
+function securityGate({ gateway, connection, signal }: Context, expected: string[]) {
+  const secured = new Set<string>();
+  return async ({ members }: Snapshot) => {
+    if (!connection.tls) return undefined;
+    const addresses = await readHttpAddresses(gateway);
+    for (const { id, name, podUid } of members) {
+      if (!expected.includes(name) || secured.has(id + podUid)) continue;
+      const wait = waiting('SecurityStarting', `Waiting for the security plugin to initialise on ${name}.`);
+      if (!addresses[id]) return wait;
+      const node = createGateway({ ...connection, urls: [`https://${addresses[id]}`] }, signal);
+      try {
+        if (!(await isSecurityUp(node))) return wait;
+      } catch (error) {
+        return { ...wait, message: `${wait.message} ${messageOf(error)}` };
+      } finally {
+        node.reconnect();
+      }
+      secured.add(id + podUid);
+    }
+    return undefined;
+  };
+}
+
+export const join: Implementation<'join'> = async (request, context) => {
+  context.log.info(`Expecting ${listed(request.expected)} in ${context.cluster.name}.`);
+  const lastly = securityGate(context, request.expected);
+  const { uuid, members } = await makeMoves(context, (situation) => settleMove(request, situation), { lastly });
+  context.log.info(`Every node has joined cluster ${uuid}.`);
+  return { uuid, members };
+};
+
+export const settle: Implementation<'settle'> = async (request, context) => {
+  context.log.info(`Returning ${context.cluster.name} to normal.`);
+  const { uuid, members } = await makeMoves(context, (situation) => settleMove(request, situation));
+  context.log.info('Every node is present, and nothing is left to undo.');
+  return { uuid, members };
+};

@@ -1,0 +1,59 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { ListenOptions } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isEqual } from 'es-toolkit';
+import type { Observation } from '../../shared/jobs/membership.ts';
+import { OBSERVER_PORT } from '../../shared/jobs/protocol.ts';
+import { listed } from '../../shared/reason.ts';
+import type { Implementation } from '../implementation.ts';
+import { sampler } from '../survey/sample.ts';
+
+const SAMPLE_MS = 2000;
+const RECENT_MS = 20_000;
+
+function describe(seen: Observation) {
+  if (seen.state !== 'formed') return seen.message;
+  return [
+    `Health is ${seen.health}${seen.health === 'yellow' && seen.settled ? ', only for replicas with nowhere to go' : ''}.`,
+    `Members: ${listed(seen.members.map(({ name }) => name))}, on ${listed(seen.versions)}, managed by ${seen.manager}.`,
+    ...(seen.redIndices.length > 0 ? [`Without a primary: ${listed(seen.redIndices)}.`] : []),
+    ...(seen.fullDisks.length > 0 ? [`Short of disk: ${listed(seen.fullDisks)}.`] : []),
+  ].join(' ');
+}
+
+export const observeAt =
+  (address: ListenOptions): Implementation<'observe'> =>
+  async ({ lifetimeSeconds }, context) => {
+    const { log, signal } = context;
+    log.info(`Observing ${context.cluster.name} for ${lifetimeSeconds} s.`);
+    const endsAt = Date.now() + lifetimeSeconds * 1000;
+    const sample = sampler(context);
+    let published: Observation | undefined;
+    let currentAt = 0;
+
+    const server = createServer(({ url }, response) => {
+      const ready = Date.now() - currentAt < RECENT_MS;
+      response.writeHead(url !== '/readyz' ? 404 : ready ? 200 : 503).end();
+    });
+    await once(server.listen(address), 'listening');
+    try {
+      do {
+        const startedAt = Date.now();
+        const { observation, cause } = await sample();
+        const sampledAt = Date.now();
+        if (!isEqual(observation, published)) {
+          await context.publishObservation(observation);
+          published = observation;
+          log.info(describe(observation), { cause });
+        }
+        currentAt = sampledAt;
+        await sleep(Math.max(0, Math.min(startedAt + SAMPLE_MS, endsAt) - Date.now()), undefined, { signal });
+      } while (Date.now() < endsAt);
+      return {};
+    } finally {
+      server.close().closeAllConnections();
+    }
+  };
+
+export const observe = observeAt({ port: OBSERVER_PORT });

@@ -1,0 +1,36 @@
+import { uniq } from 'es-toolkit';
+import valid from 'semver/functions/valid.js';
+import { listed } from '../../shared/reason.ts';
+import { readState, roster } from '../gateway/cluster.ts';
+import { readIndexSettings } from '../gateway/layout.ts';
+import { readSettings } from '../gateway/settings.ts';
+import { Blocked, Failed, type Implementation } from '../implementation.ts';
+import { describeMembers } from '../survey/snapshot.ts';
+import { untilInCluster } from '../until.ts';
+import { objectionsTo } from '../upgrade/objections.ts';
+import { removedIn } from '../upgrade/removed.ts';
+
+export const preflight: Implementation<'preflight'> = async ({ version, nodeSettings }, context) => {
+  const { gateway, log } = context;
+  if (!valid(version)) throw new Failed(`"${version}" is not an exact version, such as 3.5.0.`);
+  log.info(`Checking that ${context.cluster.name} can run OpenSearch ${version}.`);
+
+  const { members, indices, settings } = await untilInCluster(context, async () => ({
+    done: {
+      members: await describeMembers(gateway, await readState(gateway, roster)),
+      indices: await readIndexSettings(gateway),
+      settings: await readSettings(gateway),
+    },
+  }));
+
+  const running = uniq(members.map((member) => member.version));
+  const objections = objectionsTo({ version, running, indices, nodeSettings });
+  if (objections[0]) throw new Blocked(objections[0].reason, objections.map(({ message }) => message).join(' '));
+
+  const dropped = Object.keys({ ...settings.persistent, ...settings.transient }).filter(removedIn(version));
+  if (dropped.length > 0) {
+    log.warn(`OpenSearch ${version} does not have the cluster setting ${listed(dropped, 20)}. The upgrade deletes it.`);
+  }
+  log.info(`Nothing stands in the way from ${listed(running)} to ${version}.`);
+  return {};
+};

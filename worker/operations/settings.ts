@@ -1,0 +1,38 @@
+import { listed } from '../../shared/reason.ts';
+import { refusedWith } from '../gateway/errors.ts';
+import { readSettings, writeSettings } from '../gateway/settings.ts';
+import { Blocked, type Implementation } from '../implementation.ts';
+import { untilInCluster } from '../until.ts';
+import { obsoleteSweeper } from '../upgrade/obsolete.ts';
+
+/** Only keys are logged: a value may be private. */
+export const settings: Implementation<'settings'> = async ({ set, unset }, context) => {
+  const { gateway, log } = context;
+  const keys = Object.keys(set);
+  const sweep = obsoleteSweeper(context);
+  log.info(`Updating the cluster settings of ${context.cluster.name}.`);
+  if (keys.length > 0) log.info(`Setting ${listed(keys, 20)}.`);
+  if (unset.length > 0) log.info(`Resetting ${listed(unset, 20)}.`);
+
+  return untilInCluster(context, async () => {
+    const { persistent, transient } = await readSettings(gateway);
+    // OpenSearch refuses to reset a setting that it no longer knows. Any update archives it, and the sweep deletes it.
+    const reset = unset.filter((key) => Object.hasOwn(persistent, key));
+    try {
+      await context.confirmWanted();
+      await writeSettings(gateway, { persistent: { ...Object.fromEntries(reset.map((key) => [key, null])), ...set } });
+    } catch (error) {
+      if (!refusedWith(error, 400)) throw error;
+      if (reset.some((key) => error.reason.includes(`[${key}]`))) {
+        await context.confirmWanted();
+        await writeSettings(gateway, {});
+        if (await sweep(await readSettings(gateway))) return 'again';
+      }
+      throw new Blocked('SettingsRefused', `OpenSearch refuses the cluster settings: ${error.reason}`);
+    }
+    await sweep(await readSettings(gateway));
+    const hidden = keys.filter((key) => Object.hasOwn(transient, key));
+    if (hidden.length > 0) log.warn(`A transient value overrides ${listed(hidden)} until someone resets it.`);
+    return { done: {} };
+  });
+};

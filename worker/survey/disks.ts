@@ -1,0 +1,27 @@
+import type { Patience } from '../gateway/cluster.ts';
+import { readDisks, type Disk } from '../gateway/nodes.ts';
+import { readWatermarks } from '../gateway/settings.ts';
+import type { Gateway } from '../gateway/transport.ts';
+
+const FLOOD_MARGIN = 0.05;
+const UNITS = 'bkmgtp';
+
+/** The fraction of this disk that is in use when it reaches the watermark. */
+function usedAt(watermark: string, { total_in_bytes }: Disk) {
+  const amount = parseFloat(watermark);
+  if (watermark.trim().endsWith('%')) return amount / 100;
+  const unit = /([bkmgtp])b?\s*$/.exec(watermark.toLowerCase())?.[1];
+  return unit ? 1 - (amount * 1024 ** UNITS.indexOf(unit)) / total_in_bytes : amount;
+}
+
+export function isFull(disk: Disk, { high, flood_stage }: { high: string; flood_stage: string }) {
+  const used = 1 - disk.available_in_bytes / disk.total_in_bytes;
+  return used > usedAt(high, disk) || used >= usedAt(flood_stage, disk) - FLOOD_MARGIN;
+}
+
+/** By node id, for the nodes that answered. */
+export async function readFullness(gateway: Gateway, patience: Patience) {
+  const watermarks = await readWatermarks(gateway, patience);
+  const disks = await readDisks(gateway, patience);
+  return Object.entries(disks).map(([id, disk]) => [id, isFull(disk, watermarks)] as const);
+}

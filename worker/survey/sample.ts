@@ -1,0 +1,102 @@
+import { uniq } from 'es-toolkit';
+import compare from 'semver/functions/compare.js';
+import type { Observation } from '../../shared/jobs/membership.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { isActive } from '../../shared/planning/snapshot.ts';
+import { membersOf, nameOf, readHealth, readState, roster, type Patience, type Roster } from '../gateway/cluster.ts';
+import { isNoManager, OpenSearchError, Unreachable } from '../gateway/errors.ts';
+import { describeNodes } from '../gateway/nodes.ts';
+import type { Context } from '../implementation.ts';
+import { readFullness } from './disks.ts';
+import { surveyor } from './snapshot.ts';
+
+/** Long enough to sit out an ordinary election, short enough that a dead node costs less than a third of 10 s. */
+const QUICK: Patience = { serverSeconds: 2, timeoutMs: 3000 };
+const DETAIL: Patience = { serverSeconds: 1, timeoutMs: 5000 };
+
+const DISKS_MS = 20_000;
+const SETTLED_MS = 30_000;
+const UNSETTLED_MS = 4000;
+
+/** The same words for as long as the fault is of the same kind, so that a lasting outage is written once. */
+function failure(error: unknown, urls: string[]): Observation {
+  if (isNoManager(error)) return { state: 'no-manager', message: 'No cluster manager is elected.' };
+  const said = (message: string): Observation => ({ state: 'unreachable', message });
+  if (error instanceof OpenSearchError) return said(`OpenSearch answers with status ${error.status}.`);
+  if (!(error instanceof Unreachable)) return said('OpenSearch gives a reply that cannot be read.');
+  return /certificate|SSL routines/.test(error.message)
+    ? said(`No verified TLS connection can be made to ${urls.join(' or ')}. The observer's log has the cause.`)
+    : said(`No node answers at ${urls.join(' or ')}.`);
+}
+
+/** Returns a function that takes one sample. While the cluster is green and its members stay, that is two small calls. */
+export function sampler({ gateway, connection, log, signal }: Context) {
+  const survey = surveyor(gateway, { patience: DETAIL });
+  let versions = new Map<string, string | undefined>();
+  let disks = { at: 0, full: new Map<string, boolean>() };
+  let shards = { state: '', until: 0, settled: false, redIndices: [] as string[] };
+
+  async function refreshVersions({ nodes }: Roster) {
+    const running = Object.entries(nodes);
+    if (running.every(([, node]) => versions.get(node.ephemeral_id))) return;
+    const described = await describeNodes(gateway, DETAIL);
+    versions = new Map(
+      running.map(([id, { ephemeral_id: run }]) => [run, versions.get(run) ?? described[id]?.version]),
+    );
+  }
+
+  async function refreshDisks() {
+    if (Date.now() - disks.at < DISKS_MS) return;
+    disks = { at: Date.now(), full: new Map([...disks.full, ...(await readFullness(gateway, DETAIL))]) };
+  }
+
+  async function refreshShards({ state_uuid }: Roster) {
+    if (shards.state === state_uuid && Date.now() < shards.until) return;
+    shards = { ...shards, settled: false };
+    const missing = (await survey()).snapshot.shards.filter((copy) => !isActive(copy));
+    const settled = missing.every((copy) => !copy.primary && copy.obstacle?.nowhereToGo);
+    const lost = missing.filter(({ primary, state }) => primary && state === 'UNASSIGNED');
+    const redIndices = uniq(lost.map(({ index }) => index)).slice(0, 5);
+    shards = { state: state_uuid, until: Date.now() + (settled ? SETTLED_MS : UNSETTLED_MS), settled, redIndices };
+  }
+
+  async function formed(): Promise<Observation> {
+    const health = await readHealth(gateway, QUICK);
+    const state = await readState(gateway, roster, QUICK);
+    // Health is known by now, and is not held back for the sake of a detail.
+    const details = [refreshVersions(state), refreshDisks(), ...(health === 'green' ? [] : [refreshShards(state)])];
+    for (const detail of await Promise.allSettled(details)) {
+      if (detail.status === 'rejected') log.debug(`A detail is missing from this sample: ${messageOf(detail.reason)}`);
+    }
+    const members = membersOf(state);
+    const running = Object.values(state.nodes).flatMap((node) => versions.get(node.ephemeral_id) ?? []);
+    return {
+      state: 'formed',
+      uuid: state.cluster_uuid,
+      members: members.map(({ name, podUid }) => ({ name, podUid })),
+      health,
+      settled: health === 'green' || (health === 'yellow' && shards.settled),
+      manager: nameOf(state, state.cluster_manager_node),
+      versions: uniq(running).sort(compare),
+      redIndices: health === 'red' ? shards.redIndices : [],
+      fullDisks: members.filter(({ id }) => disks.full.get(id)).map(({ name }) => name),
+    };
+  }
+
+  return async (): Promise<{ observation: Observation; cause?: string }> => {
+    const startedAt = Date.now();
+    try {
+      const observation = await formed().catch((error: unknown) => {
+        // One node's trouble is not the cluster's. After several time-outs, though, the news is already late.
+        if (Date.now() - startedAt > QUICK.timeoutMs * 1.5) throw error;
+        gateway.reconnect();
+        return formed();
+      });
+      signal.throwIfAborted();
+      return { observation };
+    } catch (error) {
+      signal.throwIfAborted();
+      return { observation: failure(error, connection.urls), cause: messageOf(error) };
+    }
+  };
+}
