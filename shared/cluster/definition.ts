@@ -38,8 +38,8 @@ const nameRules: Rule[] = [
     fieldPath: '.spec.general.serviceName',
   },
   {
-    rule: `self.spec.nodePools.all(pool, ${service('self')} + '-' + pool.component != self.metadata.name + '-discovery')`,
-    message: "this component would give the pool's Service the name of the discovery Service",
+    rule: "!self.spec.nodePools.exists(pool, pool.component.matches('(^|-)discovery$'))",
+    message: 'a component cannot end in the word discovery, which names the discovery Service',
     fieldPath: '.spec.nodePools',
   },
   {

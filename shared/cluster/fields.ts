@@ -50,7 +50,7 @@ const amounts = z.looseObject({
 export const resources = z.object({
   requests: amounts.optional().describe('What the scheduler reserves.'),
   limits: amounts.optional().describe('What the container may not exceed.'),
-  claims: z.array(embedded<k8s.V1ResourceClaim>()).optional().describe('Dynamic resource claims, as in a container.'),
+  claims: z.array(z.looseObject({})).optional().describe('Dynamic resource claims, as in a container.'),
 }) as unknown as z.ZodType<Plain<k8s.V1ResourceRequirements>>;
 
 /** What node pods and worker pods both take. */

@@ -37,8 +37,7 @@ export const customResourceDefinition = ({ kind, description, spec, status, rule
             required: ['spec'],
             ...validations(...rules),
             properties: {
-              // The API server estimates the cost of a rule from the longest name that the schema allows.
-              metadata: { type: 'object', properties: { name: { type: 'string', maxLength: 253 } } },
+              metadata: { type: 'object' },
               spec: { description: 'What is asked for.', ...structuralSchema(spec) },
               status: { description: 'What the operator has observed.', ...structuralSchema(status) },
             },

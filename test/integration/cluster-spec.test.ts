@@ -156,7 +156,7 @@ describe('an OpenSearchCluster on a real API server', function () {
 
   it('shows its status in columns', async () => {
     await send(['apply', '-f', '-'], manifest({ name: 'shown' }));
-    const status = { health: 'green', readyNodes: 3, version: '3.5.0', phase: 'Running', operation: 'drain' };
+    const status = { health: 'green', readyNodes: '3/3', version: '3.5.0', phase: 'Running', operation: 'drain' };
     await send([
       'patch',
       'opensearchcluster',
@@ -167,7 +167,7 @@ describe('an OpenSearchCluster on a real API server', function () {
       JSON.stringify({ status }),
     ]);
     expect(await server.kubectl(['get', 'opensearchcluster', 'shown'])).to.match(
-      /NAME +HEALTH +NODES +VERSION +PHASE +OPERATION +AGE\nshown +green +3 +3.5.0 +Running +drain/,
+      /NAME +HEALTH +NODES +VERSION +PHASE +OPERATION +AGE\nshown +green +3\/3 +3.5.0 +Running +drain/,
     );
   });
 

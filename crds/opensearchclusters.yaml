@@ -1,0 +1,1689 @@
+# Generated from the zod schemas by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: opensearchclusters.opensearch-operator.io
+spec:
+  group: opensearch-operator.io
+  scope: Namespaced
+  names:
+    kind: OpenSearchCluster
+    plural: opensearchclusters
+    singular: opensearchcluster
+    categories:
+      - opensearch
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Health
+          type: string
+          jsonPath: .status.health
+        - name: Nodes
+          type: string
+          jsonPath: .status.readyNodes
+        - name: Version
+          type: string
+          jsonPath: .status.version
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Operation
+          type: string
+          jsonPath: .status.operation
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An OpenSearch cluster, on which every operation runs as a Job.
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: size(self.metadata.name) <= 39
+              message: metadata.name may have at most 39 characters, because Jobs are named after it
+            - rule: self.metadata.name.matches('^[a-z][-a-z0-9]*$')
+              message: metadata.name must begin with a letter and hold no dot, because Services are named after it
+            - rule: self.spec.nodePools.all(pool, size(self.metadata.name) + size(pool.component) < 52)
+              message: <metadata.name>-<component> names a StatefulSet and may have at most 52 characters
+              fieldPath: .spec.nodePools
+            - rule: "self.spec.nodePools.all(pool, size((has(self.spec.general.serviceName) ? self.spec.general.serviceName : self.metadata.name)) + size(pool.component) < 63)"
+              message: <serviceName>-<component> names a Service and may have at most 63 characters
+              fieldPath: .spec.general.serviceName
+            - rule: "(has(self.spec.general.serviceName) ? self.spec.general.serviceName : self.metadata.name) != self.metadata.name + '-discovery'"
+              message: <metadata.name>-discovery is the name of the discovery Service
+              fieldPath: .spec.general.serviceName
+            - rule: "!self.spec.nodePools.exists(pool, pool.component.matches('(^|-)discovery$'))"
+              message: a component cannot end in the word discovery, which names the discovery Service
+              fieldPath: .spec.nodePools
+            - rule: "(has(self.spec.general.serviceName) ? self.spec.general.serviceName : self.metadata.name) == (has(oldSelf.spec.general.serviceName) ? oldSelf.spec.general.serviceName : oldSelf.metadata.name)"
+              message: "cannot change: StatefulSets and certificates are bound to it"
+              fieldPath: .spec.general.serviceName
+          properties:
+            metadata:
+              type: object
+            spec:
+              description: What is asked for.
+              type: object
+              required:
+                - general
+                - nodePools
+              properties:
+                general:
+                  type: object
+                  required:
+                    - version
+                  description: What all nodes share.
+                  properties:
+                    version:
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(0|[1-9][0-9]*)([.](0|[1-9][0-9]*)){2}$')
+                          message: must be an exact version, such as 3.5.0
+                        - rule: "!self.matches('^([01]|2[.]([0-9]|1[0-8]))[.]')"
+                          message: must be 2.19.0 or later
+                      description: The exact version of OpenSearch, 2.19.0 or later.
+                    image:
+                      description: The whole image name, in place of the official one. It must hold that version.
+                      type: string
+                    defaultRepo:
+                      description: "A mirror of the official image: <defaultRepo>/opensearch:<version>."
+                      type: string
+                    imagePullPolicy:
+                      description: When to pull the image.
+                      type: string
+                      enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                    imagePullSecrets:
+                      description: Secrets for pulling the image.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Secret.
+                    serviceName:
+                      description: "The client Service. Default: the cluster's name. It cannot change."
+                      type: string
+                      maxLength: 63
+                      pattern: ^[a-z]([-a-z0-9]*[a-z0-9])?$
+                    httpPort:
+                      default: 9200
+                      description: The port of the REST API. It cannot change.
+                      type: integer
+                      minimum: 1024
+                      maximum: 65535
+                      x-kubernetes-validations:
+                        - rule: self != 9300
+                          message: 9300 is the transport port
+                        - rule: self == oldSelf
+                          message: "cannot change: clients and workers reach every node on one port"
+                    annotations:
+                      description: Annotations for the Services.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    operatorClusterURL:
+                      description: A host or host:port that workers use in place of the Services.
+                      type: string
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?$
+                    additionalConfig:
+                      description: Settings for opensearch.yml of every node.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        cluster.name:
+                          description: "Cannot be set here: it is metadata.name."
+                          enum:
+                            - "none: it is metadata.name"
+                          x-kubernetes-preserve-unknown-fields: true
+                        node.name:
+                          description: "Cannot be set here: it is the pod's name."
+                          enum:
+                            - "none: it is the pod's name"
+                          x-kubernetes-preserve-unknown-fields: true
+                        node.roles:
+                          description: "Cannot be set here: use the pool's roles."
+                          enum:
+                            - "none: use the pool's roles"
+                          x-kubernetes-preserve-unknown-fields: true
+                        node.master:
+                          description: "Cannot be set here: use the pool's roles."
+                          enum:
+                            - "none: use the pool's roles"
+                          x-kubernetes-preserve-unknown-fields: true
+                        node.data:
+                          description: "Cannot be set here: use the pool's roles."
+                          enum:
+                            - "none: use the pool's roles"
+                          x-kubernetes-preserve-unknown-fields: true
+                        node.ingest:
+                          description: "Cannot be set here: use the pool's roles."
+                          enum:
+                            - "none: use the pool's roles"
+                          x-kubernetes-preserve-unknown-fields: true
+                        node.attr.pod_uid:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        discovery.type:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        discovery.seed_hosts:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        discovery.seed_providers:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        cluster.initial_cluster_manager_nodes:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        cluster.initial_master_nodes:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        network.publish_host:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        transport.port:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        http.port:
+                          description: "Cannot be set here: use general.httpPort."
+                          enum:
+                            - "none: use general.httpPort"
+                          x-kubernetes-preserve-unknown-fields: true
+                        path.data:
+                          description: "Cannot be set here: use the pool's persistence."
+                          enum:
+                            - "none: use the pool's persistence"
+                          x-kubernetes-preserve-unknown-fields: true
+                        plugins.security.disabled:
+                          description: "Cannot be set here: use spec.security."
+                          enum:
+                            - "none: use spec.security"
+                          x-kubernetes-preserve-unknown-fields: true
+                    pluginsList:
+                      description: "Plugins to install at each start of a pod: names, Maven coordinates or URLs."
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[^-\s]\S*$
+                    keystore:
+                      description: Secrets to load into the keystore of every node.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - secret
+                        properties:
+                          secret:
+                            type: object
+                            required:
+                              - name
+                            description: A Secret of secure settings.
+                            properties:
+                              name:
+                                type: string
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                description: The name of the Secret.
+                          keyMappings:
+                            description: From keys of the Secret to names of settings. When given, only these keys are loaded.
+                            type: object
+                            additionalProperties:
+                              type: string
+                              pattern: ^[-A-Za-z0-9_.]+$
+                    additionalVolumes:
+                      description: Extra volumes for every node.
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - path
+                        x-kubernetes-validations:
+                          - rule: "(has(self.configMap) ? 1 : 0) + (has(self.secret) ? 1 : 0) + (has(self.projected) ? 1 : 0) + (has(self.emptyDir) ? 1 : 0) + (has(self.persistentVolumeClaim) ? 1 : 0) + (has(self.csi) ? 1 : 0) + (has(self.nfs) ? 1 : 0) + (has(self.hostPath) ? 1 : 0) == 1"
+                            message: set exactly one of configMap, secret, projected, emptyDir, persistentVolumeClaim, csi, nfs, hostPath
+                          - rule: self.name != 'data' && !self.name.startsWith('operator-')
+                            message: data, and names that begin with operator-, are the operator's own volumes
+                            fieldPath: .name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The name of the volume.
+                          path:
+                            type: string
+                            maxLength: 1024
+                            pattern: ^\/.+$
+                            description: Where the node sees it.
+                          subPath:
+                            description: Mount only this part of the volume.
+                            type: string
+                          restartPods:
+                            description: Restart the nodes in turn when its Secret or ConfigMap changes.
+                            type: boolean
+                          configMap:
+                            description: As the configMap volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          secret:
+                            description: As the secret volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          projected:
+                            description: As the projected volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          emptyDir:
+                            description: As the emptyDir volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          persistentVolumeClaim:
+                            description: As the persistentVolumeClaim volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          csi:
+                            description: As the csi volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          nfs:
+                            description: As the nfs volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          hostPath:
+                            description: As the hostPath volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                    drainDataNodes:
+                      description: Move all shards off a node before each restart.
+                      type: boolean
+                    command:
+                      description: A shell command that starts the node, in place of the image's entry point.
+                      type: string
+                    opensearchHome:
+                      description: "Where the image holds OpenSearch. Default: /usr/share/opensearch."
+                      type: string
+                      maxLength: 1024
+                      pattern: ^\/.+$
+                    serviceAccount:
+                      description: The ServiceAccount of node pods. Its token is not mounted.
+                      type: string
+                    podSecurityContext:
+                      description: Fields to override in node pods.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    securityContext:
+                      description: Fields to override in their containers.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    hostAliases:
+                      description: Entries for /etc/hosts, as in a pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    hostNetwork:
+                      description: Run nodes in the host's network, one on each Kubernetes node.
+                      type: boolean
+                    setVMMaxMapCount:
+                      description: "Accepted and ignored: no container is privileged. Where the limit is low, nodes run without mmap."
+                      type: boolean
+                    vendor:
+                      description: "Accepted and ignored: the vendor is always OpenSearch."
+                      type: string
+                    grpc:
+                      description: "Accepted and ignored: set up gRPC through additionalConfig."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    monitoring:
+                      description: "Accepted and ignored: no ServiceMonitor is created."
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    snapshotRepositories:
+                      description: "Accepted and ignored: register repositories through the REST API."
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                nodePools:
+                  minItems: 1
+                  maxItems: 32
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - component
+                  x-kubernetes-validations:
+                    - rule: self.exists(pool, pool.replicas > 0 && pool.roles.exists(role, role in ['cluster_manager', 'master']))
+                      message: one pool needs the role cluster_manager and at least one replica
+                  description: Groups of like nodes. Each is one StatefulSet.
+                  items:
+                    type: object
+                    required:
+                      - component
+                      - replicas
+                      - roles
+                    properties:
+                      component:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        description: The pool's name. Its StatefulSet is <cluster>-<component>.
+                      replicas:
+                        type: integer
+                        minimum: 0
+                        maximum: 200
+                        description: The number of nodes.
+                      roles:
+                        description: Node roles. An empty list makes coordinating-only nodes; master means cluster_manager.
+                        maxItems: 16
+                        type: array
+                        items:
+                          type: string
+                          enum:
+                            - cluster_manager
+                            - master
+                            - data
+                            - ingest
+                            - ml
+                            - remote_cluster_client
+                            - search
+                            - transform
+                            - warm
+                      resources:
+                        description: CPU and memory of each node.
+                        type: object
+                        properties:
+                          requests:
+                            description: What the scheduler reserves.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              cpu:
+                                description: Cores, such as 2 or 500m.
+                                pattern: ^[0-9]*\.?[0-9]+m?$
+                                x-kubernetes-preserve-unknown-fields: true
+                              memory:
+                                description: Memory, such as 4Gi.
+                                pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                                x-kubernetes-int-or-string: true
+                          limits:
+                            description: What the container may not exceed.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              cpu:
+                                description: Cores, such as 2 or 500m.
+                                pattern: ^[0-9]*\.?[0-9]+m?$
+                                x-kubernetes-preserve-unknown-fields: true
+                              memory:
+                                description: Memory, such as 4Gi.
+                                pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                                x-kubernetes-int-or-string: true
+                          claims:
+                            description: Dynamic resource claims, as in a container.
+                            type: array
+                            items:
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                      jvm:
+                        description: JVM options. Without -Xms or -Xmx, the heap is half the memory request.
+                        type: string
+                      diskSize:
+                        description: The size of each claim. A bare number below 1048576 counts GiB.
+                        default: 30Gi
+                        x-kubernetes-validations:
+                          - rule: type(self) == int || self.matches('^[0.]*[1-9]')
+                            message: must be more than zero
+                        pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                        maxLength: 32
+                        minimum: 1
+                        x-kubernetes-int-or-string: true
+                      persistence:
+                        description: "Where nodes keep their data. Default: a claim for each node."
+                        type: object
+                        x-kubernetes-validations:
+                          - rule: "(has(self.pvc) ? 1 : 0) + (has(self.emptyDir) ? 1 : 0) + (has(self.hostPath) ? 1 : 0) <= 1"
+                            message: set only one of pvc, emptyDir, hostPath
+                        properties:
+                          pvc:
+                            description: A PersistentVolumeClaim for each node.
+                            type: object
+                            properties:
+                              storageClass:
+                                description: "The StorageClass. Default: the Kubernetes cluster's own."
+                                type: string
+                              accessModes:
+                                description: "Default: ReadWriteOnce."
+                                minItems: 1
+                                type: array
+                                items:
+                                  type: string
+                                  enum:
+                                    - ReadWriteOnce
+                                    - ReadWriteOncePod
+                                    - ReadWriteMany
+                              labels:
+                                description: Extra labels for new claims.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                                  maxLength: 63
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                              annotations:
+                                description: Extra annotations for new claims.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                          emptyDir:
+                            description: Data lives only as long as its pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          hostPath:
+                            description: A directory of the Kubernetes node, writable by the pod's user.
+                            type: object
+                            required:
+                              - path
+                            properties:
+                              path:
+                                type: string
+                                maxLength: 1024
+                                pattern: ^\/.+$
+                                description: Each pod gets a sub-directory of this one.
+                              type:
+                                description: As in a hostPath volume.
+                                type: string
+                      additionalConfig:
+                        description: Settings for opensearch.yml, over those of general.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                        properties:
+                          cluster.name:
+                            description: "Cannot be set here: it is metadata.name."
+                            enum:
+                              - "none: it is metadata.name"
+                            x-kubernetes-preserve-unknown-fields: true
+                          node.name:
+                            description: "Cannot be set here: it is the pod's name."
+                            enum:
+                              - "none: it is the pod's name"
+                            x-kubernetes-preserve-unknown-fields: true
+                          node.roles:
+                            description: "Cannot be set here: use the pool's roles."
+                            enum:
+                              - "none: use the pool's roles"
+                            x-kubernetes-preserve-unknown-fields: true
+                          node.master:
+                            description: "Cannot be set here: use the pool's roles."
+                            enum:
+                              - "none: use the pool's roles"
+                            x-kubernetes-preserve-unknown-fields: true
+                          node.data:
+                            description: "Cannot be set here: use the pool's roles."
+                            enum:
+                              - "none: use the pool's roles"
+                            x-kubernetes-preserve-unknown-fields: true
+                          node.ingest:
+                            description: "Cannot be set here: use the pool's roles."
+                            enum:
+                              - "none: use the pool's roles"
+                            x-kubernetes-preserve-unknown-fields: true
+                          node.attr.pod_uid:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          discovery.type:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          discovery.seed_hosts:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          discovery.seed_providers:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          cluster.initial_cluster_manager_nodes:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          cluster.initial_master_nodes:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          network.publish_host:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          transport.port:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          http.port:
+                            description: "Cannot be set here: use general.httpPort."
+                            enum:
+                              - "none: use general.httpPort"
+                            x-kubernetes-preserve-unknown-fields: true
+                          path.data:
+                            description: "Cannot be set here: use the pool's persistence."
+                            enum:
+                              - "none: use the pool's persistence"
+                            x-kubernetes-preserve-unknown-fields: true
+                          plugins.security.disabled:
+                            description: "Cannot be set here: use spec.security."
+                            enum:
+                              - "none: use spec.security"
+                            x-kubernetes-preserve-unknown-fields: true
+                      env:
+                        description: Environment variables of the node.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              type: string
+                              minLength: 1
+                              description: The name of the variable.
+                            value:
+                              description: Its value.
+                              x-kubernetes-preserve-unknown-fields: true
+                            valueFrom:
+                              description: Where to read its value, as in a container.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                      nodeSelector:
+                        description: Labels that a Kubernetes node must have to run these pods.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      tolerations:
+                        description: Tolerations, as in a pod.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      affinity:
+                        description: Affinity, as in a pod.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      priorityClassName:
+                        description: The PriorityClass of the pods.
+                        type: string
+                      labels:
+                        description: Extra labels for the pods. They cannot replace the operator's own.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      annotations:
+                        description: Extra annotations for the pods.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      topologySpreadConstraints:
+                        description: As in a pod. They replace the constraint that zoneAwareness adds.
+                        type: array
+                        items:
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      pdb:
+                        description: The pool's own PodDisruptionBudget.
+                        type: object
+                        x-kubernetes-validations:
+                          - rule: "(has(self.minAvailable) ? 1 : 0) + (has(self.maxUnavailable) ? 1 : 0) <= 1"
+                            message: set only one of minAvailable, maxUnavailable
+                        properties:
+                          enable:
+                            description: Take this pool's pods out of the cluster's budget and into this one.
+                            type: boolean
+                          minAvailable:
+                            description: Pods that must stay, as a number or a percentage.
+                            pattern: ^(100|[0-9]{1,2})%$
+                            minimum: 0
+                            x-kubernetes-int-or-string: true
+                          maxUnavailable:
+                            description: "Pods that may be evicted, as a number or a percentage. Default: 1."
+                            pattern: ^(100|[0-9]{1,2})%$
+                            minimum: 0
+                            x-kubernetes-int-or-string: true
+                      probes:
+                        description: Changes to the probes of the node.
+                        type: object
+                        properties:
+                          startup:
+                            description: Passes once the node listens for HTTP.
+                            type: object
+                            properties:
+                              initialDelaySeconds:
+                                description: Seconds before the first check. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              periodSeconds:
+                                description: Seconds between checks. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              timeoutSeconds:
+                                description: Seconds that a check may take. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              failureThreshold:
+                                description: Failures in a row that fail the probe. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              successThreshold:
+                                description: Kubernetes allows only 1 for this probe.
+                                type: integer
+                                minimum: 0
+                                maximum: 1
+                              command:
+                                description: A command to run in place of the default check.
+                                type: array
+                                items:
+                                  type: string
+                          liveness:
+                            description: Passes while the node listens for transport connections.
+                            type: object
+                            properties:
+                              initialDelaySeconds:
+                                description: Seconds before the first check. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              periodSeconds:
+                                description: Seconds between checks. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              timeoutSeconds:
+                                description: Seconds that a check may take. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              failureThreshold:
+                                description: Failures in a row that fail the probe. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              successThreshold:
+                                description: Kubernetes allows only 1 for this probe.
+                                type: integer
+                                minimum: 0
+                                maximum: 1
+                          readiness:
+                            description: Passes while the node itself answers requests.
+                            type: object
+                            properties:
+                              initialDelaySeconds:
+                                description: Seconds before the first check. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              periodSeconds:
+                                description: Seconds between checks. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              timeoutSeconds:
+                                description: Seconds that a check may take. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              failureThreshold:
+                                description: Failures in a row that fail the probe. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              successThreshold:
+                                description: Successes in a row that pass the probe. 0 keeps the default.
+                                type: integer
+                                minimum: 0
+                              command:
+                                description: A command to run in place of the default check.
+                                type: array
+                                items:
+                                  type: string
+                      initContainers:
+                        description: Containers that run before the operator's own init container.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              description: The name of the container.
+                      sidecarContainers:
+                        description: Containers that run beside the node.
+                        type: array
+                        items:
+                          type: object
+                          required:
+                            - name
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              description: The name of the container.
+                security:
+                  description: TLS and the security plugin. Both are on unless turned off.
+                  default: {}
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: ((self.?enabled.orValue(true) == false) || (self.?tls.?http.?enabled.orValue(true) == false)) == ((oldSelf.?enabled.orValue(true) == false) || (oldSelf.?tls.?http.?enabled.orValue(true) == false))
+                      message: "security cannot be turned on or off in place, because nodes with and without TLS cannot meet: delete the resource under deletionPolicy Retain, which keeps the data, and apply it again"
+                    - rule: ((self.?enabled.orValue(true) == false) || (self.?tls.?http.?enabled.orValue(true) == false)) || !(self.?tls.?transport.?enabled.orValue(true) == false)
+                      message: the security plugin needs TLS between nodes; to turn both off, set security.enabled to false
+                      fieldPath: .tls.transport.enabled
+                    - rule: "!self.?enabled.orValue(false) || !((self.?enabled.orValue(true) == false) || (self.?tls.?http.?enabled.orValue(true) == false))"
+                      message: false turns security off, which contradicts security.enabled
+                      fieldPath: .tls.http.enabled
+                  properties:
+                    enabled:
+                      description: False runs without TLS and without authentication. It cannot change.
+                      type: boolean
+                    tls:
+                      description: Certificates. By default they are generated and renewed.
+                      type: object
+                      properties:
+                        transport:
+                          description: Between nodes.
+                          type: object
+                          x-kubernetes-validations:
+                            - rule: "!(self.?generate.orValue(true) == false) || (self.?enabled.orValue(true) == false) || self.?secret.?name.orValue('') != ''"
+                              message: "generate: false needs secret.name"
+                              fieldPath: .secret
+                            - rule: "!self.?perNode.orValue(false) || self.?generate.orValue(false) || !(self.?secret.?name.orValue('') != '') || has(self.nodesDn)"
+                              message: your own certificates for each node need nodesDn, with a pattern that matches their subjects
+                              fieldPath: .nodesDn
+                          properties:
+                            generate:
+                              description: "Issue the certificate. Default: true, unless secret is set."
+                              type: boolean
+                            secret:
+                              description: "Your own certificate: tls.crt, tls.key and ca.crt. It is followed when it changes."
+                              type: object
+                              properties:
+                                name:
+                                  description: The name of a Secret in the cluster's namespace.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                            caSecret:
+                              description: The CA that signs generated certificates (ca.crt and ca.key), or that signed yours (ca.crt).
+                              type: object
+                              properties:
+                                name:
+                                  description: The name of a Secret in the cluster's namespace.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                            duration:
+                              description: "How long a generated certificate lasts. Default: 8760h."
+                              type: string
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                              x-kubernetes-validations:
+                                - rule: duration(self) >= duration('1m')
+                                  message: must be at least 1m
+                            rotateDaysBeforeExpiry:
+                              description: "Renew this many days before expiry. Default, and for -1 or 0: when a third of the duration is left."
+                              type: integer
+                              minimum: -1
+                            enableHotReload:
+                              description: "Load new certificates without a restart. Default: true. False on either port applies to both."
+                              type: boolean
+                            adminDn:
+                              description: Further subjects of client certificates that have full rights.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 1024
+                            enabled:
+                              description: Can be false only while security is off.
+                              type: boolean
+                            perNode:
+                              description: "One certificate for each node. In your Secret: <pod>.crt and <pod>.key."
+                              type: boolean
+                            nodesDn:
+                              description: Further subjects that count as nodes. * is a wildcard.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 1024
+                        http:
+                          description: The REST API. The admin certificate follows its CA and duration.
+                          type: object
+                          x-kubernetes-validations:
+                            - rule: "!(self.?generate.orValue(true) == false) || (self.?enabled.orValue(true) == false) || self.?secret.?name.orValue('') != ''"
+                              message: "generate: false needs secret.name"
+                              fieldPath: .secret
+                          properties:
+                            generate:
+                              description: "Issue the certificate. Default: true, unless secret is set."
+                              type: boolean
+                            secret:
+                              description: "Your own certificate: tls.crt, tls.key and ca.crt. It is followed when it changes."
+                              type: object
+                              properties:
+                                name:
+                                  description: The name of a Secret in the cluster's namespace.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                            caSecret:
+                              description: The CA that signs generated certificates (ca.crt and ca.key), or that signed yours (ca.crt).
+                              type: object
+                              properties:
+                                name:
+                                  description: The name of a Secret in the cluster's namespace.
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                            duration:
+                              description: "How long a generated certificate lasts. Default: 8760h."
+                              type: string
+                              maxLength: 32
+                              pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                              x-kubernetes-validations:
+                                - rule: duration(self) >= duration('1m')
+                                  message: must be at least 1m
+                            rotateDaysBeforeExpiry:
+                              description: "Renew this many days before expiry. Default, and for -1 or 0: when a third of the duration is left."
+                              type: integer
+                              minimum: -1
+                            enableHotReload:
+                              description: "Load new certificates without a restart. Default: true. False on either port applies to both."
+                              type: boolean
+                            adminDn:
+                              description: Further subjects of client certificates that have full rights.
+                              maxItems: 64
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 1024
+                            enabled:
+                              description: False turns security off, as security.enabled does.
+                              type: boolean
+                            customFQDN:
+                              description: A further DNS name for the generated certificate.
+                              type: string
+                              maxLength: 253
+                              pattern: ^((\*\.)?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?)?$
+                        caOverlap:
+                          description: "How long clients have to read a new CA from <name>-ca before nodes serve it. Default: 5m."
+                          type: string
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                          x-kubernetes-validations:
+                            - rule: self.matches('[1-9]')
+                              message: must be longer than zero
+                    config:
+                      description: The admin's credentials, and the security plugin's configuration.
+                      type: object
+                      properties:
+                        adminCredentialsSecret:
+                          description: "The admin's username and password. Default: generated, in <name>-admin-password."
+                          type: object
+                          properties:
+                            name:
+                              description: The name of a Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                        adminSecret:
+                          description: "Your own admin certificate, which workers then use: tls.crt, tls.key and ca.crt."
+                          type: object
+                          properties:
+                            name:
+                              description: The name of a Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                        securityConfigSecret:
+                          description: The security plugin's files, such as config.yml, applied entry by entry.
+                          type: object
+                          properties:
+                            name:
+                              description: The name of a Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                        operatorClientCert:
+                          description: "Accepted and ignored: workers use the admin certificate, which adminSecret replaces."
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        operatorClientServerName:
+                          description: "The name that workers expect in the HTTP certificate. Default: one that it has."
+                          type: string
+                          maxLength: 253
+                        updateJob:
+                          description: The pod of the security Job, over spec.worker.
+                          type: object
+                          properties:
+                            nodeSelector:
+                              description: Labels that a Kubernetes node must have to run these pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            tolerations:
+                              description: Tolerations, as in a pod.
+                              type: array
+                              items:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            affinity:
+                              description: Affinity, as in a pod.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            priorityClassName:
+                              description: The PriorityClass of the pods.
+                              type: string
+                            labels:
+                              description: Extra labels for the pods. They cannot replace the operator's own.
+                              type: object
+                              additionalProperties:
+                                type: string
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            annotations:
+                              description: Extra annotations for the pods.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            resources:
+                              description: Resources of the container.
+                              type: object
+                              properties:
+                                requests:
+                                  description: What the scheduler reserves.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    cpu:
+                                      description: Cores, such as 2 or 500m.
+                                      pattern: ^[0-9]*\.?[0-9]+m?$
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    memory:
+                                      description: Memory, such as 4Gi.
+                                      pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                                      x-kubernetes-int-or-string: true
+                                limits:
+                                  description: What the container may not exceed.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  properties:
+                                    cpu:
+                                      description: Cores, such as 2 or 500m.
+                                      pattern: ^[0-9]*\.?[0-9]+m?$
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    memory:
+                                      description: Memory, such as 4Gi.
+                                      pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                                      x-kubernetes-int-or-string: true
+                                claims:
+                                  description: Dynamic resource claims, as in a container.
+                                  type: array
+                                  items:
+                                    type: object
+                                    x-kubernetes-preserve-unknown-fields: true
+                worker:
+                  description: The pods of this cluster's Jobs, over the installation's settings.
+                  type: object
+                  properties:
+                    image:
+                      description: The worker image.
+                      type: string
+                      minLength: 1
+                    imagePullPolicy:
+                      description: When to pull the image.
+                      type: string
+                      enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                    imagePullSecrets:
+                      description: Secrets for pulling the image.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Secret.
+                    resources:
+                      description: CPU and memory of each worker.
+                      type: object
+                      properties:
+                        requests:
+                          description: What the scheduler reserves.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            cpu:
+                              description: Cores, such as 2 or 500m.
+                              pattern: ^[0-9]*\.?[0-9]+m?$
+                              x-kubernetes-preserve-unknown-fields: true
+                            memory:
+                              description: Memory, such as 4Gi.
+                              pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                        limits:
+                          description: What the container may not exceed.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            cpu:
+                              description: Cores, such as 2 or 500m.
+                              pattern: ^[0-9]*\.?[0-9]+m?$
+                              x-kubernetes-preserve-unknown-fields: true
+                            memory:
+                              description: Memory, such as 4Gi.
+                              pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                        claims:
+                          description: Dynamic resource claims, as in a container.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                    nodeSelector:
+                      description: Labels that a Kubernetes node must have to run these pods.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    tolerations:
+                      description: Tolerations, as in a pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    affinity:
+                      description: Affinity, as in a pod.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    priorityClassName:
+                      description: The PriorityClass of the pods.
+                      type: string
+                    labels:
+                      description: Extra labels for the pods. They cannot replace the operator's own.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                    annotations:
+                      description: Extra annotations for the pods.
+                      type: object
+                      additionalProperties:
+                        type: string
+                clusterSettings:
+                  description: Dynamic cluster settings, applied without a restart.
+                  default: {}
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    cluster.routing.allocation.enable:
+                      description: "Cannot be set here: the operator changes it during operations, so set it through the REST API."
+                      enum:
+                        - "none: the operator changes it during operations, so set it through the REST API"
+                      x-kubernetes-preserve-unknown-fields: true
+                    cluster.routing.allocation.exclude._name:
+                      description: "Cannot be set here: the operator changes it during operations, so set it through the REST API."
+                      enum:
+                        - "none: the operator changes it during operations, so set it through the REST API"
+                      x-kubernetes-preserve-unknown-fields: true
+                updateStrategy:
+                  description: How nodes restart.
+                  default: {}
+                  type: object
+                  properties:
+                    maxUnavailable:
+                      default: 1
+                      description: How many nodes may restart together. They must be of one zone and share no shard.
+                      type: integer
+                      minimum: 1
+                    rejoinTimeout:
+                      default: 10m
+                      description: How long a restarted node may take to rejoin.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                      x-kubernetes-validations:
+                        - rule: self.matches('[1-9]')
+                          message: must be longer than zero
+                    maintenanceWindow:
+                      description: Restarts begin only inside this window.
+                      type: object
+                      required:
+                        - schedule
+                        - duration
+                      properties:
+                        schedule:
+                          type: string
+                          maxLength: 128
+                          x-kubernetes-validations:
+                            - rule: self.matches('^ *[-0-9A-Za-z*,/#?]+( +[-0-9A-Za-z*,/#?]+){4} *$')
+                              message: must be a cron schedule of five fields, such as "0 2 * * SAT"
+                          description: "When the window opens: a cron schedule of five fields."
+                        duration:
+                          type: string
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                          x-kubernetes-validations:
+                            - rule: self.matches('[1-9]')
+                              message: must be longer than zero
+                          description: How long it stays open, such as 4h.
+                        timeZone:
+                          default: UTC
+                          description: The IANA time zone of the schedule.
+                          type: string
+                          maxLength: 64
+                zoneAwareness:
+                  description: Spread nodes, and the copies of each shard, over zones.
+                  type: object
+                  properties:
+                    topologyKey:
+                      default: topology.kubernetes.io/zone
+                      description: The label of Kubernetes nodes that names their zone.
+                      type: string
+                      minLength: 1
+                    forcedZones:
+                      description: Every zone. When one is lost, its replicas stay unassigned and do not fill the others' disks.
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                paused:
+                  default: false
+                  description: Finish any clean-up, then only observe.
+                  type: boolean
+                hibernate:
+                  default: false
+                  description: Remove the pods and keep the volumes.
+                  type: boolean
+                deletionProtection:
+                  default: false
+                  description: Make the API server refuse to delete this resource.
+                  type: boolean
+                deletionPolicy:
+                  default: Retain
+                  description: Whether volumes, the CA and passwords outlive this resource.
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+                bootstrap:
+                  description: "Accepted and ignored: clusters form without a bootstrap pod."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                initHelper:
+                  description: "Accepted and ignored: the init container uses the OpenSearch image."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                confMgmt:
+                  description: "Accepted and ignored: scaling down always drains."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                dashboards:
+                  description: "Accepted and ignored: OpenSearch Dashboards is not deployed."
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+            status:
+              description: What the operator has observed.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status speaks of.
+                  type: integer
+                phase:
+                  description: What the cluster is going through.
+                  type: string
+                  enum:
+                    - Pending
+                    - Forming
+                    - Running
+                    - Degraded
+                    - Scaling
+                    - Updating
+                    - Upgrading
+                    - RollingBack
+                    - Paused
+                    - Hibernating
+                    - Hibernated
+                health:
+                  description: OpenSearch's own health; unknown without a ready observer that reaches an elected manager.
+                  type: string
+                  enum:
+                    - green
+                    - yellow
+                    - red
+                    - unknown
+                readyNodes:
+                  description: Ready nodes out of those that the spec asks for, such as 2/3.
+                  type: string
+                version:
+                  description: The lowest version that is running.
+                  type: string
+                operation:
+                  description: What is being done now, such as "drain logs-data-3".
+                  type: string
+                clusterUUID:
+                  description: The cluster's UUID, once it has formed.
+                  type: string
+                certificatesExpireAt:
+                  description: When the first of the certificates expires.
+                  type: string
+                pools:
+                  description: The state of each pool.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - nodes
+                      - ready
+                      - updated
+                    properties:
+                      name:
+                        type: string
+                        description: The pool's component.
+                      nodes:
+                        type: integer
+                        description: The nodes that it has.
+                      ready:
+                        type: integer
+                        description: Those that are ready.
+                      updated:
+                        type: integer
+                        description: Those that run the revision that they are meant to.
+                      revision:
+                        description: The revision that a new pod would run.
+                        type: string
+                rollout:
+                  description: The progress of the change in hand.
+                  type: object
+                  required:
+                    - done
+                    - left
+                  properties:
+                    done:
+                      type: integer
+                      description: Nodes that have been restarted, replaced or removed.
+                    left:
+                      type: integer
+                      description: Nodes that have not, or are not back yet.
+                    estimatedCompletion:
+                      description: When it will end at the pace so far.
+                      type: string
+                conditions:
+                  description: Ready, Reconciling and Stalled, and any warning that holds.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: Ready, Reconciling, Stalled, or the name of a warning.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: Why, in one CamelCase word.
+                      message:
+                        type: string
+                        description: Why, for a person, with what to do.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that it speaks of.
+                      lastTransitionTime:
+                        type: string
+                        description: When its status last changed.
+                record:
+                  description: The operator's own notes. Do not edit them.
+                  type: object
+                  required:
+                    - sequence
+                    - jobs
+                    - retries
+                    - applied
+                    - settings
+                    - undo
+                    - returning
+                    - good
+                  properties:
+                    sequence:
+                      type: integer
+                      description: The last number given to a Job or a disruption.
+                    jobs:
+                      type: array
+                      description: The Jobs in flight.
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - lane
+                          - operation
+                          - input
+                          - key
+                          - worker
+                          - createdAt
+                        properties:
+                          name:
+                            type: string
+                            description: The name of the Job and of its ConfigMap.
+                          lane:
+                            type: string
+                            description: A lane runs one Job at a time; only observers overlap.
+                          operation:
+                            type: string
+                            description: What the worker does.
+                          input:
+                            type: object
+                            description: The operation's input.
+                            x-kubernetes-preserve-unknown-fields: true
+                          key:
+                            type: string
+                            description: What the Job is for. When that changes, it is withdrawn.
+                          retryKey:
+                            description: What its failure counts against, if that outlasts the key.
+                            type: string
+                          worker:
+                            type: string
+                            description: A digest of the worker settings and credentials that it runs with.
+                          createdAt:
+                            type: string
+                            description: When it was decided on.
+                          withdrawnAt:
+                            description: When it stopped being wanted.
+                            type: string
+                    retries:
+                      type: object
+                      description: For each lane, the last failure.
+                      additionalProperties:
+                        type: object
+                        required:
+                          - reason
+                          - message
+                          - key
+                          - worker
+                          - count
+                          - notBefore
+                        properties:
+                          reason:
+                            type: string
+                            description: One CamelCase word, as in a condition.
+                          message:
+                            type: string
+                            description: What is wrong or awaited, and what to do.
+                          stalled:
+                            description: Waiting alone is unlikely to end this.
+                            type: boolean
+                          key:
+                            type: string
+                            description: What the Job was for.
+                          worker:
+                            type: string
+                            description: A digest of the worker settings and credentials that it ran with.
+                          count:
+                            type: integer
+                            description: How many attempts have failed in a row.
+                          notBefore:
+                            type: string
+                            description: The time of the next attempt.
+                    applied:
+                      type: object
+                      description: For each operation, the key of its last success.
+                      additionalProperties:
+                        type: string
+                    settings:
+                      type: array
+                      description: The cluster settings that the operator has set from the spec.
+                      items:
+                        type: string
+                    undo:
+                      type: object
+                      required:
+                        - excluded
+                        - votes
+                        - othersVotes
+                      description: What the operator has changed in OpenSearch for the time being.
+                      properties:
+                        excluded:
+                          type: array
+                          description: Nodes that the operator has added to the allocation exclusions.
+                          items:
+                            type: string
+                        votes:
+                          type: array
+                          description: Nodes whose vote the operator has excluded.
+                          items:
+                            type: string
+                        othersVotes:
+                          type: array
+                          description: "Other people's voting exclusions, to put back: OpenSearch can only clear them all at once."
+                          items:
+                            type: string
+                        allocation:
+                          description: Present while the operator has limited allocation to primaries.
+                          type: object
+                          properties:
+                            prior:
+                              description: The transient value to put back, if there was one.
+                              type: string
+                    disruption:
+                      description: The disruption in hand.
+                      type: object
+                      required:
+                        - id
+                        - action
+                        - pool
+                        - nodes
+                        - job
+                        - retire
+                        - stage
+                      properties:
+                        id:
+                          type: integer
+                          description: Its number in the sequence.
+                        action:
+                          type: string
+                          enum:
+                            - Restart
+                            - Replace
+                            - Remove
+                          description: The pod goes; or its claim too; or the pool shrinks.
+                        pool:
+                          type: string
+                          description: The nodes' pool.
+                        nodes:
+                          type: array
+                          description: One node, or a batch from one zone.
+                          items:
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                                description: The node's name.
+                              podUid:
+                                description: Its pod's UID.
+                                type: string
+                              claimUid:
+                                description: Its claim's UID.
+                                type: string
+                        job:
+                          type: string
+                          enum:
+                            - restart
+                            - drain
+                            - none
+                          description: The Job that must permit it; a repair needs none.
+                        retire:
+                          type: boolean
+                          description: The node gives up its vote first.
+                        stage:
+                          type: string
+                          enum:
+                            - Preparing
+                            - Spending
+                            - Revoking
+                            - Spent
+                          description: Awaiting a permit; acting on it; making sure that nobody still can; awaiting what was deleted.
+                        permit:
+                          description: The Job's answer.
+                          type: object
+                          required:
+                            - issuedAt
+                            - members
+                          properties:
+                            issuedAt:
+                              type: string
+                              description: When the worker looked.
+                            members:
+                              type: array
+                              description: The members that it saw.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                  - podUid
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The node's name, which is its pod's.
+                                  podUid:
+                                    type: string
+                                    description: The UID of the pod that it runs in.
+                            outage:
+                              description: What will be unavailable meanwhile.
+                              type: string
+                    returning:
+                      type: array
+                      description: Restarted nodes that have not rejoined yet.
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - until
+                        properties:
+                          name:
+                            type: string
+                            description: The node's name.
+                          podUid:
+                            description: The UID of the pod that was deleted.
+                            type: string
+                          until:
+                            type: string
+                            description: When allocation is released even if the node has not returned.
+                    outage:
+                      description: What is unavailable until they do.
+                      type: string
+                    good:
+                      type: object
+                      description: For each pool, the last revision on which a node joined.
+                      additionalProperties:
+                        type: string
+                    failed:
+                      description: The revision that was rolled back.
+                      type: object
+                      required:
+                        - pool
+                        - revision
+                        - generation
+                        - message
+                      properties:
+                        pool:
+                          type: string
+                          description: The canary's pool.
+                        revision:
+                          type: string
+                          description: The revision on which it did not rejoin.
+                        generation:
+                          type: integer
+                          description: The generation of the spec; the next one tries again.
+                        message:
+                          type: string
+                          description: The cause.
+                    rollout:
+                      description: The pace of the change in progress.
+                      type: object
+                      required:
+                        - startedAt
+                        - lastAt
+                        - nodes
+                      properties:
+                        startedAt:
+                          type: string
+                          description: When the first node went.
+                        lastAt:
+                          type: string
+                          description: When the latest node went.
+                        nodes:
+                          type: integer
+                          description: How many have gone.
