@@ -47,8 +47,6 @@ export const annotations = {
   certificatesStamp: `${GROUP}/certificates-stamp`,
   /** On a cluster, by the user: each new value replaces the generated CA. */
   rotateCa: `${GROUP}/rotate-ca`,
-  /** On a Secret: the state of the cluster's security that it was written from. */
-  securityState: `${GROUP}/security-state`,
   /** On the Secret with that state: when the passing of time next calls for a change. */
   renewAt: `${GROUP}/renew-at`,
   /** On the same Secret, by the certificates service: the `renewAt` that has come. */

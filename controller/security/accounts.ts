@@ -1,0 +1,97 @@
+import { hash } from 'bcryptjs';
+import { differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
+import type { Entry, EntryRef, SecurityOrder } from '../../shared/jobs/security.ts';
+import { type Accounts, newStamp } from './ledger.ts';
+import type { UserSecret } from './user-secret.ts';
+
+const BCRYPT_COST = 10;
+const BCRYPT_BYTES = 72;
+
+export type Login = Omit<Accounts['admin'], 'hash'>;
+
+export function readLogin(secret: UserSecret): Login {
+  const username = secret.data.username ? secret.text('username') : 'admin';
+  const password = secret.text('password');
+  if (/[:\p{Cc}]/u.test(username)) throw secret.invalid('username may hold no colon and no line break');
+  if (Buffer.byteLength(password) > BCRYPT_BYTES) {
+    throw secret.invalid(`password may have ${BCRYPT_BYTES} bytes: OpenSearch would ignore the rest`);
+  }
+  return { username, password };
+}
+
+const adminRef = ({ username }: Login): EntryRef => ({ file: 'internal_users', path: [username] });
+const idOf = ({ file, path }: EntryRef) => JSON.stringify([file, path]);
+const refOf = ({ file, path }: EntryRef) => ({ file, path });
+
+const adminUser = (admin: Accounts['admin'], fromFile?: unknown) => ({
+  backend_roles: ['admin'],
+  ...(isPlainObject(fromFile) && omit(fromFile, ['password'])),
+  opendistro_security_roles: ['all_access'],
+  hash: admin.hash,
+});
+
+const ADMIN_MAPPING = { backend_roles: ['admin'] };
+
+/** What a new cluster has. An entry of the user's that replaced one of these gives way to it again. */
+const DEFAULTS: Entry[] = [
+  { file: 'roles_mapping', path: ['all_access'], value: ADMIN_MAPPING },
+  {
+    file: 'config',
+    path: ['config', 'dynamic', 'authc', 'basic_internal_auth_domain'],
+    value: {
+      http_enabled: true,
+      order: 4,
+      http_authenticator: { type: 'basic', challenge: true },
+      authentication_backend: { type: 'intern' },
+    },
+  },
+];
+
+const initialFile = (type: string, entries: object) =>
+  JSON.stringify({ _meta: { type, config_version: 2 }, ...entries });
+
+/** These hide the image's files of the same names, which hold demo users, their mappings and their tenant. */
+export const INITIAL_FILES = ['internal_users.yml', 'roles_mapping.yml', 'tenants.yml'] as const;
+
+export const initialFiles = ({ admin }: Accounts): Record<(typeof INITIAL_FILES)[number], string> => ({
+  'internal_users.yml': initialFile('internalusers', { [admin.username]: adminUser(admin) }),
+  'roles_mapping.yml': initialFile('rolesmapping', { all_access: ADMIN_MAPPING }),
+  'tenants.yml': initialFile('tenants', {}),
+});
+
+export function securityOrder({ stamp, admin, entries, removed }: Accounts): SecurityOrder {
+  const ref = adminRef(admin);
+  const value = adminUser(admin, entries.find((entry) => idOf(entry) === idOf(ref))?.value);
+  const restored = DEFAULTS.filter((entry) => removed.map(idOf).includes(idOf(entry)));
+  return {
+    stamp,
+    entries: [{ ...ref, value }, ...differenceBy(entries, [ref], idOf), ...restored],
+    removed: differenceBy(removed, restored, idOf),
+  };
+}
+
+const withHash = async (login: Login) => ({ ...login, hash: await hash(login.password, BCRYPT_COST) });
+
+/** `fresh`: no node has run yet, so the initial files will create the admin. */
+export const firstAccounts = async (login: Login, entries: Entry[], fresh: boolean): Promise<Accounts> => ({
+  stamp: newStamp(),
+  applied: fresh,
+  admin: await withHash(login),
+  entries,
+  removed: [],
+});
+
+/** What is absent from `wanted`, because its Secret is unusable, stays as it is. */
+export async function advanceAccounts(
+  earlier: Accounts,
+  wanted: { login?: Login; entries?: Entry[] },
+  appliedStamp: string | undefined,
+): Promise<Accounts> {
+  const before = appliedStamp === earlier.stamp ? { ...earlier, applied: true, removed: [] } : earlier;
+  const { login, entries = before.entries } = wanted;
+  const admin = !login || isEqual(login, omit(before.admin, ['hash'])) ? before.admin : await withHash(login);
+  if (admin === before.admin && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
+  const written = uniqBy([...before.removed, adminRef(before.admin), ...before.entries].map(refOf), idOf);
+  const removed = differenceBy(written, [adminRef(admin), ...entries], idOf);
+  return { stamp: newStamp(), applied: false, admin, entries, removed };
+}

@@ -1,0 +1,66 @@
+import { compact } from 'es-toolkit';
+import { milliseconds } from '../../shared/cluster/duration.ts';
+import { type Cluster, clusters } from '../../shared/cluster/resource.ts';
+import { claims } from '../../shared/kubernetes/kinds.ts';
+import { annotations, labels } from '../../shared/names.ts';
+import type { Reason } from '../../shared/reason.ts';
+import type { Context } from '../manager/context.ts';
+import { advanceAccounts, firstAccounts } from './accounts.ts';
+import { rotationTime, wantedAuthority } from './generated.ts';
+import type { Ledger } from './ledger.ts';
+import { certificatesIn } from './pem.ts';
+import { advanceCertificates, firstCertificates, switchTime, trustedCas } from './rotation.ts';
+import { isRunning, stampIn } from './tasks.ts';
+import { readWishes, type Situation } from './wishes.ts';
+
+export interface Progress {
+  /** For each operation, the key of the task that last succeeded. */
+  applied: Record<string, string>;
+  formed: boolean;
+}
+
+const overlapOf = ({ spec }: Cluster) => milliseconds(spec.security.tls?.caOverlap ?? '5m');
+
+/** Volumes from an earlier life hold a security index, which the initial files do not reach. */
+async function isFresh({ kubernetes }: Context, { cluster, pods }: Situation, { formed }: Progress) {
+  if (formed || pods.length > 0) return false;
+  const kept = await kubernetes.list(claims, cluster.namespace, { labelSelector: `${labels.cluster}=${cluster.name}` });
+  return kept.length === 0;
+}
+
+/** The ledger after one step. There is none while a new cluster lacks something that it needs. */
+export async function advanceLedger(
+  context: Context,
+  situation: Situation,
+  progress: Progress,
+): Promise<{ ledger?: Ledger; problems: Reason[] }> {
+  const { cluster, before, pods, now } = situation;
+  const request = context.cache.get(clusters, cluster)?.metadata.annotations?.[annotations.rotateCa];
+  const authority = await wantedAuthority(before?.authority, { name: cluster.name, request, now });
+  const { problems, ...wanted } = await readWishes(situation, authority);
+  if (before) {
+    const certificates = advanceCertificates(before.certificates, wanted, {
+      now,
+      overlapMs: overlapOf(cluster),
+      verifiedStamp: stampIn(progress.applied.certificates),
+      idle: !progress.formed || !pods.some(isRunning),
+    });
+    const accounts = await advanceAccounts(before.accounts, wanted, progress.applied.security);
+    return { ledger: { authority, certificates, accounts }, problems };
+  }
+  const { transport, http, admin, login, entries } = wanted;
+  if (!transport || !http || !admin || !login || !entries) return { problems };
+  const certificates = firstCertificates({ transport, http, admin }, pods.length === 0);
+  const accounts = await firstAccounts(login, entries, await isFresh(context, situation, progress));
+  return { ledger: { authority, certificates, accounts }, problems };
+}
+
+/** The next moment at which the passing of time alone calls for a step. */
+export function dueTime(cluster: Cluster, { authority, certificates }: Ledger, now: number) {
+  const ofSlots = Object.values(certificates.slots).flatMap((slot) => [
+    ...compact([slot.serving, slot.next]).flatMap(({ notAfter, generated }) => [notAfter, generated?.renewAt]),
+    ...certificatesIn(trustedCas(slot, now).join('')).map(({ validToDate }) => validToDate.getTime()),
+  ]);
+  const times = compact([rotationTime(authority), switchTime(certificates, overlapOf(cluster)), ...ofSlots]);
+  return new Date(Math.min(...times.filter((time) => time > now))).toISOString();
+}

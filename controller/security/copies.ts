@@ -1,0 +1,91 @@
+import { compact, union } from 'es-toolkit';
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import type { CertificatesOrder } from '../../shared/jobs/security.ts';
+import { initialFiles, securityOrder } from './accounts.ts';
+import { type Certificates, type Credential, type Ledger, SLOTS, type SlotState } from './ledger.ts';
+import { secretNames, SHARED } from './names.ts';
+import { bundle, isTrusted } from './pem.ts';
+import { trustedCas } from './rotation.ts';
+import type { Content } from './store.ts';
+
+export const ORDERS = { security: 'security.json', certificates: 'certificates.json' };
+
+/** What a node trusts on each port. The admin comes in through HTTP. */
+export const nodeTrust = ({ slots }: Certificates, now: number) => ({
+  transport: trustedCas(slots.transport, now),
+  http: union(trustedCas(slots.http, now), trustedCas(slots.admin, now)),
+});
+
+const leafFiles = ({ leaves }: Pick<Credential, 'leaves'>, prefix = '') =>
+  Object.fromEntries(
+    Object.entries(leaves).flatMap(([stem, { cert, key }]) => [
+      [`${prefix}${stem}.crt`, cert] as const,
+      [`${prefix}${stem}.key`, key] as const,
+    ]),
+  );
+
+function nodeFiles({ certificates, accounts }: Ledger, now: number) {
+  const { transport, http } = certificates.slots;
+  const trust = nodeTrust(certificates, now);
+  const leaves = [...transport.retired, transport.serving].flatMap((credential) => Object.entries(credential.leaves));
+  return {
+    ...leafFiles({ leaves: Object.fromEntries(leaves) }, 'transport-'),
+    ...leafFiles(http.serving, 'http-'),
+    'transport-ca.crt': bundle(trust.transport),
+    'http-ca.crt': bundle(trust.http),
+    ...initialFiles(accounts),
+  };
+}
+
+function certificatesOrder(certificates: Certificates, now: number): CertificatesOrder {
+  const trust = nodeTrust(certificates, now);
+  const trial = ({ serving, next, dropped }: SlotState, cas: string[]) => ({
+    accepted: compact([serving, next]).flatMap(({ leaves }) => Object.values(leaves).slice(0, 1)),
+    refused: dropped.filter(({ cert }) => !isTrusted(cert, cas)),
+  });
+  const { stamp, slots } = certificates;
+  return { stamp, transport: trial(slots.transport, trust.transport), http: trial(slots.admin, trust.http) };
+}
+
+const workerFiles = ({ certificates, accounts }: Ledger, now: number) => ({
+  ...leafFiles(certificates.slots.admin.serving),
+  'ca.crt': bundle(trustedCas(certificates.slots.http, now)),
+  [ORDERS.security]: JSON.stringify(securityOrder(accounts)),
+  ...(!certificates.verified && { [ORDERS.certificates]: JSON.stringify(certificatesOrder(certificates, now)) }),
+});
+
+/** Whoever signs with `ca.key` expects its certificate to come first. */
+function caFiles({ authority, certificates }: Ledger, now: number) {
+  const cas = trustedCas(certificates.slots.http, now);
+  if (!cas.includes(authority.cert)) return { 'ca.crt': bundle(cas) };
+  return { 'ca.crt': bundle([authority.cert, ...cas]), 'ca.key': authority.key };
+}
+
+/** A Secret that the spec names is the user's, even before it exists. */
+function namedBySpec({ spec: { security } }: Cluster) {
+  const layers = compact([security.tls?.transport, security.tls?.http]);
+  const { adminSecret, adminCredentialsSecret, securityConfigSecret } = security.config ?? {};
+  const ofLayers = layers.flatMap(({ generate, secret, caSecret }) => [generate ? undefined : secret, caSecret]);
+  return [...ofLayers, adminSecret, adminCredentialsSecret, securityConfigSecret].map((ref) => ref?.name);
+}
+
+/** In the order of writing: whoever verifies a node learns of a CA before the node can serve it. */
+export function copiesOf(cluster: Cluster, ledger: Ledger, now: number): Content[] {
+  const names = secretNames(cluster.name);
+  const { slots } = ledger.certificates;
+  const certificates = SLOTS.map((slot) => ({
+    name: names[slot],
+    files: {
+      ...leafFiles(slots[slot].serving),
+      'ca.crt': bundle(trustedCas(slots[slot === 'admin' ? 'http' : slot], now)),
+    },
+  }));
+  const forUsers = [{ name: names.ca, files: caFiles(ledger, now) }, ...certificates];
+  return [
+    ...forUsers.filter(({ name }) => !namedBySpec(cluster).includes(name)),
+    { name: names.worker, files: workerFiles(ledger, now) },
+    { name: names.node, files: nodeFiles(ledger, now) },
+  ];
+}
+
+export const leafFor = ({ leaves }: Credential, node: string) => leaves[SHARED] ?? leaves[node];

@@ -1,0 +1,97 @@
+import 'reflect-metadata';
+import { createPublicKey, generateKeyPairSync, type KeyObject, X509Certificate } from 'node:crypto';
+import { isIP } from 'node:net';
+import * as x509 from '@peculiar/x509';
+import type { KeyPair } from '../../shared/jobs/security.ts';
+import { isRoot, keyFrom, pkcs8 } from './pem.ts';
+
+export const DAY_MS = 86_400_000;
+const CA_LIFETIME_MS = 3650 * DAY_MS;
+
+/** A node whose clock is behind ours would refuse a certificate that begins now. */
+export const BACKDATE_MS = 300_000;
+
+const CURVES: Record<string, string | undefined> = { prime256v1: 'P-256', secp384r1: 'P-384', secp521r1: 'P-521' };
+
+function algorithmOf({ asymmetricKeyType, asymmetricKeyDetails }: KeyObject) {
+  if (asymmetricKeyType === 'rsa') return { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' };
+  const namedCurve = CURVES[asymmetricKeyDetails?.namedCurve ?? ''];
+  return namedCurve ? { name: 'ECDSA', namedCurve, hash: 'SHA-256' } : undefined;
+}
+
+export const isSupported = (key: KeyObject) => algorithmOf(key) !== undefined;
+
+/** An elliptic key takes a millisecond, where RSA would hold up the controller for each certificate. */
+const newKey = () => pkcs8(generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey);
+
+const publicKeyOf = (key: string) => new x509.PublicKey(createPublicKey(key).export({ type: 'spki', format: 'der' }));
+
+interface Content {
+  subject: x509.Name;
+  issuer: x509.Name;
+  notBefore: Date;
+  notAfter: Date;
+  extensions: x509.Extension[];
+}
+
+async function sign(content: Content, key: string, signerKey: string) {
+  const signer = keyFrom(signerKey);
+  const signingAlgorithm = algorithmOf(signer);
+  if (!signingAlgorithm) throw new Error(`A key of type ${signer.asymmetricKeyType} cannot sign certificates.`);
+  const publicKey = publicKeyOf(key);
+  const certificate = await x509.X509CertificateGenerator.create({
+    ...content,
+    publicKey,
+    signingAlgorithm,
+    signingKey: signer.toCryptoKey(signingAlgorithm, false, ['sign']),
+    extensions: [...content.extensions, await x509.SubjectKeyIdentifierExtension.create(publicKey)],
+  });
+  return new X509Certificate(certificate.toString('pem')).toString();
+}
+
+export async function createCa(commonName: string, now: number, lifetimeMs = CA_LIFETIME_MS): Promise<KeyPair> {
+  const key = newKey();
+  const name = new x509.Name([{ CN: [commonName] }]);
+  const extensions = [
+    new x509.BasicConstraintsExtension(true, undefined, true),
+    new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign, true),
+  ];
+  const term = { notBefore: new Date(now - BACKDATE_MS), notAfter: new Date(now + lifetimeMs) };
+  return { key, cert: await sign({ subject: name, issuer: name, ...term, extensions }, key, key) };
+}
+
+export const USAGES = { server: '1.3.6.1.5.5.7.3.1', client: '1.3.6.1.5.5.7.3.2' };
+export type Usage = keyof typeof USAGES;
+
+export interface LeafRequest {
+  commonName: string;
+  unit: string;
+  names: string[];
+  usages: Usage[];
+  issuedAt: number;
+  notAfter: number;
+  /** A new one by default. */
+  key?: string;
+}
+
+export async function issueLeaf(ca: KeyPair, { key = newKey(), ...leaf }: LeafRequest): Promise<KeyPair> {
+  const issuer = new x509.X509Certificate(ca.cert);
+  const issuerId = issuer.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
+  const names = leaf.names.map((value) => ({ type: isIP(value) ? ('ip' as const) : ('dns' as const), value }));
+  const content = {
+    subject: new x509.Name([{ OU: [leaf.unit] }, { CN: [leaf.commonName] }]),
+    issuer: issuer.subjectName,
+    notBefore: new Date(leaf.issuedAt - BACKDATE_MS),
+    notAfter: new Date(leaf.notAfter),
+    extensions: [
+      new x509.BasicConstraintsExtension(false, undefined, true),
+      new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+      new x509.ExtendedKeyUsageExtension(leaf.usages.map((usage) => USAGES[usage])),
+      // During a rotation two CAs have one subject, and only this tells a client which of them to try.
+      ...(issuerId ? [new x509.AuthorityKeyIdentifierExtension(issuerId)] : []),
+      ...(names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : []),
+    ],
+  };
+  const intermediate = isRoot(new X509Certificate(ca.cert)) ? '' : ca.cert;
+  return { key, cert: (await sign(content, key, ca.key)) + intermediate };
+}

@@ -1,0 +1,105 @@
+import { X509Certificate } from 'node:crypto';
+import { compact } from 'es-toolkit';
+import { VOLUME_PREFIX } from '../../shared/cluster/general-spec.ts';
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { digest } from '../../shared/digest.ts';
+import { annotations } from '../../shared/names.ts';
+import { INITIAL_FILES } from './accounts.ts';
+import { nodeTrust } from './copies.ts';
+import type { NodeSecurity } from './identity.ts';
+import type { Certificates } from './ledger.ts';
+import { type Place, secretNames, serviceNames, SHARED } from './names.ts';
+import { credentialsOf, trustedCas, trustedSubjects } from './rotation.ts';
+
+const VOLUME = `${VOLUME_PREFIX}security`;
+const NODE_DIRECTORY = 'operator-security';
+export const WORKER_DIRECTORY = '/etc/operator-security';
+
+export const reloads = ({ spec: { security } }: Cluster) =>
+  security.tls?.transport?.enableHotReload !== false && security.tls?.http?.enableHotReload !== false;
+
+const portSettings = (port: string, stem: string) => ({
+  [`plugins.security.ssl.${port}.pemcert_filepath`]: `${NODE_DIRECTORY}/${port}-${stem}.crt`,
+  [`plugins.security.ssl.${port}.pemkey_filepath`]: `${NODE_DIRECTORY}/${port}-${stem}.key`,
+  [`plugins.security.ssl.${port}.pemtrustedcas_filepath`]: `${NODE_DIRECTORY}/${port}-ca.crt`,
+  // Otherwise a reload is refused when a pool's names or the issuer have changed.
+  [`plugins.security.ssl.${port}.enforce_cert_reload_dn_verification`]: false,
+});
+
+export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: number): NodeSecurity {
+  const { transport, http, admin } = certificates.slots;
+  const perNode = !(SHARED in transport.serving.leaves);
+  const hot = reloads(cluster);
+  const loaded = { trust: nodeTrust(certificates, now), served: [transport.serving.id, http.serving.id] };
+  const restartKey = {
+    nodes: trustedSubjects(transport),
+    admins: trustedSubjects(admin),
+    perNode,
+    loaded: hot ? 'reloaded' : digest(loaded),
+  };
+  const expiry = new Date(Math.min(transport.serving.notAfter, http.serving.notAfter)).toISOString();
+  return {
+    enabled: true,
+    restartKey,
+    settings: {
+      ...portSettings('transport', perNode ? '${POD_NAME}' : SHARED),
+      ...portSettings('http', SHARED),
+      'plugins.security.ssl.http.enabled': true,
+      'plugins.security.ssl.certificates_hot_reload.enabled': hot,
+      // Nodes publish their pod's address, which no certificate can name. A peer is known by its CA and its subject.
+      'plugins.security.ssl.transport.enforce_hostname_verification': false,
+      'plugins.security.nodes_dn': restartKey.nodes,
+      'plugins.security.authcz.admin_dn': restartKey.admins,
+      'plugins.security.allow_default_init_securityindex': true,
+      'plugins.security.restapi.roles_enabled': ['all_access', 'security_rest_api_access'],
+      // Lets the admin certificate, but no mere holder of all_access, change how users authenticate.
+      'plugins.security.restapi.admin.enabled': true,
+    },
+    volumes: [{ name: VOLUME, secret: { secretName: secretNames(cluster.name).node } }],
+    mounts: [
+      { name: VOLUME, mountPath: NODE_DIRECTORY, readOnly: true },
+      ...INITIAL_FILES.map((file) => ({
+        name: VOLUME,
+        mountPath: `opensearch-security/${file}`,
+        subPath: file,
+        readOnly: true,
+      })),
+    ],
+    annotations: {
+      [annotations.securityRevision]: digest(restartKey),
+      ...(!hot && { [annotations.certificateExpiry]: expiry }),
+    },
+  };
+}
+
+/** A name that the served certificate has, and if possible every other that a node may serve meanwhile. */
+function serverName(place: Place, { slots: { http } }: Certificates) {
+  const leaves = compact(credentialsOf(http).map(({ leaves }) => leaves[SHARED]));
+  const [served, ...others] = leaves.map(({ cert }) => new X509Certificate(cert));
+  const itsOwn = [...(served?.subjectAltName ?? '').matchAll(/DNS:([^,]+)/g)].map(([, name = '']) => name);
+  const commonName = /^CN=(.*)$/m.exec(served?.subject ?? '')?.[1];
+  const names = compact([...serviceNames(place), ...itsOwn, commonName])
+    .map((name) => name.replace('*', 'any'))
+    .filter((name) => served?.checkHost(name));
+  return names.find((name) => others.every((other) => other.checkHost(name))) ?? names[0] ?? place.cluster.name;
+}
+
+export function workerSecurity(place: Place, certificates: Certificates, now: number) {
+  const { cluster } = place;
+  const given = cluster.spec.security.config?.operatorClientServerName;
+  const tls = {
+    ca: `${WORKER_DIRECTORY}/ca.crt`,
+    cert: `${WORKER_DIRECTORY}/${SHARED}.crt`,
+    key: `${WORKER_DIRECTORY}/${SHARED}.key`,
+    serverName: given?.length ? given : serverName(place, certificates),
+  };
+  const { http, admin } = certificates.slots;
+  return {
+    tls,
+    workerKey: digest([admin.serving.id, trustedCas(http, now).toSorted(), tls.serverName]),
+    worker: {
+      volumes: [{ name: VOLUME, secret: { secretName: secretNames(cluster.name).worker } }],
+      mounts: [{ name: VOLUME, mountPath: WORKER_DIRECTORY, readOnly: true }],
+    },
+  };
+}

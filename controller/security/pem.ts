@@ -1,0 +1,40 @@
+import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
+import { uniq } from 'es-toolkit';
+
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
+
+export const certificatesIn = (text: string) => (text.match(CERTIFICATE) ?? []).map((pem) => new X509Certificate(pem));
+
+export const bundle = (certificates: string[]) => uniq(certificates).join('');
+
+/** The only form of key that a node can read. */
+export const pkcs8 = (key: KeyObject) => key.export({ type: 'pkcs8', format: 'pem' }).toString();
+
+export const keyFrom = (text: string) => createPrivateKey(text);
+
+export const isCurrent = ({ validFromDate, validToDate }: X509Certificate, now: number) =>
+  validFromDate.getTime() <= now && now < validToDate.getTime();
+
+export const signedBy = (certificate: X509Certificate, issuer: X509Certificate) =>
+  certificate.checkIssued(issuer) && certificate.verify(issuer.publicKey);
+
+export const isRoot = (certificate: X509Certificate) =>
+  certificate.subject === certificate.issuer && certificate.verify(certificate.publicKey);
+
+/** The issuers of a certificate among `known`, nearest first, as far as they go. */
+export function issuersOf(certificate: X509Certificate, known: X509Certificate[]): X509Certificate[] {
+  const issuer = isRoot(certificate) ? undefined : known.find((candidate) => signedBy(certificate, candidate));
+  if (!issuer) return [];
+  const rest = known.filter((other) => other !== issuer);
+  return [issuer, ...issuersOf(issuer, rest)];
+}
+
+/** Whether a peer that trusts `cas` accepts this chain. */
+export function isTrusted(chain: string, cas: string[]) {
+  const [leaf, ...intermediates] = certificatesIn(chain);
+  const path = leaf ? [leaf, ...issuersOf(leaf, [...certificatesIn(bundle(cas)), ...intermediates])] : [];
+  return path.some((certificate) => cas.includes(certificate.toString()));
+}
+
+/** As the security plugin compares it: RFC 2253, which reverses the order in the certificate. */
+export const distinguishedName = ({ subject }: { subject?: string }) => (subject ?? '').split('\n').reverse().join(',');

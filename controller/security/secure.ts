@@ -1,0 +1,119 @@
+import { attempt } from 'es-toolkit';
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { securityEnabled } from '../../shared/cluster/security-spec.ts';
+import type { Connection } from '../../shared/jobs/protocol.ts';
+import { hasStatus, type Stored } from '../../shared/kubernetes/api.ts';
+import { type Pod, pods as podKind, type Secret, secrets } from '../../shared/kubernetes/kinds.ts';
+import { annotations } from '../../shared/names.ts';
+import { type Reason, stalled, waiting } from '../../shared/reason.ts';
+import type { ReconcileContext } from '../manager/context.ts';
+import { advanceLedger, dueTime, type Progress } from './advance.ts';
+import { copiesOf } from './copies.ts';
+import type { NodeSecurity, WorkerSecurity } from './identity.ts';
+import { type Ledger, LEDGER_KEY, ledger as ledgerSchema } from './ledger.ts';
+import { nodeSecurity, reloads, workerSecurity } from './mounts.ts';
+import { type Place, secretNames } from './names.ts';
+import { openStore, type Store } from './store.ts';
+import { certificateTasks, securityTasks, type Task } from './tasks.ts';
+
+export interface SecurityState extends Progress {
+  /** The nodes' pods. */
+  pods: Stored<Pod>[];
+  paused: boolean;
+}
+
+export interface Secured {
+  node: NodeSecurity;
+  worker: WorkerSecurity;
+  tls: Connection['tls'];
+  /** Changes when running workers need new files. */
+  workerKey: string;
+  tasks: Task[];
+  problems: Reason[];
+  expiresAt?: string;
+}
+
+const UNSECURED: Secured = {
+  node: { enabled: false, settings: {}, volumes: [], mounts: [], annotations: {}, restartKey: undefined },
+  worker: { volumes: [], mounts: [] },
+  tls: undefined,
+  workerKey: 'unsecured',
+  tasks: [],
+  problems: [],
+};
+
+const parseLedger = ({ data }: Stored<Secret>) =>
+  attempt(() => ledgerSchema.parse(JSON.parse(Buffer.from(data?.[LEDGER_KEY] ?? '', 'base64').toString())))[1];
+
+async function loadLedger({ kubernetes }: ReconcileContext, store: Store, { name, namespace }: Cluster) {
+  const names = secretNames(name);
+  const [cached, node, worker] = await Promise.all([names.ledger, names.node, names.worker].map(store.find));
+  const taken = [cached, node, worker].find(store.isForeign)?.metadata.name;
+  if (taken) {
+    const message = `Secret "${taken}" is not this cluster's, and the operator needs its name. Remove it, or rename the cluster.`;
+    return { problem: stalled('SecretNameTaken', message) };
+  }
+  const stored = cached ?? (await kubernetes.get(secrets, { name: names.ledger, namespace }));
+  const before = (stored && parseLedger(stored)) ?? undefined;
+  if (before || (!stored && !node)) return { stored, before };
+  const message = `Secret "${names.ledger}", which holds the CA, is gone or damaged. Restore it, or delete it and "${names.node}" to start again with a new CA, which interrupts clients.`;
+  return { problem: stalled('SecurityStateLost', message) };
+}
+
+/** Any change to a pod makes its kubelet refresh the volume at once, and not within a minute or two. */
+async function promptReload({ kubernetes }: ReconcileContext, pods: Stored<Pod>[], stamp: string) {
+  const patch = { metadata: { annotations: { [annotations.certificatesStamp]: stamp } } };
+  for (const { metadata } of pods) {
+    if (metadata.annotations?.[annotations.certificatesStamp] === stamp) continue;
+    await kubernetes.patch(podKind, metadata, patch).catch((error: unknown) => {
+      if (!hasStatus(error, 404)) throw error;
+    });
+  }
+}
+
+function describe(place: Place, { certificates }: Ledger, now: number) {
+  const ends = Object.values(certificates.slots).map(({ serving }) => serving.notAfter);
+  return {
+    node: nodeSecurity(place.cluster, certificates, now),
+    ...workerSecurity(place, certificates, now),
+    expiresAt: new Date(Math.min(...ends)).toISOString(),
+  };
+}
+
+/** Brings a cluster's Secrets one step on, and says what its pods need. `problem` means that nothing is usable yet. */
+export async function secure(
+  context: ReconcileContext,
+  cluster: Cluster,
+  state: SecurityState,
+  now = Date.now(),
+): Promise<{ problem: Reason } | Secured> {
+  if (!securityEnabled(cluster.spec.security)) return UNSECURED;
+  const { pods } = state;
+  const names = secretNames(cluster.name);
+  const place = { cluster, clusterDomain: context.config.clusterDomain };
+  const store = openStore(context, cluster);
+  const { problem, stored, before } = await loadLedger(context, store, cluster);
+  if (problem) return { problem };
+  const paused = waiting('Paused', 'The cluster is paused, so its certificates have not been issued.');
+  if (state.paused) return before ? { ...describe(place, before, now), tasks: [], problems: [] } : { problem: paused };
+
+  const { ledger, problems } = await advanceLedger(context, { ...place, store, pods, before, now }, state);
+  if (!ledger) return { problem: stalled(problems[0]?.reason ?? '', problems.map(({ message }) => message).join(' ')) };
+  const source = await store.write(stored, {
+    name: names.ledger,
+    // Parsing puts the keys in one order, so that an equal ledger is equal text.
+    files: { [LEDGER_KEY]: JSON.stringify(ledgerSchema.parse(ledger)) },
+    annotations: { [annotations.renewAt]: dueTime(cluster, ledger, now) },
+  });
+  const passwordOwners = (await store.find(names.password)) ? [{ name: names.password }] : [];
+  await store.copy(source, [...copiesOf(cluster, ledger, now), ...passwordOwners]);
+
+  const { certificates, accounts } = ledger;
+  if (!certificates.verified && reloads(cluster)) await promptReload(context, pods, certificates.stamp);
+  const secured = describe(place, ledger, now);
+  const tasks = [
+    ...certificateTasks(cluster, certificates, secured.node, pods),
+    ...securityTasks(accounts, state.applied.security),
+  ];
+  return { ...secured, tasks, problems };
+}

@@ -1,0 +1,58 @@
+import { compact, limitAsync } from 'es-toolkit';
+import { certificateMark } from '../../shared/certificate-mark.ts';
+import type { InputOf } from '../../shared/jobs/operations.ts';
+import { type CertificatesOrder, certificatesOrder, type Port, PORTS } from '../../shared/jobs/security.ts';
+import { listed, waiting } from '../../shared/reason.ts';
+import { shakeHands } from '../gateway/handshake.ts';
+import { Blocked, type Implementation } from '../implementation.ts';
+import { readOrder } from '../order.ts';
+import { until } from '../until.ts';
+
+const PORTS_AT_ONCE = 16;
+
+type Node = InputOf<'certificates'>['nodes'][number];
+
+async function faultOf(node: Node, kind: Port, order: CertificatesOrder) {
+  const { port, certificate } = node[kind];
+  const address = { host: node.host, port };
+  const { accepted, refused } = order[kind];
+  // Refusals come first: they mean something only if the port goes on to accept the right certificate.
+  for (const client of refused) {
+    const handshake = await shakeHands(kind, address, client);
+    if (handshake.outcome === 'unreachable') return `cannot be reached (${handshake.cause})`;
+    if (handshake.outcome === 'accepted') return 'still trusts the old CA';
+  }
+  for (const client of accepted) {
+    const handshake = await shakeHands(kind, address, client);
+    if (handshake.outcome === 'unreachable') return `cannot be reached (${handshake.cause})`;
+    if (handshake.outcome === 'refused') return 'does not trust the new CA';
+    if (!handshake.served || certificateMark(handshake.served) !== certificate) {
+      return `serves another certificate, which ends ${handshake.served?.validToDate.toISOString()}`;
+    }
+  }
+  return undefined;
+}
+
+export const certificates: Implementation<'certificates'> = async (input, context) => {
+  const names = input.nodes.map(({ name }) => name);
+  context.log.info(`Checking what ${listed(names)} serve and trust on both ports.`);
+  const order = await readOrder(context, input, certificatesOrder);
+  const deadline = Date.now() + input.waitSeconds * 1000;
+  const open = new Set(input.nodes.flatMap((node) => PORTS.map((kind) => ({ node, kind }))));
+
+  const check = limitAsync(async (target: { node: Node; kind: Port }) => {
+    const fault = await faultOf(target.node, target.kind, order);
+    if (!fault) open.delete(target);
+    return fault && `the ${target.kind} port of ${target.node.name} ${fault}`;
+  }, PORTS_AT_ONCE);
+
+  return until<{ verified: string[] }>(context, async () => {
+    const faults = listed(compact(await Promise.all([...open].map((target) => check(target)))), 3);
+    if (open.size === 0) return { done: { verified: names } };
+    if (Date.now() < deadline) return { wait: waiting('CertificatesLoading', `Waiting for a reload: ${faults}.`) };
+    throw new Blocked(
+      'CertificatesNotLoaded',
+      `After ${input.waitSeconds} s, ${faults}. See that node's log, and that workers may reach both ports. Deleting its pod makes it load the certificates.`,
+    );
+  });
+};
