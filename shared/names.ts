@@ -74,3 +74,6 @@ export const workerName = (cluster: string) => `${cluster}-worker`;
 /** The ConfigMap whose key `INITIAL_MANAGERS` holds the comma-separated first managers, until the cluster has formed. */
 export const bootstrapName = (cluster: string) => `${cluster}-bootstrap`;
 export const INITIAL_MANAGERS = 'initial-managers';
+
+/** The ConfigMap with the last spec that could be parsed, by which work in hand is finished when an edit cannot. */
+export const acceptedSpecName = (cluster: string) => `${cluster}-accepted-spec`;

@@ -23,6 +23,8 @@ export const Config = z.object({
     .default('cluster.local'),
   /** Zone awareness reads Nodes, which takes a ClusterRole. */
   readNodes: z.boolean().default(true),
+  /** OpenShift picks each pod's user and group, and refuses a pod that names its own. */
+  openShift: z.boolean().default(false),
   log: z
     .object({ format: z.enum(LOG_FORMATS).default('text'), level: z.enum(LOG_LEVELS).default('info') })
     .prefault({}),

@@ -1,0 +1,34 @@
+import type { Cluster, OpenSearchCluster } from '../../shared/cluster/resource.ts';
+import { clusterSpec } from '../../shared/cluster/spec.ts';
+import type { Stored } from '../../shared/kubernetes/api.ts';
+import { configMaps } from '../../shared/kubernetes/kinds.ts';
+import { acceptedSpecName } from '../../shared/names.ts';
+import { listed, stalled, type Reason } from '../../shared/reason.ts';
+import type { Context } from '../manager/context.ts';
+import { ownedMetadata } from './render/metadata.ts';
+
+const SPEC = 'spec.json';
+
+/**
+ * Parses the spec. The CRD cannot check everything, such as a time zone's name; with such a mistake the cluster is
+ * paused on its last good spec, so that a restart in hand is still cleaned up and health is still followed.
+ */
+export async function accept(
+  context: Context,
+  resource: Stored<OpenSearchCluster>,
+): Promise<{ cluster?: Cluster; problem?: Reason }> {
+  const { name, namespace, uid, generation = 0 } = resource.metadata;
+  const identity = { name, namespace, uid, generation };
+  const { data: spec, error } = clusterSpec.safeParse(resource.spec);
+  if (spec) {
+    const cluster = { ...identity, spec };
+    const metadata = ownedMetadata(cluster, acceptedSpecName(name));
+    await context.ensure(configMaps, { metadata, data: { [SPEC]: JSON.stringify(resource.spec) } });
+    return { cluster };
+  }
+  const mistakes = error.issues.map(({ path, message }) => `spec.${path.join('.')}: ${message}`);
+  const problem = stalled('InvalidSpec', `Nothing is changed until the spec is mended. ${listed(mistakes)}`);
+  const stored = context.cache.get(configMaps, { name: acceptedSpecName(name), namespace })?.data?.[SPEC];
+  const last = stored === undefined ? undefined : clusterSpec.safeParse(JSON.parse(stored)).data;
+  return { problem, cluster: last && { ...identity, spec: { ...last, paused: true } } };
+}

@@ -1,0 +1,59 @@
+import { union } from 'es-toolkit';
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import type { Kind, Manifest, Resource } from '../../../shared/kubernetes/api.ts';
+import { budgets, pods, services, statefulSets } from '../../../shared/kubernetes/kinds.ts';
+import { labels } from '../../../shared/names.ts';
+import type { Plan } from '../../../shared/planning/plan.ts';
+import type { Context } from '../../manager/context.ts';
+import { poolOf } from '../observe/objects.ts';
+import { ofPools } from '../observe/observe.ts';
+import { renderBudgets } from '../render/budgets.ts';
+import { isDedicatedManager } from '../render/inputs.ts';
+import { renderServices } from '../render/services.ts';
+
+/** Makes these the cluster's only objects of their kind. */
+async function keepExactly<T extends Resource>(
+  context: Context,
+  cluster: Cluster,
+  kind: Kind<T>,
+  wanted: Manifest<T>[],
+) {
+  const kept = await Promise.all(wanted.map((object) => context.ensure(kind, object)));
+  const surplus = context.cache
+    .ofCluster(kind, cluster)
+    .filter(
+      ({ metadata }) => !metadata.deletionTimestamp && !wanted.some((object) => object.metadata.name === metadata.name),
+    );
+  await Promise.all(surplus.map(({ metadata }) => context.kubernetes.delete(kind, metadata, { uid: metadata.uid })));
+  return kept;
+}
+
+/** A pool that has left the spec keeps its Service until its last node has drained. */
+export async function keepServices(context: Context, cluster: Cluster) {
+  const { nodePools } = cluster.spec;
+  const nodePods = ofPools(context, pods, cluster);
+  const existing = [...ofPools(context, statefulSets, cluster), ...nodePods].flatMap((object) => poolOf(object) ?? []);
+  const pools = union(
+    nodePools.map(({ component }) => component),
+    existing,
+  );
+  const onlyManagers =
+    nodePools.every((pool) => pool.replicas === 0 || isDedicatedManager(pool)) &&
+    !nodePods.some(({ metadata }) => metadata.labels?.[labels.client]);
+  await keepExactly(context, cluster, services, renderServices(cluster, { pools, onlyManagers }));
+}
+
+export const keepBudgets = (context: Context, cluster: Cluster, budget: Plan['budget']) =>
+  keepExactly(context, cluster, budgets, renderBudgets(cluster, budget));
+
+/**
+ * The API server grants no eviction once a budget's spec is closed. One that it granted before is listed in the
+ * budget's status until its pod is seen to be terminating.
+ */
+export async function closeBudgets(context: Context, cluster: Cluster) {
+  const closed = await keepBudgets(context, cluster, { open: false, disrupting: true });
+  const current = await Promise.all(closed.map(({ metadata }) => context.kubernetes.get(budgets, metadata)));
+  const isShut = (budget: (typeof current)[number]) =>
+    budget?.spec?.maxUnavailable === 0 && Object.keys(budget.status?.disruptedPods ?? {}).length === 0;
+  return { evicting: !current.every(isShut) };
+}

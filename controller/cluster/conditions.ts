@@ -1,0 +1,55 @@
+import { uniq } from 'es-toolkit';
+import type { Condition, Phase } from '../../shared/cluster/status.ts';
+import type { Reason } from '../../shared/reason.ts';
+
+type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+
+const MESSAGE_LIMIT = 2000;
+
+const finding = (type: string, holds: boolean, { reason, message }: Reason): Finding => ({
+  type,
+  status: holds ? 'True' : 'False',
+  reason,
+  message: message.slice(0, MESSAGE_LIMIT),
+});
+
+const AT_REST: Partial<Record<Phase, Reason>> = {
+  Hibernated: { reason: 'Hibernated', message: 'No node runs; the volumes are kept. Unset spec.hibernate to wake it.' },
+  Paused: { reason: 'Paused', message: 'The operator only observes. Unset spec.paused to go on.' },
+};
+
+/** Ready, Reconciling and Stalled as kstatus reads them: at most one of them is true. */
+export function standardFindings(reasons: Reason[], phase: Phase | undefined, ready: Reason): Finding[] {
+  const obstacles = reasons.filter(({ stalled }) => stalled);
+  const [obstacle] = obstacles;
+  // The first is the likeliest cause; the next shows what it holds up.
+  const telling = obstacle
+    ? {
+        ...obstacle,
+        message: uniq(obstacles.map(({ message }) => message))
+          .slice(0, 2)
+          .join(' '),
+      }
+    : reasons[0];
+  const resting = phase && AT_REST[phase];
+  const state = telling ?? (phase === 'Hibernated' ? resting : undefined) ?? ready;
+  return [
+    finding('Ready', state === ready, state),
+    finding('Reconciling', !!telling && !obstacle && !resting, resting ?? state),
+    finding('Stalled', !!obstacle, obstacle ? state : { reason: 'NoObstacle', message: '' }),
+  ];
+}
+
+export const warningFindings = (warnings: Record<string, string | undefined>) =>
+  Object.entries(warnings).flatMap(([type, message]) =>
+    message ? finding(type, true, { reason: type, message }) : [],
+  );
+
+export const toConditions = (findings: Finding[], before: Condition[] = [], observedGeneration: number): Condition[] =>
+  findings.map((found) => ({
+    ...found,
+    observedGeneration,
+    lastTransitionTime:
+      before.find(({ type, status }) => type === found.type && status === found.status)?.lastTransitionTime ??
+      new Date().toISOString().replace(/\.\d+Z$/, 'Z'),
+  }));

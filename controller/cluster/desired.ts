@@ -1,0 +1,125 @@
+import { uniq } from 'es-toolkit';
+import { milliseconds } from '../../shared/cluster/duration.ts';
+import { serviceName, type Cluster } from '../../shared/cluster/resource.ts';
+import { digest } from '../../shared/digest.ts';
+import type { Connection } from '../../shared/jobs/protocol.ts';
+import { configMaps, pods, secrets } from '../../shared/kubernetes/kinds.ts';
+import { discoveryServiceName } from '../../shared/names.ts';
+import type { Desired } from '../../shared/planning/model.ts';
+import type { ClusterRecord } from '../../shared/planning/record.ts';
+import { stalled, type Reason } from '../../shared/reason.ts';
+import { layerSettings, type Worker } from '../jobs/template.ts';
+import type { ReconcileContext } from '../manager/context.ts';
+import { secure } from '../security/secure.ts';
+import { ofPools } from './observe/observe.ts';
+import { shapeOf, traitsOf } from './observe/traits.ts';
+import { fingerprint, followedKey, followedObjects } from './render/followed.ts';
+import { isManager } from './render/inputs.ts';
+import { renderRevision, type Revision } from './render/revision.ts';
+import { claimTemplate } from './render/stateful-set.ts';
+
+export interface Intent {
+  desired: Desired;
+  /** What the spec asks of each pool; none while something that the pods need is missing. */
+  revisions: Revision[];
+  worker: Worker;
+  problems: Reason[];
+  certificatesExpireAt?: string;
+}
+
+async function followObjects(context: ReconcileContext, cluster: Cluster) {
+  const followed: Record<string, string> = {};
+  const missing: Reason[] = [];
+  for (const wanted of followedObjects(cluster)) {
+    const { kind, name, optional } = wanted;
+    const ref = { name, namespace: cluster.namespace };
+    const object = await (kind === 'Secret' ? context.follow(secrets, ref) : context.follow(configMaps, ref));
+    if (object) followed[followedKey(wanted)] = fingerprint(cluster, object);
+    else if (!optional)
+      missing.push(
+        stalled(
+          `${kind}Missing`,
+          `The nodes need ${kind} "${name}", which does not exist. Create it, or take it out of the spec.`,
+        ),
+      );
+  }
+  return { followed, missing };
+}
+
+/** The client Service has only ready nodes. The discovery Service answers when none is. */
+function connectionOf(cluster: Cluster, tls: Connection['tls'], clusterDomain: string): Connection {
+  const { httpPort, operatorClusterURL } = cluster.spec.general;
+  const hosts = operatorClusterURL
+    ? [operatorClusterURL]
+    : [serviceName(cluster), discoveryServiceName(cluster.name)].map(
+        (name) => `${name}.${cluster.namespace}.svc.${clusterDomain}`,
+      );
+  return {
+    urls: hosts.map((host) => `${tls ? 'https' : 'http'}://${/:\d+$/.test(host) ? host : `${host}:${httpPort}`}`),
+    tls,
+  };
+}
+
+/** Works out what the spec asks for, with the Secrets that it names. Gives only a problem if no node could start. */
+export async function intend(
+  context: ReconcileContext,
+  cluster: Cluster,
+  record: ClusterRecord,
+): Promise<Intent | { problem: Reason }> {
+  const { clusterDomain, openShift, readNodes, log } = context.config;
+  const { name, uid, generation, spec } = cluster;
+  const { general, nodePools, updateStrategy, paused } = spec;
+  const security = await secure(context, cluster, {
+    applied: record.applied,
+    pods: ofPools(context, pods, cluster),
+    formed: record.uuid !== undefined,
+    paused,
+  });
+  if ('problem' in security) return security;
+
+  const { followed, missing } = await followObjects(context, cluster);
+  const possible = readNodes ? cluster : { ...cluster, spec: { ...spec, zoneAwareness: undefined } };
+  const inputs = { security: security.node, clusterDomain, followed, openShift };
+  const revisions = missing.length > 0 ? [] : nodePools.map((pool) => renderRevision(possible, pool, inputs));
+  const worker: Worker = {
+    settings: layerSettings(context.config.worker, spec.security.config?.updateJob, spec.worker),
+    security: security.worker,
+    connection: connectionOf(cluster, security.tls, clusterDomain),
+    log,
+  };
+  const window = updateStrategy.maintenanceWindow;
+  const desired: Desired = {
+    name,
+    uid,
+    generation,
+    version: general.version,
+    pools: nodePools.map((pool, position) => ({
+      name: pool.component,
+      replicas: pool.replicas,
+      manager: isManager(pool),
+      revision: revisions[position] && traitsOf(revisions[position]),
+      claim: shapeOf(claimTemplate(pool)),
+    })),
+    paused,
+    hibernate: spec.hibernate,
+    drainBeforeRestart: general.drainDataNodes ?? false,
+    batchSize: updateStrategy.maxUnavailable,
+    rejoinMs: milliseconds(updateStrategy.rejoinTimeout),
+    window: window && {
+      schedule: window.schedule,
+      timeZone: window.timeZone,
+      durationMs: milliseconds(window.duration),
+    },
+    nodeSettings: uniq([general, ...nodePools].flatMap(({ additionalConfig }) => Object.keys(additionalConfig ?? {}))),
+    clusterSettings: spec.clusterSettings,
+    tasks: security.tasks,
+    worker: digest([worker, security.workerKey]),
+  };
+  return {
+    desired,
+    revisions,
+    worker,
+    problems: [...missing, ...security.problems],
+    certificatesExpireAt: security.expiresAt,
+  };
+}

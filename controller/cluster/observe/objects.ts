@@ -1,0 +1,103 @@
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import type { Resource, Stored } from '../../../shared/kubernetes/api.ts';
+import type { Claim, Pod, StatefulSet } from '../../../shared/kubernetes/kinds.ts';
+import { bytes } from '../../../shared/kubernetes/quantity.ts';
+import { annotations, DATA_VOLUME, labels, NODE_CONTAINER } from '../../../shared/names.ts';
+import type { ClaimMarks, ObservedClaim, ObservedPod, ObservedSet } from '../../../shared/planning/model.ts';
+import { newerVersionOnVolume } from '../render/reports.ts';
+import { readClaimTemplate } from '../render/stateful-set.ts';
+import { conditionOf, containerOf, crashLoopOf, troubleOf } from './pod-trouble.ts';
+import { readTraits, shapeOf } from './traits.ts';
+
+const optional = <T>(text: string | undefined, parse: (text: string) => T) =>
+  text === undefined ? undefined : parse(text);
+
+export const poolOf = ({ metadata }: Resource) => metadata?.labels?.[labels.pool];
+
+/** It belonged to an earlier resource of the same name, so the garbage collector is coming for it. */
+export const isDoomed = ({ metadata }: Stored<Resource>, { uid }: Cluster) =>
+  metadata.ownerReferences?.some((owner) => owner.kind === 'OpenSearchCluster' && owner.uid !== uid) ?? false;
+
+const common = (object: Stored<Resource>, cluster: Cluster) => ({
+  uid: object.metadata.uid,
+  resourceVersion: object.metadata.resourceVersion,
+  pool: poolOf(object) ?? '',
+  createdAt: Date.parse(object.metadata.creationTimestamp),
+  deleting: object.metadata.deletionTimestamp !== undefined || isDoomed(object, cluster),
+  fence: optional(object.metadata.annotations?.[annotations.fence], Number),
+});
+
+const ordinalOf = ({ metadata }: Stored<Resource>) => Number(metadata.name.split('-').at(-1));
+
+export const observeSet = (set: Stored<StatefulSet>, cluster: Cluster): ObservedSet => ({
+  ...common(set, cluster),
+  replicas: set.spec?.replicas ?? 0,
+  sleeping: optional(set.metadata.annotations?.[annotations.sleepingNodes], Number),
+  revision: readTraits(set.spec?.template),
+  claim: shapeOf(readClaimTemplate(set)),
+  acknowledged: set.status?.observedGeneration === set.metadata.generation,
+});
+
+export function observePod(pod: Stored<Pod>, cluster: Cluster, now: number): ObservedPod {
+  const { createdAt, ...rest } = common(pod, cluster);
+  const { state, lastState, restartCount = 0 } = containerOf(pod, NODE_CONTAINER) ?? {};
+  const start = (state?.running ?? state?.terminated ?? lastState?.terminated)?.startedAt;
+  const readiness = conditionOf(pod, 'Ready');
+  const ready = readiness?.status === 'True';
+  const since = optional(readiness?.lastTransitionTime, Date.parse) ?? createdAt;
+  return {
+    ...rest,
+    name: pod.metadata.name,
+    ordinal: ordinalOf(pod),
+    revision: readTraits(pod),
+    scheduled: pod.spec?.nodeName !== undefined,
+    // A kubelet that has lost a container's record still counts it.
+    startedAt:
+      optional(start ?? undefined, Date.parse) ?? (restartCount > 0 || state?.terminated ? createdAt : undefined),
+    running: state?.running !== undefined,
+    // A failing sidecar leaves the node itself serving.
+    crashLooping: crashLoopOf(pod) !== undefined && !state?.running,
+    ready,
+    // The kubelet first reports "not ready" as it takes the pod on; any later transition came from "ready".
+    everReady: ready || since > (optional(pod.status?.startTime, Date.parse) ?? Infinity) + 2000,
+    since,
+    zone: pod.metadata.annotations?.[annotations.zone],
+    newerVersion: newerVersionOnVolume(pod),
+    certificateExpiry: optional(pod.metadata.annotations?.[annotations.certificateExpiry], Date.parse),
+    problem: troubleOf(pod, now),
+  };
+}
+
+const MARKED_ROLES = ['data', 'manager'] as const;
+
+export const annotationsOf = (marks: ClaimMarks) => ({
+  [annotations.clusterUuid]: marks.uuid,
+  [annotations.version]: marks.version,
+  [annotations.roles]: MARKED_ROLES.filter((role) => marks[role]).join(',') || null,
+  [annotations.retired]: marks.retired ? 'true' : null,
+});
+
+export function observeClaim(claim: Stored<Claim>, cluster: Cluster): ObservedClaim {
+  const { metadata, spec, status } = claim;
+  const marked = metadata.annotations ?? {};
+  const roles = marked[annotations.roles]?.split(',') ?? [];
+  // A claim is bound, and may be mounted, as soon as it names a volume.
+  const bound = spec?.volumeName ? 'Bound' : 'Pending';
+  return {
+    ...common(claim, cluster),
+    node: metadata.name.slice(DATA_VOLUME.length + 1),
+    ordinal: ordinalOf(claim),
+    phase: status?.phase === 'Lost' ? 'Lost' : bound,
+    bytes: bytes(spec?.resources?.requests?.storage ?? 0),
+    capacity: optional(status?.capacity?.storage, bytes),
+    storageClass: spec?.storageClassName,
+    accessModes: spec?.accessModes ?? [],
+    marks: {
+      uuid: marked[annotations.clusterUuid],
+      version: marked[annotations.version],
+      data: roles.includes('data'),
+      manager: roles.includes('manager'),
+      retired: marked[annotations.retired] === 'true',
+    },
+  };
+}

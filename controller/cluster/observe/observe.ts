@@ -1,0 +1,79 @@
+import { uniqBy, zip } from 'es-toolkit';
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import type { Kind, Resource, Stored } from '../../../shared/kubernetes/api.ts';
+import { claims, configMaps, pods, statefulSets } from '../../../shared/kubernetes/kinds.ts';
+import { bootstrapName, INITIAL_MANAGERS, labels, OPERATOR } from '../../../shared/names.ts';
+import type { Observed } from '../../../shared/planning/model.ts';
+import type { ClusterRecord } from '../../../shared/planning/record.ts';
+import { splitNames } from '../../../shared/planning/snapshot.ts';
+import { seen } from '../../../shared/planning/steps.ts';
+import { observeJobs } from '../../jobs/observe.ts';
+import type { Context } from '../../manager/context.ts';
+import { storedRevisions } from '../act/revisions.ts';
+import { observeClaim, observePod, observeSet, poolOf } from './objects.ts';
+import { mountTroubleOf } from './pod-trouble.ts';
+import { claimTroubleOf, creationTroubleOf, isUnmet } from './storage-trouble.ts';
+import { traitsOf } from './traits.ts';
+
+/** The objects of a cluster's pools, from the cache. */
+export const ofPools = <T extends Resource>({ cache }: Context, kind: Kind<T>, cluster: Cluster) =>
+  cache.ofCluster(kind, cluster).filter(poolOf);
+
+/** Events cost a request each, so only the first troubled object of each pool is asked about. */
+const firstOfEachPool = <T, Seen extends { pool: string }>(raw: T[], seen: Seen[], troubled: (seen: Seen) => boolean) =>
+  uniqBy(
+    zip(raw, seen).filter(([, object]) => troubled(object)),
+    ([, { pool }]) => pool,
+  );
+
+/** Gathers what `plan` needs. With `fresh`, the pools' objects are read past the cache. */
+export async function observe(
+  context: Context,
+  cluster: Cluster,
+  record: ClusterRecord,
+  fresh?: Observed['fresh'],
+): Promise<Observed> {
+  const { cache, kubernetes } = context;
+  const labelSelector = `${labels.managedBy}=${OPERATOR},${labels.cluster}=${cluster.name},${labels.pool}`;
+  const read = async <T extends Resource>(kind: Kind<T>): Promise<Stored<T>[]> =>
+    fresh ? kubernetes.list(kind, cluster.namespace, { labelSelector }) : ofPools(context, kind, cluster);
+  const bootstrapRef = { name: bootstrapName(cluster.name), namespace: cluster.namespace };
+
+  const [rawSets, rawPods, rawClaims, bootstrap, jobs] = await Promise.all([
+    read(statefulSets),
+    read(pods),
+    read(claims),
+    fresh ? kubernetes.get(configMaps, bootstrapRef) : cache.get(configMaps, bootstrapRef),
+    observeJobs(context, cluster, record.jobs),
+  ]);
+  const now = Date.now();
+  const revisions = Map.groupBy(storedRevisions(context, cluster), ({ pool }) => pool);
+  const observed: Observed = {
+    now,
+    record,
+    sets: rawSets.map((set) => observeSet(set, cluster)),
+    pods: rawPods.map((pod) => observePod(pod, cluster, now)),
+    claims: rawClaims.map((claim) => observeClaim(claim, cluster)),
+    revisions: new Map([...revisions].map(([pool, ofPool]) => [pool, ofPool.map(traitsOf)])),
+    bootstrap: bootstrap && { ...seen(bootstrap.metadata), managers: splitNames(bootstrap.data?.[INITIAL_MANAGERS]) },
+    jobs,
+    fresh,
+  };
+
+  const lacksPods = ({ pool, replicas }: Observed['sets'][number]) =>
+    observed.pods.filter((pod) => pod.pool === pool && pod.ordinal < replicas).length < replicas;
+  await Promise.all([
+    ...firstOfEachPool(rawSets, observed.sets, lacksPods).map(async ([raw, set]) => {
+      set.problem = await creationTroubleOf(kubernetes, raw);
+    }),
+    ...firstOfEachPool(rawClaims, observed.claims, isUnmet).map(async ([raw, claim]) => {
+      claim.problem = await claimTroubleOf(kubernetes, raw, claim, now);
+    }),
+    ...firstOfEachPool(rawPods, observed.pods, (pod) => !pod.problem && pod.startedAt === undefined).map(
+      async ([raw, pod]) => {
+        pod.problem = await mountTroubleOf(kubernetes, raw, now);
+      },
+    ),
+  ]);
+  return observed;
+}

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { bytes } from '../../../shared/kubernetes/quantity.ts';
+import type { PodTemplate } from '../../../shared/kubernetes/kinds.ts';
+import { annotations, labels } from '../../../shared/names.ts';
+import type { ClaimShape, Traits } from '../../../shared/planning/model.ts';
+import type { Revision } from '../render/revision.ts';
+import type { ClaimTemplate } from '../render/stateful-set.ts';
+
+const storedTraits = z.object({ version: z.string(), manager: z.boolean(), data: z.boolean(), volume: z.string() });
+
+export const traitsOf = ({ id, version, roles, volume }: Revision): Traits => ({
+  id,
+  version,
+  manager: roles.includes('cluster_manager'),
+  // Every role whose nodes are given shards.
+  data: roles.some((role) => ['data', 'search', 'warm'].includes(role)),
+  volume,
+});
+
+/** A pod carries its revision's traits, so that it is understood even if the revision's ConfigMap is lost. */
+export function withTraits(revision: Revision): Revision {
+  const { metadata, spec } = revision.template;
+  const traits = JSON.stringify(storedTraits.parse(traitsOf(revision)));
+  const annotated = { ...metadata, annotations: { ...metadata?.annotations, [annotations.traits]: traits } };
+  return { ...revision, template: { metadata: annotated, spec } };
+}
+
+export const readTraits = ({ metadata }: PodTemplate = {}): Traits => ({
+  id: metadata?.labels?.[labels.revision] ?? '',
+  ...storedTraits.parse(JSON.parse(metadata?.annotations?.[annotations.traits] ?? '{}')),
+});
+
+export const shapeOf = (claim?: ClaimTemplate): ClaimShape | undefined =>
+  claim && { bytes: bytes(claim.size), storageClass: claim.storageClass, accessModes: claim.accessModes };

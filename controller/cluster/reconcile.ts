@@ -1,0 +1,115 @@
+import { clusters, type Cluster, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
+import { hasStatus, type Ref, type Stored } from '../../shared/kubernetes/api.ts';
+import { messageOf } from '../../shared/logging.ts';
+import type { Desired } from '../../shared/planning/model.ts';
+import { plan } from '../../shared/planning/plan.ts';
+import type { ClusterRecord } from '../../shared/planning/record.ts';
+import { stalled, type Reason } from '../../shared/reason.ts';
+import { grantAccess } from '../jobs/access.ts';
+import { historyChores } from '../jobs/history.ts';
+import type { ReconcileContext } from '../manager/context.ts';
+import { NotOurs } from '../manager/ensure.ts';
+import { accept } from './accept.ts';
+import { claimNames, ownershipChores } from './act/ownership.ts';
+import { revisionChores, storeRevisions } from './act/revisions.ts';
+import { takeSteps } from './act/steps.ts';
+import { closeBudgets, keepBudgets, keepServices } from './act/surroundings.ts';
+import { nameZones } from './act/zones.ts';
+import { intend } from './desired.ts';
+import { observe } from './observe/observe.ts';
+import { confirm, publish, recordOf, statusOf, type Report } from './status.ts';
+import { warningsOf } from './warnings.ts';
+
+/** Deadlines and Events reach us by no watch. A round at rest reads only the cache. */
+const BUSY = { againInMs: 2000 };
+const AT_REST = { againInMs: 15_000 };
+
+type Resource = Stored<OpenSearchCluster>;
+
+/** What the API server refused in each cluster's last round, so that the status says it steadily while it is retried. */
+const refusals = new Map<string, Reason[]>();
+const keyOf = ({ namespace, name }: Required<Ref>) => `${namespace}/${name}`;
+
+async function decide(context: ReconcileContext, cluster: Cluster, desired: Desired, record: ClusterRecord) {
+  const cached = await observe(context, cluster, record);
+  const draft = plan(desired, cached);
+  if (!draft.needsFresh) return { observed: cached, decided: draft };
+  const fresh = record.disruption?.stage === 'Spending' ? await closeBudgets(context, cluster) : { evicting: false };
+  const observed = await observe(context, cluster, record, fresh);
+  return { observed, decided: plan(desired, observed) };
+}
+
+/** For a round that could not get as far as a plan: the record stays, and nothing is claimed about health. */
+async function publishProblem(context: ReconcileContext, resource: Resource, problem: Reason) {
+  const status = statusOf(resource);
+  const summary = { ...status, health: 'unknown', phase: status.clusterUUID ? status.phase : 'Pending' } as const;
+  await publish(context, resource, { summary, record: recordOf(status), reasons: [problem], warnings: {} });
+  return AT_REST;
+}
+
+/** Services and revisions that cannot be written are reported, and do not stop a clean-up or the following of health. */
+async function reportingRefusal(work: Promise<unknown>): Promise<Reason[]> {
+  return work.then(
+    () => [],
+    (error: unknown) => [problemOf(error)],
+  );
+}
+
+function problemOf(error: unknown): Reason {
+  if (error instanceof NotOurs) return stalled('NameTaken', error.message);
+  if (hasStatus(error, 400, 403, 422))
+    return stalled('KubernetesRefused', `Kubernetes refused a change: ${messageOf(error)}`);
+  throw error;
+}
+
+async function runRound(context: ReconcileContext, resource: Resource) {
+  const { cluster, problem } = await accept(context, resource);
+  if (!cluster) return publishProblem(context, resource, problem ?? stalled('InvalidSpec', ''));
+  const record = recordOf(statusOf(resource));
+  const { paused } = cluster.spec;
+  if (!paused) await claimNames(context, cluster);
+  const intent = await intend(context, cluster, record);
+  if ('problem' in intent) return publishProblem(context, resource, intent.problem);
+
+  const { desired, revisions, worker } = intent;
+  const prepare = () => [storeRevisions(context, revisions), keepServices(context, cluster)].map(reportingRefusal);
+  const setbacks = await Promise.all([nameZones(context, cluster), ...(paused ? [] : prepare())]);
+  const { observed, decided } = await decide(context, cluster, desired, record);
+  const report = (refused: Reason[] = []): Report => ({
+    summary: { ...decided.summary, certificatesExpireAt: intent.certificatesExpireAt },
+    record: decided.record,
+    reasons: [...(problem ? [problem] : []), ...intent.problems, ...setbacks.flat(), ...refused, ...decided.reasons],
+    warnings: warningsOf(context, cluster, observed, decided),
+  });
+
+  const settled = decided.reasons.length === 0 && revisions.length > 0;
+  const chores = [
+    ...historyChores(context, cluster, decided.record),
+    ...ownershipChores(context, cluster),
+    ...(settled ? revisionChores(context, cluster, observed, revisions) : []),
+  ];
+  const stored = await publish(context, resource, report(refusals.get(keyOf(cluster))));
+  if (stored === resource && decided.steps.length + chores.length > 0) await confirm(context, resource);
+
+  const kept = [grantAccess(context, cluster, decided.record.jobs), keepBudgets(context, cluster, decided.budget)];
+  const refused = (await Promise.all(kept.map(reportingRefusal))).flat();
+  refused.push(...(await takeSteps({ context, cluster, record: decided.record, worker }, decided.steps)));
+  refusals.set(keyOf(cluster), refused);
+  await publish(context, stored, report(refused));
+  for (const chore of chores) await chore();
+  return report(refused).reasons.length > 0 ? BUSY : AT_REST;
+}
+
+/** One round: observe, plan, store the record, and only then act. */
+export async function reconcile(context: ReconcileContext, ref: Required<Ref>) {
+  const resource = context.cache.get(clusters, ref);
+  if (!resource || resource.metadata.deletionTimestamp) {
+    refusals.delete(keyOf(ref));
+    return {};
+  }
+  return runRound(context, resource).catch((error: unknown) => {
+    // The round may have stored a later record, which must not be overwritten with the one that it began from.
+    const problem = problemOf(error);
+    return publishProblem(context, context.cache.get(clusters, ref) ?? resource, problem);
+  });
+}

@@ -1,0 +1,54 @@
+import { isEqual } from 'es-toolkit';
+import { clusters, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
+import { clusterStatus, type ClusterStatus } from '../../shared/cluster/status.ts';
+import { ApiError, type Stored } from '../../shared/kubernetes/api.ts';
+import { EMPTY_RECORD, type ClusterRecord } from '../../shared/planning/record.ts';
+import type { Reason } from '../../shared/reason.ts';
+import type { Context } from '../manager/context.ts';
+import { announce } from './announce.ts';
+import { standardFindings, toConditions, warningFindings } from './conditions.ts';
+
+export const statusOf = (resource: OpenSearchCluster) => clusterStatus.parse(resource.status ?? {});
+
+export const recordOf = ({ record, clusterUUID }: ClusterStatus): ClusterRecord => ({
+  ...(record ?? EMPTY_RECORD),
+  uuid: clusterUUID,
+});
+
+export interface Report {
+  summary: Omit<ClusterStatus, 'conditions' | 'record' | 'clusterUUID' | 'observedGeneration'>;
+  record: ClusterRecord;
+  reasons: Reason[];
+  warnings: Record<string, string | undefined>;
+}
+
+/** Writes the status by compare-and-swap, unless it already says this. Gives the resource as it then is. */
+export async function publish(
+  context: Context,
+  resource: Stored<OpenSearchCluster>,
+  { summary, record, reasons, warnings }: Report,
+) {
+  const before = statusOf(resource);
+  const { uuid, ...notes } = record;
+  const observedGeneration = resource.metadata.generation ?? 0;
+  const ready = {
+    reason: 'Running',
+    message: `${summary.readyNodes} nodes are ready, and health is ${summary.health}.`,
+  };
+  const findings = [...standardFindings(reasons, summary.phase, ready), ...warningFindings(warnings)];
+  const conditions = toConditions(findings, before.conditions, observedGeneration);
+  const status = clusterStatus.parse(
+    JSON.parse(JSON.stringify({ ...summary, observedGeneration, clusterUUID: uuid, conditions, record: notes })),
+  );
+  if (isEqual(status, before)) return resource;
+  const stored = await context.kubernetes.replaceStatus(clusters, { ...resource, status });
+  await announce(context, stored, before, status);
+  return stored;
+}
+
+/** Fails like a compare-and-swap if the resource is no longer as it was read, for a round that has nothing to store. */
+export async function confirm({ kubernetes }: Context, { metadata }: Stored<OpenSearchCluster>) {
+  const current = await kubernetes.get(clusters, metadata);
+  if (current?.metadata.resourceVersion !== metadata.resourceVersion)
+    throw new ApiError(409, 'The resource has changed since it was read.');
+}

@@ -1,0 +1,23 @@
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { roleBindings, roles, serviceAccounts } from '../../shared/kubernetes/kinds.ts';
+import { workerName } from '../../shared/names.ts';
+import type { RecordedJob } from '../../shared/planning/record.ts';
+import { ownedMetadata } from '../cluster/render/metadata.ts';
+import type { Context } from '../manager/context.ts';
+
+/** Lets the cluster's workers read and write the ConfigMaps of the Jobs in flight, and nothing else. */
+export async function grantAccess(context: Context, cluster: Cluster, jobs: RecordedJob[]) {
+  const metadata = ownedMetadata(cluster, workerName(cluster.name));
+  const { name, namespace } = metadata;
+  const resourceNames = jobs.map((job) => job.name);
+  // A rule with no names would grant every ConfigMap.
+  const rules =
+    jobs.length > 0 ? [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'patch'], resourceNames }] : [];
+  await Promise.all([context.ensure(serviceAccounts, { metadata }), context.ensure(roles, { metadata, rules })]);
+  // The API server lets us bind only a Role that exists.
+  await context.ensure(roleBindings, {
+    metadata,
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name },
+    subjects: [{ kind: 'ServiceAccount', name, namespace }],
+  });
+}

@@ -1,0 +1,69 @@
+import { orderBy, partition } from 'es-toolkit';
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { configMaps, jobs, pods } from '../../shared/kubernetes/kinds.ts';
+import { labels } from '../../shared/names.ts';
+import type { ClusterRecord } from '../../shared/planning/record.ts';
+import { ageOf } from '../cluster/observe/events.ts';
+import type { Context } from '../manager/context.ts';
+import { endOf, exitOf, podsOfJob, readMail } from './observe.ts';
+
+/** How many finished Jobs of each sort a cluster keeps. Each sort has its own count, so successes push out no failure. */
+const KEPT = { succeeded: 20, failed: 30, observer: 1 };
+
+/** By then a sidecar that follows the worker has stopped by itself. */
+const SIDECAR_GRACE_MS = 10_000;
+
+/** A deposed leader may still try to create a Job that was withdrawn before it began; its ConfigMap keeps that idle. */
+const TOMBSTONE_MS = 3_600_000;
+
+/** The writes that tidy up after the Jobs that are no longer in the record. */
+export function historyChores(context: Context, cluster: Cluster, record: ClusterRecord) {
+  const { cache, kubernetes } = context;
+  const now = Date.now();
+  const isPast = ({ metadata }: { metadata: { name: string; labels?: Record<string, string> } }) =>
+    metadata.labels?.[labels.operation] !== undefined && !record.jobs.some(({ name }) => name === metadata.name);
+
+  const past = cache.ofCluster(jobs, cluster).filter((job) => isPast(job) && !job.metadata.deletionTimestamp);
+  const [finished, stray] = partition(
+    past,
+    (job) => !!endOf(job) || podsOfJob(context, cluster, job.metadata.name).some(exitOf),
+  );
+  const sorts = Map.groupBy(
+    orderBy(finished, [(job) => Number(job.metadata.resourceVersion)], ['desc']),
+    ({ metadata }) => {
+      const mailbox = cache.get(configMaps, metadata);
+      const { result, withdrawn } = mailbox ? readMail(mailbox) : { result: undefined, withdrawn: false };
+      if (!withdrawn && result?.outcome !== 'succeeded') return 'failed';
+      return metadata.labels?.[labels.operation] === 'observe' ? 'observer' : 'succeeded';
+    },
+  );
+  const surplus = [...sorts].flatMap(([sort, ofSort]) => ofSort.slice(KEPT[sort]));
+
+  const forgotten = cache.ofCluster(configMaps, cluster).filter((mailbox) => {
+    if (!isPast(mailbox) || cache.get(jobs, mailbox.metadata)) return false;
+    return readMail(mailbox).started || ageOf(mailbox, now) > TOMBSTONE_MS;
+  });
+  const heldOpen = finished
+    .flatMap((job) => podsOfJob(context, cluster, job.metadata.name))
+    .filter((pod) => pod.status?.phase === 'Running' && pod.spec?.activeDeadlineSeconds !== 1)
+    .filter((pod) => Date.parse(exitOf(pod)?.finishedAt ?? '') + SIDECAR_GRACE_MS < now);
+
+  return [
+    ...[...stray, ...surplus].map(
+      ({ metadata }) =>
+        () =>
+          kubernetes.delete(jobs, metadata, { uid: metadata.uid }),
+    ),
+    ...forgotten.map(
+      ({ metadata }) =>
+        () =>
+          kubernetes.delete(configMaps, metadata, { uid: metadata.uid }),
+    ),
+    // A deadline stops the sidecar and frees its quota, and unlike a deletion it keeps the log.
+    ...heldOpen.map(
+      ({ metadata }) =>
+        () =>
+          kubernetes.patch(pods, metadata, { spec: { activeDeadlineSeconds: 1 } }),
+    ),
+  ];
+}

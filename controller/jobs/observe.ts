@@ -1,0 +1,82 @@
+import { attempt } from 'es-toolkit';
+import type { z } from 'zod';
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { observation } from '../../shared/jobs/membership.ts';
+import { keys, progress, result, undo } from '../../shared/jobs/protocol.ts';
+import type { Stored } from '../../shared/kubernetes/api.ts';
+import { configMaps, jobs, pods, type ConfigMap, type Job, type Pod } from '../../shared/kubernetes/kinds.ts';
+import { WORKER_CONTAINER } from '../../shared/names.ts';
+import { QUOTA_EXCEEDED, type ObservedJob } from '../../shared/planning/model.ts';
+import type { RecordedJob } from '../../shared/planning/record.ts';
+import { stalled, type Reason } from '../../shared/reason.ts';
+import { ageOf, latestEvent } from '../cluster/observe/events.ts';
+import { containerOf, isOnDeadNode, mountTroubleOf, troubleOf } from '../cluster/observe/pod-trouble.ts';
+import type { Context } from '../manager/context.ts';
+
+const POD_EXPECTED_WITHIN_MS = 3000;
+
+/** What cannot be parsed is absent, and so permits nothing. */
+export function readMail({ data = {} }: ConfigMap): NonNullable<ObservedJob['mail']> {
+  const read = <T>(key: string, schema: z.ZodType<T>) =>
+    key in data ? (attempt(() => schema.parse(JSON.parse(data[key] ?? '')))[1] ?? undefined) : undefined;
+  return {
+    started: keys.started in data,
+    withdrawn: keys.withdrawn in data,
+    progress: read(keys.progress, progress),
+    undo: read(keys.undo, undo),
+    observation: read(keys.observation, observation),
+    result: read(keys.result, result),
+  };
+}
+
+export const podsOfJob = ({ cache }: Context, cluster: Cluster, name: string) =>
+  cache.ofCluster(pods, cluster).filter(({ metadata }) => metadata.labels?.['batch.kubernetes.io/job-name'] === name);
+
+export const exitOf = (pod: Pod) => containerOf(pod, WORKER_CONTAINER)?.state?.terminated;
+
+export const endOf = ({ status }: Job) =>
+  status?.conditions?.find(({ type, status }) => status === 'True' && ['Complete', 'Failed'].includes(type));
+
+async function problemOf({ kubernetes }: Context, job: Stored<Job>, pod: Stored<Pod> | undefined, now: number) {
+  if (pod) return troubleOf(pod, now) ?? mountTroubleOf(kubernetes, pod, now);
+  if (ageOf(job, now) < POD_EXPECTED_WITHIN_MS) return undefined;
+  const event = await latestEvent(kubernetes, job);
+  if (event?.reason !== 'FailedCreate') return undefined;
+  // Each attempt has a random pod name, which would change the status for nothing.
+  const cause = event.message?.replace(/^.*Error creating: (pods "[^"]*" is forbidden: )?/, '') ?? '';
+  return stalled(
+    cause.includes('exceeded quota') ? QUOTA_EXCEEDED : 'PodNotCreated',
+    `Job ${job.metadata.name} cannot get a pod: ${cause}`,
+  );
+}
+
+async function observeJob(context: Context, cluster: Cluster, name: string): Promise<ObservedJob> {
+  const ref = { name, namespace: cluster.namespace };
+  const now = Date.now();
+  const job = context.cache.get(jobs, ref);
+  const all = podsOfJob(context, cluster, name);
+  const live = all.filter((pod) => !exitOf(pod) && pod.status?.phase !== 'Failed');
+  const pod = all.find(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === job?.metadata.uid));
+  const exit = pod && exitOf(pod);
+  // The worker's exit counts, because an injected sidecar may hold the Job open for ever.
+  const ended = job !== undefined && (exit !== undefined || (endOf(job) !== undefined && live.length === 0));
+
+  let configMap = context.cache.get(configMaps, ref);
+  // The last thing that the worker wrote may not have reached the cache.
+  if (ended && !configMap?.data?.[keys.result]) configMap = await context.kubernetes.get(configMaps, ref);
+  const problem: Reason | undefined = job && !ended ? await problemOf(context, job, pod, now) : undefined;
+  return {
+    exists: job !== undefined || live.length > 0,
+    ended,
+    lost: live.some((candidate) => isOnDeadNode(candidate, now)),
+    ready: !ended && !!pod && !pod.metadata.deletionTimestamp && !!containerOf(pod, WORKER_CONTAINER)?.ready,
+    problem,
+    exit: exit ? `${exit.reason}, exit code ${exit.exitCode}` : job && (pod?.status?.message ?? endOf(job)?.message),
+    mail: configMap && readMail(configMap),
+  };
+}
+
+export const observeJobs = async (context: Context, cluster: Cluster, recorded: RecordedJob[]) =>
+  new Map(
+    await Promise.all(recorded.map(async ({ name }) => [name, await observeJob(context, cluster, name)] as const)),
+  );

@@ -1,0 +1,103 @@
+import { ownerReference, type Cluster } from '../../shared/cluster/resource.ts';
+import type { WorkerSettings } from '../../shared/cluster/worker-spec.ts';
+import { OBSERVER_PORT, type Connection } from '../../shared/jobs/protocol.ts';
+import type { Manifest } from '../../shared/kubernetes/api.ts';
+import type { Job } from '../../shared/kubernetes/kinds.ts';
+import { clusterLabels, labels, WORKER_CONTAINER, workerName } from '../../shared/names.ts';
+import type { RecordedJob } from '../../shared/planning/record.ts';
+import { withoutOurs } from '../cluster/render/metadata.ts';
+import type { Config } from '../manager/config.ts';
+import type { WorkerSecurity } from '../security/identity.ts';
+
+/** Everything that is the same for all of a cluster's Jobs. */
+export interface Worker {
+  settings: WorkerSettings;
+  security: WorkerSecurity;
+  connection: Connection;
+  log: Config['log'];
+}
+
+/** Later layers win field by field; labels and annotations add up. */
+export const layerSettings = (...layers: (WorkerSettings | undefined)[]): WorkerSettings =>
+  layers.reduce<WorkerSettings>(
+    (below, layer) => ({
+      ...below,
+      ...layer,
+      labels: { ...below.labels, ...layer?.labels },
+      annotations: { ...below.annotations, ...layer?.annotations },
+    }),
+    {},
+  );
+
+export const jobMetadata = (cluster: Cluster, { name, operation }: RecordedJob) => ({
+  name,
+  namespace: cluster.namespace,
+  labels: { ...clusterLabels(cluster.name), [labels.operation]: operation },
+  ownerReferences: [ownerReference(cluster)],
+});
+
+const sampledRecently = { httpGet: { path: '/readyz', port: OBSERVER_PORT }, timeoutSeconds: 5 };
+
+const observerProbes = {
+  readinessProbe: { ...sampledRecently, periodSeconds: 2, failureThreshold: 2 },
+  livenessProbe: { ...sampledRecently, periodSeconds: 20, failureThreshold: 6 },
+};
+
+export function renderJob(cluster: Cluster, job: RecordedJob, { settings, security, log }: Worker): Manifest<Job> {
+  const metadata = jobMetadata(cluster, job);
+  const marks = { labels: { ...withoutOurs(settings.labels), ...metadata.labels }, annotations: settings.annotations };
+  const {
+    image,
+    imagePullPolicy,
+    resources,
+    imagePullSecrets,
+    nodeSelector,
+    tolerations,
+    affinity,
+    priorityClassName,
+  } = settings;
+  const container = {
+    name: WORKER_CONTAINER,
+    image,
+    imagePullPolicy,
+    args: [
+      '--namespace',
+      cluster.namespace,
+      '--request',
+      job.name,
+      '--log-format',
+      log.format,
+      '--log-level',
+      log.level,
+    ],
+    resources,
+    volumeMounts: security.mounts,
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+    ...(job.operation === 'observe' && observerProbes),
+  };
+  return {
+    metadata: { ...metadata, ...marks },
+    spec: {
+      // The planner retries, sooner than Kubernetes would and never beside a worker that still runs.
+      backoffLimit: 0,
+      template: {
+        metadata: marks,
+        spec: {
+          restartPolicy: 'Never',
+          serviceAccountName: workerName(cluster.name),
+          automountServiceAccountToken: true,
+          enableServiceLinks: false,
+          terminationGracePeriodSeconds: 5,
+          securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+          containers: [container],
+          volumes: security.volumes,
+          imagePullSecrets,
+          nodeSelector,
+          tolerations,
+          affinity,
+          priorityClassName,
+        },
+      },
+    },
+  };
+}
