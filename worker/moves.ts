@@ -13,6 +13,7 @@ import type { Context } from './implementation.ts';
 import { surveyor } from './survey/snapshot.ts';
 import { otherCluster, until } from './until.ts';
 import { obsoleteSweeper } from './upgrade/obsolete.ts';
+import { removedIn } from './upgrade/removed.ts';
 
 /** A decision that had to wait longer than this for the API server is made again. */
 const STALE_MS = 10_000;
@@ -59,7 +60,8 @@ export function makeMoves(
     const { snapshot, settings } = await survey();
     const foreign = otherCluster(context, snapshot.uuid);
     if (foreign) return { wait: foreign };
-    if (await sweep(settings, memberNamed(snapshot, snapshot.manager)?.version)) return 'again';
+    const manager = memberNamed(snapshot, snapshot.manager);
+    if (await sweep(settings, manager && removedIn(manager.version))) return 'again';
 
     const decidedAt = Date.now();
     const move = decide({ snapshot, undo, now: decidedAt, flushed });

@@ -3,9 +3,11 @@
  * and set `intercept` to answer a call themselves: `[status, body]`, or 'hang'.
  */
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
+import { createServer as createSecureServer, type ServerOptions } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { mapKeys } from 'es-toolkit';
 
 export interface FakeCall {
   method: string;
@@ -20,7 +22,7 @@ type Placement = (string | null)[][];
 
 export const refusal = (status: number, type: string, reason: string): Answer => [status, { error: { type, reason } }];
 
-export async function startFakeOpenSearch() {
+export async function startFakeOpenSearch(tls?: ServerOptions) {
   const state = {
     uuid: 'uuid-1',
     version: '2.19.1-SNAPSHOT',
@@ -31,6 +33,8 @@ export async function startFakeOpenSearch() {
     excludedVotes: [] as string[],
     explanation: { current_state: 'unassigned', can_allocate: 'throttled' } as object,
     usedDisk: 10,
+    /** Of removed settings, which an update that changes something archives. */
+    unknownSettings: [] as string[],
   };
   const id = (name: string) => `id-${name}`;
   const byId = (names: string[], value: (name: string) => object) =>
@@ -65,11 +69,16 @@ export async function startFakeOpenSearch() {
   });
 
   function update(body: FakeCall['body']) {
+    const before = JSON.stringify(state.settings);
     for (const layer of ['persistent', 'transient'] as const) {
       const entries = Object.entries({ ...state.settings[layer], ...body[layer] });
       const kept = ([key, value]: [string, string | null]) =>
         value !== null && !(key.startsWith('archived.') && body[layer]?.['archived.*'] === null);
       state.settings[layer] = Object.fromEntries(entries.filter(kept)) as Record<string, string>;
+    }
+    if (JSON.stringify(state.settings) !== before) {
+      const archive = (_: string, key: string) => (state.unknownSettings.includes(key) ? `archived.${key}` : key);
+      state.settings.persistent = mapKeys(state.settings.persistent, archive);
     }
     return { acknowledged: true };
   }
@@ -97,7 +106,7 @@ export async function startFakeOpenSearch() {
     return {};
   }
 
-  const server = createServer((request, response) => {
+  const listener: RequestListener = (request, response) => {
     void text(request).then((payload) => {
       const { pathname: path, searchParams: query } = new URL(request.url ?? '', fake.url);
       const call = { method: request.method ?? '', path, query, body: JSON.parse(payload || '{}') as FakeCall['body'] };
@@ -106,11 +115,12 @@ export async function startFakeOpenSearch() {
       if (answer === 'hang') response.writeHead(200, { 'content-type': 'application/json' }).write('{');
       else response.writeHead(answer[0], { 'content-type': 'application/json' }).end(JSON.stringify(answer[1]));
     });
-  });
+  };
+  const server = tls ? createSecureServer(tls, listener) : createServer(listener);
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const fake = {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: `${tls ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}`,
     state,
     clusterState,
     calls: [] as FakeCall[],

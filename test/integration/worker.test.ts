@@ -1,5 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { mapValues } from 'es-toolkit';
 import { EXCLUDED_NAMES } from '../../shared/planning/converge.ts';
@@ -10,6 +14,14 @@ describe('the worker, with a real API server and only its own Role', function ()
   this.timeout(180_000);
   let server, kubeconfig, fake, name;
   let sequence = 0;
+
+  // A restart can be over between two of the worker's reads. Through this relay it lasts as long as the test needs.
+  let reachable = true;
+  const relay = createServer((socket) =>
+    reachable
+      ? pipeline(socket, connect(Number(new URL(server.url).port), '127.0.0.1'), socket, () => undefined)
+      : socket.destroy(),
+  );
   const kubectl = (line, options) => server.kubectl(['-n', 'default', ...line.split(' ')], options);
   const soon = (check) => eventually(check, 60);
   const json = (values) => mapValues(values, (value) => JSON.stringify(value));
@@ -21,10 +33,14 @@ describe('the worker, with a real API server and only its own Role', function ()
     server = await startApiServer();
     await kubectl('create serviceaccount worker');
     kubeconfig = await server.kubeconfigFor('default', 'worker');
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    const relayed = `https://127.0.0.1:${relay.address().port}`;
+    writeFileSync(kubeconfig, readFileSync(kubeconfig, 'utf8').replace(server.url, relayed));
   });
-  after(() => server?.stop());
+  after(() => (relay.close(), server?.stop()));
   beforeEach(async () => {
     fake = await givenOpenSearch();
+    reachable = true;
     name = `job-${++sequence}`;
   });
   afterEach(cleanUp);
@@ -113,15 +129,16 @@ describe('the worker, with a real API server and only its own Role', function ()
 
   it('changes nothing while the API server is away, and goes on when it is back', async () => {
     const worker = await givenWaitingDrain();
-    const restarted = server.restart();
+    reachable = false;
+    await server.restart();
     await soon(() => worker.log.includes('Changing nothing'));
     delete fake.state.settings.persistent[EXCLUDED_NAMES];
     fake.state.indices.orders = [['n-0', 'n-1']];
-    const snapshots = () => fake.calls.filter(({ path }) => path.startsWith('/_nodes')).length;
-    const before = snapshots();
-    await soon(() => snapshots() > before);
+    const before = fake.calls.length;
+    await soon(() => fake.calls.slice(before).some(({ path }) => path.startsWith('/_nodes')));
+    await sleep(1000);
     expect(fake.changes()).to.have.length(1);
-    await restarted;
+    reachable = true;
     expect(await worker.exit, worker.log).to.equal(0);
     expect(fake.changes()).to.have.length(2);
   });

@@ -50,7 +50,8 @@ async function send(client: Client, call: Call<unknown>, signal: AbortSignal): P
   const { method, path, query, body } = call;
   const timeoutMs = Math.min(call.timeoutMs ?? LONGEST_CALL_MS, LONGEST_CALL_MS);
   const pending = client.transport.request({ method, path, querystring: query, body });
-  const abort = () => pending.abort();
+  // `abort` returns the failing request, and a listener that returns a rejection ends the process.
+  const abort = () => void pending.abort();
   const deadline = AbortSignal.timeout(timeoutMs);
   for (const source of [signal, deadline]) source.addEventListener('abort', abort);
   try {

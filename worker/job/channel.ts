@@ -24,6 +24,9 @@ const OUTAGE_MS = 120_000;
 /** A new Role takes a moment to count, and an API server that has just started knows no Role at all. */
 const RBAC_DELAY_MS = 30_000;
 
+/** A quick restart can fall between two reads, so no refusal is believed at once. */
+const REFUSAL_MS = 5000;
+
 export interface ChannelOptions {
   kubernetes: Pick<Kubernetes, 'get' | 'patch'>;
   ref: Ref;
@@ -63,7 +66,8 @@ export function openChannel({ kubernetes, ref, log, lifetime }: ChannelOptions) 
         if (hasStatus(error, 404)) gone();
         const forbidden = hasStatus(error, 401, 403);
         if (!forbidden) troubledAt = Date.now();
-        const deadline = forbidden ? (troubledAt ?? (latest ? 0 : openedAt)) + RBAC_DELAY_MS : startedAt + OUTAGE_MS;
+        const rolesKnownAt = (troubledAt ?? (latest ? 0 : openedAt)) + RBAC_DELAY_MS;
+        const deadline = forbidden ? Math.max(rolesKnownAt, startedAt + REFUSAL_MS) : startedAt + OUTAGE_MS;
         if (Date.now() > deadline || hasStatus(error, 400, 413, 422)) {
           stop(1, `Stopping: the request ${ref.name} is out of reach: ${messageOf(error)}`);
         }

@@ -16,18 +16,15 @@ export const settings: Implementation<'settings'> = async ({ set, unset }, conte
 
   return untilInCluster(context, async () => {
     const { persistent, transient } = await readSettings(gateway);
-    // OpenSearch refuses to reset a setting that it no longer knows. Any update archives it, and the sweep deletes it.
+    // OpenSearch refuses to reset a setting that it does not know, even one that is not set.
     const reset = unset.filter((key) => Object.hasOwn(persistent, key));
     try {
       await context.confirmWanted();
       await writeSettings(gateway, { persistent: { ...Object.fromEntries(reset.map((key) => [key, null])), ...set } });
     } catch (error) {
       if (!refusedWith(error, 400)) throw error;
-      if (reset.some((key) => error.reason.includes(`[${key}]`))) {
-        await context.confirmWanted();
-        await writeSettings(gateway, {});
-        if (await sweep(await readSettings(gateway))) return 'again';
-      }
+      const unknown = (key: string) => reset.includes(key) && error.reason.includes(`[${key}], not recognized`);
+      if (reset.some(unknown) && (await sweep({ persistent, transient }, unknown))) return 'again';
       throw new Blocked('SettingsRefused', `OpenSearch refuses the cluster settings: ${error.reason}`);
     }
     await sweep(await readSettings(gateway));

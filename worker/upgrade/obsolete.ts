@@ -1,8 +1,11 @@
 import { isEqual } from 'es-toolkit';
+import { OPERATOR } from '../../shared/names.ts';
 import { listed } from '../../shared/reason.ts';
 import { writeSettings, type ClusterSettings } from '../gateway/settings.ts';
 import type { Context } from '../implementation.ts';
-import { removedIn } from './removed.ts';
+
+/** Keys under `cluster.metadata` are free for anyone's notes, and have no effect. */
+const MARK = `cluster.metadata.${OPERATOR}`;
 
 /**
  * Returns a function that deletes the cluster settings that an upgrade has left behind, and says whether it wrote.
@@ -10,18 +13,18 @@ import { removedIn } from './removed.ts';
  */
 export function obsoleteSweeper({ gateway, log, confirmWanted }: Context) {
   let swept: string[] = [];
-  return async ({ persistent, transient }: ClusterSettings, managerVersion?: string) => {
-    const obsolete = Object.keys({ ...persistent, ...transient }).filter(
-      (key) => key.startsWith('archived.') || (managerVersion !== undefined && removedIn(managerVersion)(key)),
-    );
+  return async ({ persistent, transient }: ClusterSettings, isUnknown: (key: string) => boolean = () => false) => {
+    const keys = Object.keys({ ...persistent, ...transient });
+    const obsolete = keys.filter((key) => key.startsWith('archived.') || isUnknown(key));
     // What outlives a sweep is known to this manager after all.
     if (obsolete.length === 0 || isEqual(obsolete, swept)) return false;
-    // The first update archives what is unknown, and the second deletes it.
-    for (let update = 0; update < 2; update++) {
+    log.info(`Deleting the cluster setting ${listed(obsolete, 20)}, which this version of OpenSearch does not have.`);
+    // An unknown setting cannot be reset by name. One update archives it, but only if it changes something, and the
+    // next deletes the archive.
+    for (const value of ['sweeping', null]) {
       await confirmWanted();
-      await writeSettings(gateway, {});
+      await writeSettings(gateway, { transient: { [MARK]: value } });
     }
-    log.info(`Deleted the cluster setting ${listed(obsolete, 20)}, which this version of OpenSearch does not have.`);
     swept = obsolete;
     return true;
   };

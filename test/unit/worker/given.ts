@@ -22,15 +22,20 @@ export async function eventually(check, seconds = 12) {
   }
 }
 
-export async function givenOpenSearch() {
-  const fake = await startFakeOpenSearch();
+export async function givenOpenSearch(tls) {
+  const fake = await startFakeOpenSearch(tls);
   cleanUps.push(fake.stop);
   return fake;
 }
 
 /** Runs the whole worker in this process, over a ConfigMap in memory. */
 export function givenJob(fake, operation, input, seeded = {}) {
-  const request = { operation, input, cluster: { name: 'logs', uuid: 'uuid-1' }, connection: { urls: [fake.url] } };
+  const request = {
+    operation,
+    input,
+    cluster: { name: 'logs', uuid: 'uuid-1' },
+    connection: { urls: [fake.url], tls: fake.tls },
+  };
   let data = {};
   let version = 0;
   const stored = () => ({ metadata: { resourceVersion: `${version}` }, data });

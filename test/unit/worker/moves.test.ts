@@ -183,7 +183,13 @@ describe('a worker that prepares a disruption', () => {
     expect(fake.changes()).to.eql([]);
   });
 
-  it('deletes settings that an upgrade has archived', async () => {
+  it('deletes settings that an upgrade has archived, or that the next update would archive', async () => {
+    fake.state.version = '3.5.0';
+    fake.state.unknownSettings = ['wlm.query_group.mode'];
+    fake.state.settings.persistent = { 'wlm.query_group.mode': 'enabled', kept: '2' };
+    await givenJob(fake, 'settle', settling).exit;
+    expect(fake.state.settings).to.eql({ persistent: { kept: '2' }, transient: {} });
+
     fake.state.settings.persistent = { 'archived.old': '1', kept: '2' };
     await givenJob(fake, 'settle', settling).exit;
     expect(fake.state.settings.persistent).to.eql({ kept: '2' });
