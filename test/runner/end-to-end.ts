@@ -1,0 +1,48 @@
+import { installOperator } from '../harness/operator.ts';
+import { isSandboxRunning, missingPrerequisite, SANDBOX, sandbox } from '../sandbox/control.ts';
+import { mocha, skip, type Suite, type Tally } from './mocha.ts';
+
+export interface Place {
+  context?: string;
+  /** Replace any running sandbox, and take the new one down afterwards. */
+  fresh: boolean;
+  /** Bring the operator up to date with the source first. */
+  load: boolean;
+}
+
+const SET_UP_FAILED: Tally = { passed: 0, failed: 1, skipped: 0 };
+
+async function inContext(suite: Suite, { context, load }: Place) {
+  process.env.E2E_CONTEXT = context;
+  try {
+    if (load) await installOperator();
+  } catch (error) {
+    console.error(error.message);
+    return SET_UP_FAILED;
+  }
+  return mocha(suite);
+}
+
+function inSandbox(suite: Suite, { fresh, load }: Place) {
+  const missing = missingPrerequisite();
+  if (missing) {
+    const rule = '!'.repeat(100);
+    console.error(
+      `\n${rule}\nSKIPPED: every test in ${suite.folder}. The sandbox cannot run here.\n${missing}\n${rule}\n`,
+    );
+    return skip(suite);
+  }
+  if (fresh && isSandboxRunning()) {
+    console.log('Replacing the running sandbox with an empty one.');
+    sandbox('down');
+  }
+  // Ctrl-C then ends only the child, and the sandbox is still taken down.
+  process.on('SIGINT', () => {});
+  const ready = isSandboxRunning() ? !load || sandbox('deploy') : sandbox('up') && sandbox('deploy');
+  const tally = ready ? mocha(suite, { prefix: [SANDBOX, 'exec'] }) : SET_UP_FAILED;
+  if (fresh) sandbox('down');
+  return tally;
+}
+
+export const endToEnd = async (suite: Suite, place: Place) =>
+  place.context === undefined ? inSandbox(suite, place) : inContext(suite, place);

@@ -1,0 +1,42 @@
+/** Runs the layers of tests, each where it belongs, and ends with one line of totals. */
+import { Argument, program } from 'commander';
+import { sumBy } from 'es-toolkit';
+import { PROJECT } from '../harness/process.ts';
+import { endToEnd } from './end-to-end.ts';
+import { mocha, type Tally } from './mocha.ts';
+
+program
+  .addArgument(new Argument('<layer>').choices(['all', 'unit', 'integration', 'e2e', 'long']))
+  .argument('[mocha...]', 'test files and options for mocha, such as --grep')
+  .option('--context <name>', 'run the end-to-end tests in this kube context, not in the sandbox')
+  .option('--no-load', 'test the operator that is deployed, without building or applying anything')
+  .allowUnknownOption()
+  .parse();
+
+process.chdir(PROJECT);
+const [layer, ...args] = program.args;
+const { context, load } = program.opts();
+if (layer === 'all' && args.length > 0) program.error('To choose tests, use test:unit, test:integration or test:e2e.');
+const runs = (name: string) => layer === name || layer === 'all';
+const tallies: Tally[] = [];
+
+if (runs('unit')) tallies.push(mocha({ folder: 'test/unit', timeout: '30s', args }));
+if (runs('integration')) tallies.push(mocha({ folder: 'test/integration', timeout: '3m', args }));
+if (runs('e2e')) {
+  const suite = { folder: 'test/e2e', timeout: '15m', args };
+  tallies.push(await endToEnd(suite, { context, load, fresh: layer === 'all' }));
+}
+if (layer === 'long') {
+  const whole = args.length === 0;
+  const simulation = { folder: 'test/unit/simulation', timeout: '2h', args };
+  if (whole) tallies.push(mocha(simulation, { env: { SIMULATION_HISTORIES: '100000' } }));
+  tallies.push(await endToEnd({ folder: 'test/long', timeout: '30m', args }, { context, load, fresh: whole && load }));
+}
+
+const [passed, failed, skipped] = (['passed', 'failed', 'skipped'] as const).map((key) =>
+  sumBy(tallies, (tally) => tally[key]),
+);
+const skipsFail = process.env.CI === 'true' && skipped > 0;
+if (skipsFail) console.error('With CI=true, a skipped test fails the run.');
+console.log(`${passed} passed, ${failed} failed, ${skipped} skipped`);
+process.exit(failed > 0 || skipsFail ? 1 : 0);

@@ -1,0 +1,53 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+export interface Tally {
+  passed: number;
+  failed: number;
+  skipped: number;
+}
+
+export interface Suite {
+  folder: string;
+  timeout: string;
+  /** Files, which replace the folder, and options for mocha. */
+  args: string[];
+}
+
+/** `prefix` is a command that runs mocha in its turn. */
+export function mocha(
+  { folder, timeout, args }: Suite,
+  { prefix = [] as string[], env = {}, quiet = false } = {},
+): Tally {
+  const scratch = mkdtempSync(join(tmpdir(), 'tally-'));
+  const tally = join(scratch, 'tally.json');
+  const namesFiles = args.some((arg) => /\.ts$|^(\.\/)?test\//.test(arg));
+  const [command, ...rest] = [
+    ...prefix,
+    'node',
+    'node_modules/.bin/mocha',
+    `--reporter=${join(import.meta.dirname, 'reporter.ts')}`,
+    `--reporter-option=tally=${tally}`,
+    `--timeout=${timeout}`,
+    '--fail-zero',
+    ...(process.env.CI === 'true' ? ['--forbid-only'] : []),
+    ...(namesFiles ? [] : [folder]),
+    ...args,
+  ];
+  const { status } = spawnSync(command, rest, {
+    stdio: ['ignore', quiet ? 'ignore' : 'inherit', 'inherit'],
+    env: { ...process.env, ...env },
+  });
+  const { passes = 0, failures = 0, pending = 0 } = existsSync(tally) ? JSON.parse(readFileSync(tally, 'utf8')) : {};
+  rmSync(scratch, { recursive: true });
+  // A file that does not load, or a crash, fails the run without failing a test.
+  return { passed: passes, failed: status === 0 ? failures : Math.max(failures, 1), skipped: pending };
+}
+
+/** Counts a suite's tests as skipped. */
+export function skip(suite: Suite): Tally {
+  const { passed, failed, skipped } = mocha({ ...suite, args: [...suite.args, '--dry-run'] }, { quiet: true });
+  return { passed: 0, failed, skipped: passed + skipped };
+}
