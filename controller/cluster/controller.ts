@@ -1,6 +1,7 @@
 import { clusters } from '../../shared/cluster/resource.ts';
 import * as kinds from '../../shared/kubernetes/kinds.ts';
 import type { Controller } from '../manager/context.ts';
+import { attachments } from './attachments.ts';
 import { reconcile } from './reconcile.ts';
 
 export const clusterController: Controller = {
@@ -20,5 +21,6 @@ export const clusterController: Controller = {
     kinds.statefulSets,
   ],
   follows: [kinds.configMaps, kinds.secrets],
+  attachments,
   reconcile,
 };

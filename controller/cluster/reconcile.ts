@@ -4,7 +4,7 @@ import { messageOf } from '../../shared/logging.ts';
 import type { Desired } from '../../shared/planning/model.ts';
 import { plan } from '../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../shared/planning/record.ts';
-import { stalled, type Reason } from '../../shared/reason.ts';
+import { stalled, waiting, type Reason } from '../../shared/reason.ts';
 import { grantAccess } from '../jobs/access.ts';
 import { historyChores } from '../jobs/history.ts';
 import type { ReconcileContext } from '../manager/context.ts';
@@ -15,6 +15,8 @@ import { revisionChores, storeRevisions } from './act/revisions.ts';
 import { takeSteps } from './act/steps.ts';
 import { closeBudgets, keepBudgets, keepServices } from './act/surroundings.ts';
 import { nameZones } from './act/zones.ts';
+import { attendAll } from './attachment.ts';
+import { enabledAttachments } from './attachments.ts';
 import { intend } from './desired.ts';
 import { observe } from './observe/observe.ts';
 import { confirm, publish, recordOf, statusOf, type Report } from './status.ts';
@@ -39,11 +41,16 @@ async function decide(context: ReconcileContext, cluster: Cluster, desired: Desi
   return { observed, decided: plan(desired, observed) };
 }
 
+const leaveUnattended = (context: ReconcileContext, cluster: Required<Ref>, why: Reason & { gone?: boolean }) =>
+  Promise.all(enabledAttachments(context.config).map((attachment) => attachment.unattended(context, cluster, why)));
+
 /** For a round that could not get as far as a plan: the record stays, and nothing is claimed about health. */
 async function publishProblem(context: ReconcileContext, resource: Resource, problem: Reason) {
   const status = statusOf(resource);
   const summary = { ...status, health: 'unknown', phase: status.clusterUUID ? status.phase : 'Pending' } as const;
   await publish(context, resource, { summary, record: recordOf(status), reasons: [problem], warnings: {} });
+  const why = waiting('ClusterStalled', `Cluster ${resource.metadata.name} cannot run Jobs: ${problem.message}`);
+  await leaveUnattended(context, resource.metadata, why);
   return AT_REST;
 }
 
@@ -65,7 +72,8 @@ function problemOf(error: unknown): Reason {
 async function runRound(context: ReconcileContext, resource: Resource) {
   const { cluster, problem } = await accept(context, resource);
   if (!cluster) return publishProblem(context, resource, problem ?? stalled('InvalidSpec', ''));
-  const record = recordOf(statusOf(resource));
+  const status = statusOf(resource);
+  const record = recordOf(status);
   const { paused } = cluster.spec;
   if (!paused) await claimNames(context, cluster);
   const intent = await intend(context, cluster, record);
@@ -74,12 +82,21 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   const { desired, revisions, worker } = intent;
   const prepare = () => [storeRevisions(context, revisions), keepServices(context, cluster)].map(reportingRefusal);
   const setbacks = await Promise.all([nameZones(context, cluster), ...(paused ? [] : prepare())]);
-  const { observed, decided } = await decide(context, cluster, desired, record);
+  const attendance = await attendAll(context, enabledAttachments(context.config), cluster, status);
+  const { observed, decided } = await decide(context, cluster, attendance.amend(desired), record);
+  const added = await attendance.deliver(decided, observed);
   const report = (refused: Reason[] = []): Report => ({
-    summary: { ...decided.summary, certificatesExpireAt: intent.certificatesExpireAt },
+    summary: { ...decided.summary, certificatesExpireAt: intent.certificatesExpireAt, ...added.status },
     record: decided.record,
-    reasons: [...(problem ? [problem] : []), ...intent.problems, ...setbacks.flat(), ...refused, ...decided.reasons],
-    warnings: warningsOf(context, cluster, observed, decided),
+    reasons: [
+      ...(problem ? [problem] : []),
+      ...intent.problems,
+      ...setbacks.flat(),
+      ...refused,
+      ...decided.reasons,
+      ...(added.reasons ?? []),
+    ],
+    warnings: { ...warningsOf(context, cluster, observed, decided), ...added.warnings },
   });
 
   const settled = decided.reasons.length === 0 && revisions.length > 0;
@@ -97,7 +114,7 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   refusals.set(keyOf(cluster), refused);
   await publish(context, stored, report(refused));
   for (const chore of chores) await chore();
-  return report(refused).reasons.length > 0 ? BUSY : AT_REST;
+  return report(refused).reasons.length + decided.errands.size > 0 ? BUSY : AT_REST;
 }
 
 /** One round: observe, plan, store the record, and only then act. */
@@ -105,7 +122,13 @@ export async function reconcile(context: ReconcileContext, ref: Required<Ref>) {
   const resource = context.cache.get(clusters, ref);
   if (!resource || resource.metadata.deletionTimestamp) {
     refusals.delete(keyOf(ref));
-    return {};
+    const why = waiting('ClusterNotFound', `There is no OpenSearchCluster "${ref.name}" in this namespace.`);
+    await leaveUnattended(context, ref, { ...why, gone: true });
+    const isNamed = enabledAttachments(context.config)
+      .flatMap(({ kinds }) => kinds)
+      .some((kind) => context.cache.ofCluster(kind, ref).length > 0);
+    // A finished resource is still removed when its time is up.
+    return isNamed ? AT_REST : {};
   }
   return runRound(context, resource).catch((error: unknown) => {
     // The round may have stored a later record, which must not be overwritten with the one that it began from.

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { connect } from '../../shared/kubernetes/client.ts';
 import { createLog, LOG_FORMATS, LOG_LEVELS, messageOf } from '../../shared/logging.ts';
-import { enabled, type Flags, loadConfig } from './config.ts';
+import { enabled, enabledControllers, type Flags, loadConfig } from './config.ts';
 import type { Controller, Service } from './context.ts';
 import { runManager } from './manager.ts';
 
@@ -33,7 +33,7 @@ export async function runCommand(known: { controllers: Controller[]; services: S
   try {
     const config = loadConfig(flags);
     log = createLog(config.log);
-    const controllers = enabled('controllers', known.controllers, config);
+    const controllers = enabledControllers(known.controllers, config);
     const services = enabled('services', known.services, config);
     const client = connect({ kubeconfig, context });
     const leaseClient = connect({ kubeconfig, context, timeoutMs: (config.leaseSeconds * 1000) / 3 });

@@ -95,3 +95,22 @@ export function enabled<T extends { name: string }>(setting: 'controllers' | 'se
   }
   return known.filter(({ name }) => wanted.includes(name));
 }
+
+/** An attached controller runs inside its host's rounds, so it can be enabled only together with that one. */
+export function enabledControllers<T extends { name: string; attachments?: { name: string }[] }>(
+  known: T[],
+  config: Config,
+) {
+  const wanted = enabled(
+    'controllers',
+    known.flatMap((host) => [host, ...(host.attachments ?? [])]),
+    config,
+  );
+  return known.flatMap((host) => {
+    const attachments = host.attachments?.filter((attached) => wanted.includes(attached));
+    if (wanted.includes(host)) return { ...host, attachments };
+    if (attachments?.[0])
+      throw new Error(`The config is not valid. controllers: ${attachments[0].name} needs ${host.name}.`);
+    return [];
+  });
+}

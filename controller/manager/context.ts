@@ -6,7 +6,9 @@ import type { Config } from './config.ts';
 export interface Cache {
   get<T extends Resource>(kind: Kind<T>, ref: Required<Ref>): Stored<T> | undefined;
   list<T extends Resource>(kind: Kind<T>): Stored<T>[];
-  /** The objects that carry one cluster's label, from an index. */
+  /** Whether the kind is cached. An attached kind is not while its CRD is missing or its controller is off. */
+  has(kind: Kind<Resource>): boolean;
+  /** The objects that carry one cluster's label or name it in `spec.opensearchCluster`, from an index. */
   ofCluster<T extends Resource>(kind: Kind<T>, cluster: Required<Ref>): Stored<T>[];
 }
 
@@ -30,6 +32,14 @@ export interface ReconcileContext extends Context {
   follow<T extends Resource>(kind: Kind<T>, ref: Required<Ref>): Promise<Stored<T> | undefined>;
 }
 
+/** A controller that another one runs, for kinds that name that one's resource in `spec.opensearchCluster`. */
+export interface Attached {
+  /** As the installation config names it. */
+  name: string;
+  /** Cached whole. A change reconciles the resource that it names. One whose CRD is missing holds nothing up. */
+  kinds: Kind<Resource>[];
+}
+
 export interface Controller {
   /** As the installation config names it. */
   name: string;
@@ -38,6 +48,7 @@ export interface Controller {
   owns: Kind<Resource>[];
   /** Kinds that `follow` may be given. */
   follows: Kind<Resource>[];
+  attachments?: Attached[];
   /** Never runs twice at once for one resource. A throw is retried with back-off. */
   reconcile(context: ReconcileContext, ref: Required<Ref>): Promise<{ againInMs?: number }>;
 }

@@ -1,11 +1,11 @@
-import { hasStatus, type Ref } from '../../shared/kubernetes/api.ts';
+import { hasStatus, type Ref, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
 import { messageOf } from '../../shared/logging.ts';
 import type { Context, Controller } from './context.ts';
 import type { Following } from './follow.ts';
 import type { Informers } from './informers.ts';
 import { createQueue } from './queue.ts';
 import { clusterOf, keyOf } from './store.ts';
-import { aborted, jittered } from './timing.ts';
+import { aborted, jittered, pause } from './timing.ts';
 
 const LONGEST_RETRY_MS = 30_000;
 const LONGEST_CONFLICT_RETRY_MS = 1000;
@@ -50,13 +50,18 @@ export async function runController(
     },
   });
 
+  // A round that took "not listed yet" for "none" would withdraw the Jobs of attached resources.
+  const attached = controller.attachments?.flatMap(({ kinds }) => kinds) ?? [];
+  const isListing = () => attached.flatMap(informers.watchers).some(({ synced, problem }) => !synced && !problem);
+  while (isListing() && !signal.aborted) await pause(20, signal);
+
   informers.onChange(controller.kind, ({ metadata }) => queue.add(keyOf(metadata)));
-  for (const kind of controller.owns) {
-    informers.onChange(kind, (object) => {
-      const cluster = clusterOf(object);
-      if (cluster) queue.add(keyOf(cluster));
-    });
-  }
+  const enqueueCluster = (object: Stored<Resource>) => {
+    const cluster = clusterOf(object);
+    if (cluster) queue.add(keyOf(cluster));
+  };
+  for (const kind of [...controller.owns, ...attached]) informers.onChange(kind, enqueueCluster);
+  attached.flatMap((kind) => cache.list(kind)).forEach(enqueueCluster);
   for (const { metadata } of cache.list(controller.kind)) queue.add(keyOf(metadata));
 
   await aborted(signal);

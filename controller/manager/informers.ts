@@ -60,6 +60,7 @@ export function createInformers(watching: Watching, kinds: { whole: Kind<Resourc
   const checked = (kind: Kind<Resource>, ref: Ref) => (informerOf(kind), storeOf(kind, ref));
 
   const cache: Cache = {
+    has: (kind) => informers.get(kindKey(kind))?.watchers.every(({ synced }) => synced) ?? false,
     get: <T extends Resource>(kind: Kind<T>, ref: Ref) => checked(kind, ref)?.get(ref) as Stored<T> | undefined,
     list: <T extends Resource>(kind: Kind<T>) =>
       [...informerOf(kind).stores.values()].flatMap((store) => store.list()) as Stored<T>[],

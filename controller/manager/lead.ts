@@ -9,6 +9,7 @@ import { createFollowing } from './follow.ts';
 import { createInformers } from './informers.ts';
 import { publishStatus } from './status.ts';
 import { type Part, supervise } from './supervisor.ts';
+import { aborted } from './timing.ts';
 import { trackWrites } from './writes.ts';
 
 export interface Installation {
@@ -30,8 +31,9 @@ export async function lead(installation: Installation, leading: () => boolean, s
   setMaxListeners(0, signal);
   const watching = { client, log, signal, namespaces: config.namespaces };
   const all = [...controllers, ...services];
+  const attachments = controllers.flatMap((controller) => controller.attachments ?? []);
   const informers = createInformers(watching, {
-    whole: all.map(({ kind }) => kind),
+    whole: [...all.map(({ kind }) => kind), ...attachments.flatMap(({ kinds }) => kinds)],
     owned: all.flatMap(({ owns }) => owns),
   });
   const following = createFollowing(
@@ -49,6 +51,12 @@ export async function lead(installation: Installation, leading: () => boolean, s
       watchers: [...watchersOf(controller), ...controller.follows.flatMap(following.watchers)],
       intervalMs: 0,
       run: () => runController(controller, context, { informers, following, signal }),
+    })),
+    ...attachments.map(({ name, kinds }) => ({
+      name: `controller.${name}`,
+      watchers: kinds.flatMap(informers.watchers),
+      intervalMs: 0,
+      run: () => aborted(signal),
     })),
     ...services.map((service) => ({
       name: `service.${service.name}`,

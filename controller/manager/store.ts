@@ -10,8 +10,8 @@ const TOMBSTONE_MS = 15 * 60_000;
 
 export const keyOf = ({ namespace, name }: Ref) => `${namespace}/${name}`;
 
-export function clusterOf({ metadata }: Item): Required<Ref> | undefined {
-  const name = metadata.labels?.[labels.cluster];
+export function clusterOf({ metadata, spec }: Item & { spec?: { opensearchCluster?: { name?: string } } }) {
+  const name = spec?.opensearchCluster?.name ?? metadata.labels?.[labels.cluster];
   return name === undefined ? undefined : { namespace: metadata.namespace, name };
 }
 

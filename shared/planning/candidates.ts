@@ -58,7 +58,9 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
   if (isLast && isBlank(node)) return unasked('Remove');
   // A leaving node is repaired too: it may hold the only copy of a shard.
   if (outdated && !needsNewVolume && isBeyondHarm(round, node)) return unasked('Restart');
-  if (isLeaving(node)) return isLast ? byDrain('Remove') : undefined;
+  if (isLast) return byDrain('Remove');
+  // A broken one that needs a permit is mended too: the nodes above it may be waiting for a restart that it holds up.
+  if (isLeaving(node) && !node.failing) return undefined;
   if (!target || pod?.deleting) return undefined;
 
   if (claim && !claim.deleting && (isMisshapen(node) || needsNewVolume || claim.phase === 'Lost')) {

@@ -1,6 +1,7 @@
 import { difference, omit, union } from 'es-toolkit';
 import { digest } from '../digest.ts';
 import { hasUndo } from '../jobs/protocol.ts';
+import { isErrand } from './errands.ts';
 import { DISRUPTION_LANE, runLane, type Wish } from './lanes.ts';
 import type { Task } from './model.ts';
 import { OBSERVER_LANE } from './observer.ts';
@@ -62,7 +63,7 @@ function settingsTask({ desired, record }: Round): Task | undefined {
 
 export function recordTasks({ record, successes }: Round) {
   for (const { job } of successes) {
-    if (job.lane !== DISRUPTION_LANE && job.lane !== OBSERVER_LANE)
+    if (job.lane !== DISRUPTION_LANE && job.lane !== OBSERVER_LANE && !isErrand(job.lane))
       record.applied = { ...record.applied, [job.lane]: job.key };
   }
 }
@@ -80,10 +81,12 @@ export function runTasks(round: Round, preflight: Task | undefined, active: bool
     ...Object.keys(record.retries),
   ];
   for (const lane of difference([...new Set(lanes)], [DISRUPTION_LANE, OBSERVER_LANE])) {
-    runLane(
+    if (isErrand(lane)) continue;
+    const reason = runLane(
       round,
       lane,
       due.find(({ call }) => call.operation === lane),
     );
+    if (reason) round.reasons.push(reason);
   }
 }

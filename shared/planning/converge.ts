@@ -56,6 +56,12 @@ function convergeExclusions({ excludedNames }: Snapshot, undo: Undo, wanted: str
   };
 }
 
+export const takeVotes = (undo: Undo, nodes: string[]): Change => ({
+  undo: { ...undo, votes: union(undo.votes, nodes) },
+  write: { kind: 'excludeVotes', nodes },
+  story: `Taking the vote from ${listed(nodes)}`,
+});
+
 function convergeVotes({ excludedVotes }: Snapshot, undo: Undo, wanted: string[]): Change | undefined {
   const unwanted = difference(undo.votes, wanted);
   const lifted = intersection(unwanted, excludedVotes);
@@ -77,11 +83,7 @@ function convergeVotes({ excludedVotes }: Snapshot, undo: Undo, wanted: string[]
 
   const missing = difference(wanted, excludedVotes);
   if (missing.length === 0) return undefined;
-  return {
-    undo: { ...undo, votes: union(undo.votes, missing) },
-    write: { kind: 'excludeVotes', nodes: missing },
-    story: `Taking the vote from ${listed(missing)}`,
-  };
+  return takeVotes(undo, missing);
 }
 
 /** The limit is transient, so it cannot outlive a full restart, and the user's persistent value is never touched. */

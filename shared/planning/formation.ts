@@ -63,21 +63,23 @@ export function form(round: Round, pools: Pool[]): boolean {
     if (!isEqual(managers, bootstrap?.managers)) write(managers);
     return true;
   }
-  if (!bootstrap?.managers.length && !isFresh(round)) return false;
-  if (observed.claims.some(({ deleting }) => deleting) || (observed.sets.length === 0 && observed.pods.length > 0)) {
+  // The list goes with the resource, so whatever exists beside one is this cluster's own.
+  if (bootstrap?.managers.length) {
+    freezeManagers(round, pools, bootstrap.managers);
+    return true;
+  }
+  if (!isFresh(round)) return false;
+  if (observed.claims.some(({ deleting }) => deleting) || (blank && observed.sets.length === 0)) {
     round.reasons.push(
       waiting('LeftoversGoing', 'Waiting for the pods and claims of an earlier cluster of this name to go.'),
     );
     return false;
   }
-  if (bootstrap?.managers.length) freezeManagers(round, pools, bootstrap.managers);
-  else {
     round.reasons.push(
       waiting(
         'ResumingFromClaims',
         'Claims of this name exist, so the nodes look for their old cluster and will not form a new one. If the claims hold no cluster, delete them and the resource.',
       ),
     );
-  }
   return true;
 }

@@ -81,6 +81,8 @@ export function harvest(round: Round) {
       result?.outcome === 'succeeded'
         ? operations[job.operation as OperationName].result.safeParse(result.output)
         : undefined;
+    const final = result?.outcome === 'failed' ? !result.retryable : (output?.success ?? true);
+    if (result && final) round.answers.push({ job, result });
     if (output?.success) round.successes.push({ job, output: output.data });
     else if (job.worker === round.desired.worker) {
       postpone(round, job.lane, job.retryKey ?? job.key, withJob(failureOf(job, state, result), job.name));
@@ -119,7 +121,7 @@ export const serves = ({ desired, observed }: Round, job: RecordedJob, wish?: Wi
 
 /** Makes the lane run the wished-for Job and no other, and says what that Job is waiting for. */
 export function runLane(round: Round, lane: string, wish: Wish | undefined) {
-  const { observed, record, reasons } = round;
+  const { observed, record } = round;
   const inLane = () => record.jobs.find((job) => job.lane === lane);
   const running = inLane();
   if (running && !serves(round, running, wish)) withdraw(round, running);
@@ -134,10 +136,9 @@ export function runLane(round: Round, lane: string, wish: Wish | undefined) {
   const state = job && observed.jobs.get(job.name);
   const progress = job && state?.mail?.progress && withJob(state.mail.progress, job.name);
   const last = retry && { reason: retry.reason, message: retry.message, stalled: retry.stalled };
-  const reason = job?.withdrawnAt
+  return job?.withdrawnAt
     ? waiting('JobWithdrawn', `Waiting for Job ${job.name} to stop.`)
     : (state?.problem ?? progress ?? last ?? (job && waiting('JobRunning', `Job ${job.name} is running.`)));
-  if (reason) reasons.push(reason);
 }
 
 /** Brings the Jobs that exist in line with the record. */

@@ -36,6 +36,11 @@ export interface Task {
   key: string;
 }
 
+/** A Job on behalf of another resource. A lane runs one at a time. */
+export interface Errand extends Task {
+  lane: string;
+}
+
 /** The spec, reduced to what decisions depend on. */
 export interface Desired {
   name: string;
@@ -53,6 +58,7 @@ export interface Desired {
   nodeSettings: string[];
   clusterSettings: InputOf<'settings'>['set'];
   tasks: Task[];
+  errands?: Errand[];
   /** Changes when Jobs need another pod template or other credentials. */
   worker: string;
 }

@@ -3,7 +3,7 @@ import type { Returning } from '../jobs/membership.ts';
 import type { DrainRequest, RestartRequest, SettleRequest } from '../jobs/operations.ts';
 import type { Undo } from '../jobs/protocol.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
-import { converge, type Change, type Holds } from './converge.ts';
+import { converge, takeVotes, type Change, type Holds } from './converge.ts';
 import { hasQuorumWithout, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
 import { isActive, isOn, memberNamed, shardId, type Snapshot } from './snapshot.ts';
 
@@ -47,6 +47,14 @@ function awaitReturn({ snapshot, now }: Situation, returning: Returning[], excep
   return away.length > 0
     ? wait(waiting('NodeReturning', `Waiting for ${listed(away.map(({ name }) => name))} to rejoin.`))
     : undefined;
+}
+
+/** An exclusion is tied to the id that had the name, so it misses a node that has come back on a new volume. */
+function awaitQuorum({ snapshot, undo }: Situation, subject: Subject, rules: Rules): Move | undefined {
+  const reason = rules.keepQuorum(snapshot, subject);
+  const { node, retire } = subject;
+  const stillVotes = retire && undo.votes.includes(node) && snapshot.voters.includes(memberNamed(snapshot, node)?.id ?? '');
+  return reason && stillVotes ? { kind: 'change', ...takeVotes(undo, [node]) } : wait(reason);
 }
 
 function subjectOf({ nodes, expected, retire }: RestartRequest, leaving: string[]): Subject {
@@ -93,7 +101,7 @@ export function restartMove(request: RestartRequest, situation: Situation, rules
   if (refused) return hold(situation, {}) ?? refused;
 
   const votes = request.retire ? [node] : [];
-  const noQuorum = wait(rules.keepQuorum(snapshot, subject));
+  const noQuorum = awaitQuorum(situation, subject, rules);
   if (noQuorum) return hold(situation, { votes }) ?? noQuorum;
 
   const holdsData = memberNamed(snapshot, node)?.holdsData;
@@ -132,7 +140,7 @@ export function drainMove(request: DrainRequest, situation: Situation, rules: Ru
   return (
     hold(situation, { excluded: leaving, votes }) ??
     busy ??
-    wait(rules.keepQuorum(snapshot, subject)) ?? { ...done, outage: outageOf(snapshot, node) }
+    awaitQuorum(situation, subject, rules) ?? { ...done, outage: outageOf(snapshot, node) }
   );
 }
 

@@ -2,6 +2,7 @@ import { membership } from '../jobs/membership.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
 import { choreOf, recordArrivals, recordTasks, runTasks } from './chores.ts';
 import { disrupt } from './disruptions.ts';
+import { hindranceOf, runErrands, type ErrandReport } from './errands.ts';
 import { form, recordUuid } from './formation.ts';
 import { budgetOf, describeHealth } from './health.ts';
 import { dispatch, DISRUPTION_LANE, harvest, runLane } from './lanes.ts';
@@ -29,11 +30,22 @@ export interface Plan {
   budget: { open: boolean; disrupting: boolean };
   observation?: Observation;
   summary: Summary;
+  /** By the errand's lane. */
+  errands: ReadonlyMap<string, ErrandReport>;
 }
 
 function begin(desired: Desired, observed: Observed): Round {
   const record = { ...observed.record };
-  const round: Round = { desired, observed, record, steps: [], reasons: [], successes: [], needsFresh: false };
+  const round: Round = {
+    desired,
+    observed,
+    record,
+    steps: [],
+    reasons: [],
+    successes: [],
+    answers: [],
+    needsFresh: false,
+  };
   harvest(round);
   recordTasks(round);
   round.observation = observationOf(round);
@@ -65,8 +77,14 @@ export function plan(desired: Desired, observed: Observed): Plan {
   if (active) resizeClaims(round, pools);
 
   const running = !asleep && observed.sets.length + observed.pods.length > 0;
-  runLane(round, DISRUPTION_LANE, wish ?? (steady && running ? choreOf(round, pools, active) : undefined));
+  const awaited = runLane(
+    round,
+    DISRUPTION_LANE,
+    wish ?? (steady && running ? choreOf(round, pools, active) : undefined),
+  );
+  if (awaited) reasons.push(awaited);
   runTasks(round, versions.preflight, active && running);
+  const errands = runErrands(round, hindranceOf(round, running));
   const unobserved = keepObserver(round, running);
   dispatch(round);
   markClaims(round, pools);
@@ -81,5 +99,5 @@ export function plan(desired: Desired, observed: Observed): Plan {
 
   const summary = summarize(round, pools, versions, pending, asleep);
   const { needsFresh, steps, observation } = round;
-  return { needsFresh, record, steps, reasons, budget: budgetOf(round, pools), observation, summary };
+  return { needsFresh, record, steps, reasons, budget: budgetOf(round, pools), observation, summary, errands };
 }

@@ -2,7 +2,7 @@ import { maxBy } from 'es-toolkit';
 import { stalled } from '../reason.ts';
 import type { Traits } from './model.ts';
 import { own, type Round } from './round.ts';
-import type { Node, Pool } from './survey.ts';
+import { storedRevision, type Node, type Pool } from './survey.ts';
 import { isOlder, type Versions } from './versions.ts';
 
 function causeOf({ desired }: Round, { name, pod, claim, pool }: Node) {
@@ -39,9 +39,9 @@ function judgeCanaries(round: Round, pool: Pool, versions: Versions) {
 }
 
 /** Where a pool stays while the spec's revision is not to be had. */
-function standstill(pool: Pool, versions: Versions): Traits | undefined {
-  const newest = maxBy(pool.nodes, ({ pod }) => pod?.since ?? -1)?.pod?.revision;
-  return fallbackOf(pool, versions) ?? pool.set?.revision ?? newest ?? pool.good;
+function standstill(round: Round, pool: Pool, versions: Versions): Traits | undefined {
+  const newest = maxBy(pool.nodes, ({ pod }) => pod?.since ?? -1);
+  return fallbackOf(pool, versions) ?? pool.set?.revision ?? (newest && storedRevision(round, newest)) ?? pool.good;
 }
 
 /** Sets each pool's target. */
@@ -65,7 +65,7 @@ export function chooseRevisions(round: Round, pools: Pool[], versions: Versions)
   }
 
   for (const pool of pools) {
-    const held = standstill(pool, versions);
+    const held = standstill(round, pool, versions);
     const asked = versions.cleared && !(record.failed && held) ? pool.spec?.revision : undefined;
     const clash = asked && held && asked.volume !== held.volume;
     if (clash) {

@@ -1,4 +1,5 @@
 import type { Membership, Observation } from '../jobs/membership.ts';
+import type { Result } from '../jobs/protocol.ts';
 import type { Reason } from '../reason.ts';
 import type { Desired, Observed } from './model.ts';
 import type { ClusterRecord, RecordedJob } from './record.ts';
@@ -14,6 +15,8 @@ export interface Round {
   readonly reasons: Reason[];
   /** The Jobs that succeeded since the last round. */
   readonly successes: { job: RecordedJob; output: unknown }[];
+  /** The Jobs that ended since the last round with a result that a retry would not change. */
+  readonly answers: { job: RecordedJob; result: Result }[];
   /** From a ready observer. */
   observation?: Observation;
   /** The members, as a Job that has just succeeded or else the observer saw them. */

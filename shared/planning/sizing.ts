@@ -4,7 +4,8 @@ import { mayChangeTemplate } from './candidates.ts';
 import type { ObservedSet, Traits } from './model.ts';
 import { isFresh, type Round } from './round.ts';
 import { seen, type Step } from './steps.ts';
-import { isOutdated, isVolatile, namesOf, type Pool } from './survey.ts';
+import { isOutdated, isVolatile, namesOf, storedRevision, type Pool } from './survey.ts';
+import { isOlder } from './versions.ts';
 import { sameShape } from './volumes.ts';
 
 export const retemplate = (set: ObservedSet, { id }: Traits, replicas = set.replicas): Step => ({
@@ -28,7 +29,7 @@ function createSet(round: Round, pool: Pool, pools: Pool[]) {
   }
   // Where pods run without their StatefulSet, it comes back on their version unless it is their turn to upgrade.
   const running = pool.nodes
-    .map(({ pod }) => pod?.revision)
+    .map((node) => storedRevision(round, node))
     .find((traits) => traits && traits.version !== pool.target?.version);
   const upgraded = pool.nodes.some(({ pod, claim }) =>
     [pod?.revision.version, claim?.marks.version].includes(pool.target?.version),
@@ -58,7 +59,8 @@ function updateSet(round: Round, pool: Pool, set: ObservedSet, pools: Pool[]) {
     // A template changes when a pod is about to be made from it, or when no pod is left to restart for it.
     const due = replicas > nodes.length || nodes.some(({ pod }) => !pod) || !nodes.some(isOutdated);
     if (target && target.id !== set.revision.id && due && mayChangeTemplate(pool, pools)) {
-      steps.push(retemplate(set, target, replicas));
+      // The cache may not show yet that the later version has started.
+      if (!isOlder(target.version, set.revision.version) || isFresh(round)) steps.push(retemplate(set, target, replicas));
     } else if (replicas > set.replicas) steps.push({ kind: 'scaleSet', pool: name, replicas, seen: seen(set) });
   }
 }

@@ -38,6 +38,10 @@ export const isOutdated = ({ pod, pool }: Node) => !!pod && !!pool.target && pod
 export const nodesOf = (pools: Pool[]) => pools.flatMap(({ nodes }) => nodes);
 export const namesOf = (nodes: { name: string }[]) => nodes.map(({ name }) => name);
 
+/** A pod may have outlived its revision, and then no template can be made from it. */
+export const storedRevision = ({ observed }: Round, { pod, pool }: Node) =>
+  observed.revisions.get(pool.name)?.find(({ id }) => id === pod?.revision.id);
+
 /** Without its StatefulSet, a pool is as large as its pods and claims show, so that no data is left behind. */
 function sizeOf({ observed }: Round, { name, set }: Pool) {
   if (set) return set.sleeping ?? set.replicas;
@@ -61,7 +65,7 @@ export function survey(round: Round): Pool[] {
     return !pod.deleting && (pod.crashLooping || (away && observed.now - pod.since >= desired.rejoinMs));
   };
 
-  const existing = [...observed.sets, ...observed.pods].map(({ pool }) => pool);
+  const existing = [...observed.sets, ...observed.pods.filter(({ deleting }) => !deleting)].map(({ pool }) => pool);
   return [...new Set([...namesOf(desired.pools), ...existing, ...Object.keys(record.good)])].map((name) => {
     const spec = desired.pools.find((pool) => pool.name === name);
     const set = observed.sets.find(({ pool }) => pool === name);

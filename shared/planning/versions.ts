@@ -58,7 +58,7 @@ export function judgeVersion({ desired, observed, record, reasons }: Round, pool
     );
   }
   if (!record.uuid) return { lowest, highest, cleared: true };
-  if (observed.sets.length + observed.pods.length === 0) {
+  if (observed.sets.length === 0 && !pools.some(({ good }) => good) && observed.pods.every(({ deleting }) => deleting)) {
     return refuse(
       'ResumeBeforeUpgrade',
       `The kept volumes are from OpenSearch ${highest}. Resume the cluster with that version, then upgrade it.`,

@@ -1,0 +1,50 @@
+import type { Result } from '../jobs/protocol.ts';
+import { waiting, type Reason } from '../reason.ts';
+import { runLane } from './lanes.ts';
+import type { Round } from './round.ts';
+
+const PREFIX = 'errand/';
+
+export const isErrand = (lane: string) => lane.startsWith(PREFIX);
+
+/** What has become of an errand in this round. */
+export interface ErrandReport {
+  key: string;
+  /** The Job that is running for it, or has just ended. */
+  job?: string;
+  waiting?: Reason;
+  /**
+   * Given in one round only: success, `blocked`, or a failure that cannot be retried. It must be stored before the
+   * plan's record is. An errand that is still asked for afterwards runs again.
+   */
+  result?: Result;
+}
+
+/** Runs the Jobs that other resources ask for. They hold up neither a disruption nor the cluster's readiness. */
+export function runErrands(round: Round, hindrance: Reason | undefined): Map<string, ErrandReport> {
+  const { desired, observed, record, answers } = round;
+  const reports = new Map<string, ErrandReport>();
+  const asked = new Map((desired.errands ?? []).map((errand) => [PREFIX + errand.lane, errand]));
+  const lanes = [...asked.keys(), ...observed.record.jobs.map(({ lane }) => lane), ...Object.keys(record.retries)];
+  for (const lane of new Set(lanes.filter(isErrand))) {
+    const name = lane.slice(PREFIX.length);
+    const errand = asked.get(lane);
+    const answer = answers.find(({ job }) => job.lane === lane);
+    if (answer) {
+      reports.set(name, { key: answer.job.key, job: answer.job.name, result: answer.result });
+      continue;
+    }
+    const reason = runLane(round, lane, hindrance ? undefined : errand);
+    const job = record.jobs.find((candidate) => candidate.lane === lane && candidate.key === errand?.key)?.name;
+    if (errand) reports.set(name, { key: errand.key, job, waiting: hindrance ?? reason });
+  }
+  return reports;
+}
+
+export function hindranceOf({ desired, record }: Round, running: boolean) {
+  if (desired.paused) return waiting('ClusterPaused', `Cluster ${desired.name} is paused.`);
+  if (desired.hibernate && !running) return waiting('ClusterHibernating', `Cluster ${desired.name} is hibernating.`);
+  return running && record.uuid
+    ? undefined
+    : waiting('ClusterNotFormed', `Waiting for cluster ${desired.name} to form.`);
+}
