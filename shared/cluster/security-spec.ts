@@ -98,7 +98,7 @@ const config = z.object({
   updateJob: z
     .object({ ...placementFields, resources: resources.optional().describe('Resources of the container.') })
     .optional()
-    .describe('The pod of the security Job, over spec.worker.'),
+    .describe('Settings for the pods of all Jobs. spec.worker takes precedence.'),
 });
 
 const isOff = (root: string) => `(${isFalse(`${root}.?enabled`)} || ${isFalse(`${root}.?tls.?http.?enabled`)})`;
