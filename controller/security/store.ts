@@ -20,11 +20,12 @@ export type Store = ReturnType<typeof openStore>;
  * A cluster's Secrets. They are created or swapped, never applied: `ensure` would put a digest of their content into
  * an annotation, and would write over a state newer than the one that we have read.
  */
-export function openStore({ cache, follow, kubernetes }: ReconcileContext, cluster: Cluster) {
+export function openStore(context: ReconcileContext, cluster: Cluster) {
+  const { cache, kubernetes } = context;
   const { namespace } = cluster;
 
   const find = async (name: string): Promise<Found> =>
-    cache.get(secrets, { namespace, name }) ?? follow(secrets, { namespace, name });
+    cache.get(secrets, { namespace, name }) ?? context.follow(secrets, { namespace, name });
 
   const isForeign = (secret: Found) =>
     !!secret &&
