@@ -1,10 +1,11 @@
 import { sortBy } from 'es-toolkit';
 import type { Traits } from './model.ts';
 import type { Disruption } from './record.ts';
+import { lostRoles, revisionFor } from './roles.ts';
 import type { Round } from './round.ts';
 import { isDurable, isLeaving, isOutdated, isVolatile, nodesOf, type Node, type Pool } from './survey.ts';
 import { isOlder } from './versions.ts';
-import { isMisshapen, lostRoles } from './volumes.ts';
+import { isMisshapen } from './volumes.ts';
 
 /** A node that has to go, and on what terms. */
 export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire'> {
@@ -35,11 +36,14 @@ function isBlank({ pod, claim, pool }: Node) {
 }
 
 /** The pod serves nobody, and deleting it destroys nothing. */
-function isBeyondHarm({ observed, record }: Round, { pod, failing }: Node) {
+function isBeyondHarm({ desired, observed, observation, membership, record }: Round, { pod }: Node) {
   if (!pod) return false;
   if (pod.startedAt === undefined) return true;
   const expired = pod.certificateExpiry !== undefined && pod.certificateExpiry <= observed.now;
-  const broken = pod.crashLooping || expired || (failing && !pod.everReady);
+  // Counted from its start, since it may have waited long for a Kubernetes node. A member serves, ready or not.
+  const hung = !pod.everReady && observed.now - pod.startedAt >= desired.rejoinMs;
+  const outside = observation !== undefined && !membership?.members.some(({ podUid }) => podUid === pod.uid);
+  const broken = pod.crashLooping || expired || (hung && outside);
   return broken && (!isVolatile(pod.revision) || !record.uuid);
 }
 
@@ -57,7 +61,8 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
   const isLast = isLeaving(node) && node.ordinal === pool.nodes.length - 1;
   if (isLast && isBlank(node)) return unasked('Remove');
   // A leaving node is repaired too: it may hold the only copy of a shard.
-  if (outdated && !needsNewVolume && isBeyondHarm(round, node)) return unasked('Restart');
+  const curable = needsNewVolume ? !pod?.deleting && (revisionFor(round, node) ?? runs).id !== runs.id : outdated;
+  if (curable && isBeyondHarm(round, node)) return unasked('Restart');
   if (isLast) return byDrain('Remove');
   // A broken one that needs a permit is mended too: the nodes above it may be waiting for a restart that it holds up.
   if (isLeaving(node) && !node.failing) return undefined;

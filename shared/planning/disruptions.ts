@@ -3,10 +3,10 @@ import { permit as permitSchema } from '../jobs/membership.ts';
 import { candidatesOf, urgencyOf, type Candidate } from './candidates.ts';
 import type { Wish } from './lanes.ts';
 import type { Disruption } from './record.ts';
+import { lostRoles } from './roles.ts';
 import type { Round } from './round.ts';
 import { carryOut, permitKey } from './spending.ts';
 import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
-import { lostRoles } from './volumes.ts';
 import { outsideWindow } from './window.ts';
 
 const targetOf = ({ name, pod, claim }: Node) => ({ name, podUid: pod?.uid, claimUid: claim?.uid });

@@ -75,11 +75,11 @@ export function form(round: Round, pools: Pool[]): boolean {
     );
     return false;
   }
-    round.reasons.push(
-      waiting(
-        'ResumingFromClaims',
-        'Claims of this name exist, so the nodes look for their old cluster and will not form a new one. If the claims hold no cluster, delete them and the resource.',
-      ),
-    );
+  round.reasons.push(
+    waiting(
+      'ResumingFromClaims',
+      'Claims of this name exist, so the nodes look for their old cluster and will not form a new one. If the claims hold no cluster, delete them and the resource.',
+    ),
+  );
   return true;
 }

@@ -1,4 +1,5 @@
 import { listed, stalled, waiting, type Reason } from '../reason.ts';
+import { rolesStillNeeded } from './roles.ts';
 import type { Round } from './round.ts';
 import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
 
@@ -24,6 +25,17 @@ function quorumOf({ observed, observation, record }: Round, nodes: Node[]): Reas
   };
 }
 
+/** A resource that was applied again over kept claims may not name every pool that the cluster had. */
+function claimsLeftOut({ observed }: Round, nodes: Node[], role: 'data' | 'manager'): Reason | undefined {
+  const used = new Set(nodes.map(({ claim }) => claim));
+  const left = observed.claims.filter(
+    (claim) => claim.marks[role] && !claim.marks.retired && !claim.deleting && !used.has(claim),
+  );
+  if (left.length === 0) return undefined;
+  const names = listed(left.map(({ node }) => node));
+  return stalled('ClaimsLeftOut', `No pool uses the kept claim of ${names}. Put its pool back into the spec.`);
+}
+
 /** Says what is amiss with the nodes and their shards. */
 export function describeHealth(round: Round, pools: Pool[]) {
   const { observation, reasons } = round;
@@ -36,13 +48,19 @@ export function describeHealth(round: Round, pools: Pool[]) {
   if (problem) reasons.splice(reasons.findLastIndex((reason) => reason.stalled) + 1, 0, problem);
 
   const quorum = quorumOf(round, nodes);
+  const red = observation?.state === 'formed' && observation.health === 'red';
+  if (red || quorum?.reason === 'QuorumLost') {
+    const role = red ? 'data' : 'manager';
+    const cause = rolesStillNeeded(nodes, role) ?? claimsLeftOut(round, nodes, role);
+    if (cause) reasons.push(cause);
+  }
   if (quorum) reasons.push(quorum);
   const away = nodes.filter((node) => (observation?.state === 'formed' ? !node.joined : !node.pod?.ready));
   if (away.length > 0) {
     const say = away.some(({ failing }) => failing) ? stalled : waiting;
     reasons.push(say('NodesAbsent', `Waiting for ${listed(namesOf(away))} to join and be ready.`));
   }
-  if (observation?.state === 'formed' && observation.health === 'red') {
+  if (red) {
     const indices = listed(observation.redIndices.map((index) => `"${index}"`));
     reasons.push(waiting('ShardsUnassigned', `Health is red: index ${indices} has a shard with no live copy.`));
   }

@@ -53,7 +53,8 @@ function awaitReturn({ snapshot, now }: Situation, returning: Returning[], excep
 function awaitQuorum({ snapshot, undo }: Situation, subject: Subject, rules: Rules): Move | undefined {
   const reason = rules.keepQuorum(snapshot, subject);
   const { node, retire } = subject;
-  const stillVotes = retire && undo.votes.includes(node) && snapshot.voters.includes(memberNamed(snapshot, node)?.id ?? '');
+  const stillVotes =
+    retire && undo.votes.includes(node) && snapshot.voters.includes(memberNamed(snapshot, node)?.id ?? '');
   return reason && stillVotes ? { kind: 'change', ...takeVotes(undo, [node]) } : wait(reason);
 }
 

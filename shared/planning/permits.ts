@@ -1,5 +1,5 @@
 import { waiting, type Reason } from '../reason.ts';
-import type { Observed } from './model.ts';
+import type { Observed, ObservedPod } from './model.ts';
 import type { Disruption } from './record.ts';
 
 export const PERMIT_LIFETIME_MS = 60_000;
@@ -24,10 +24,11 @@ export function judgePermit({ permit, nodes }: Disruption, { now, pods, fresh }:
     return !pod || pod.deleting || !pod.running || (pod.startedAt ?? 0) > issuedAt;
   });
   if (changed) return voided(`${changed.name} stopped or restarted after the permit was given.`);
-  const arrived = pods.find((pod) => isTarget(pod) && pod.ready && !members.some(({ podUid }) => podUid === pod.uid));
-  // A ready pod that was no member may have joined since; one that has been ready all along is cut off.
-  if (arrived && arrived.since >= issuedAt - PERMIT_LIFETIME_MS)
-    return voided(`${arrived.name} came back after the permit was given.`);
+  // A pod that was no member may have joined since; one that has been ready all along is cut off.
+  const isNew = ({ ready, since, running, startedAt = 0 }: ObservedPod) =>
+    (ready && since >= issuedAt - PERMIT_LIFETIME_MS) || (running && startedAt > issuedAt);
+  const arrived = pods.find((pod) => isTarget(pod) && isNew(pod) && !members.some(({ podUid }) => podUid === pod.uid));
+  if (arrived) return voided(`${arrived.name} came back after the permit was given.`);
 
   // A member that is not ready yet gets no requests, so it cannot stand in for one that does.
   const serving = pods.some((pod) => isTarget(pod) && pod.ready);

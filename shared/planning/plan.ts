@@ -68,6 +68,8 @@ export function plan(desired: Desired, observed: Observed): Plan {
   const versions = judgeVersion(round, pools);
   chooseRevisions(round, pools, versions);
   recordArrivals(round, pools);
+  // Before any pod goes, since a pod may be the only evidence of the version that has opened its volume.
+  markClaims(round, pools);
 
   const { pending, wish } = disrupt(round, pools, active);
   const justEnded = observed.record.disruption !== undefined && observed.record.disruption.stage !== 'Preparing';
@@ -87,7 +89,6 @@ export function plan(desired: Desired, observed: Observed): Plan {
   const errands = runErrands(round, hindranceOf(round, running));
   const unobserved = keepObserver(round, running);
   dispatch(round);
-  markClaims(round, pools);
 
   if (!asleep) describeHealth(round, pools);
   const toGo = namesOf([...(record.disruption?.nodes ?? pending.map(({ node }) => node)), ...record.returning]);

@@ -40,7 +40,8 @@ function judgeCanaries(round: Round, pool: Pool, versions: Versions) {
 
 /** Where a pool stays while the spec's revision is not to be had. */
 function standstill(round: Round, pool: Pool, versions: Versions): Traits | undefined {
-  const newest = maxBy(pool.nodes, ({ pod }) => pod?.since ?? -1);
+  const started = pool.nodes.filter(({ pod }) => pod?.startedAt !== undefined);
+  const newest = maxBy(started, ({ pod }) => pod?.since ?? -1);
   return fallbackOf(pool, versions) ?? pool.set?.revision ?? (newest && storedRevision(round, newest)) ?? pool.good;
 }
 

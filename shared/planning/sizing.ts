@@ -2,6 +2,7 @@ import { omit } from 'es-toolkit';
 import { listed, stalled, waiting } from '../reason.ts';
 import { mayChangeTemplate } from './candidates.ts';
 import type { ObservedSet, Traits } from './model.ts';
+import { templateFor } from './roles.ts';
 import { isFresh, type Round } from './round.ts';
 import { seen, type Step } from './steps.ts';
 import { isOutdated, isVolatile, namesOf, storedRevision, type Pool } from './survey.ts';
@@ -34,7 +35,7 @@ function createSet(round: Round, pool: Pool, pools: Pool[]) {
   const upgraded = pool.nodes.some(({ pod, claim }) =>
     [pod?.revision.version, claim?.marks.version].includes(pool.target?.version),
   );
-  const revision = running && !upgraded && !mayChangeTemplate(pool, pools) ? running : pool.target;
+  const revision = running && !upgraded && !mayChangeTemplate(pool, pools) ? running : templateFor(round, pool);
   if (!revision || !isFresh(round)) return;
   const claim =
     revision.volume === 'claim' ? (pool.spec?.claim ?? pool.nodes.find((node) => node.claim)?.claim) : undefined;
@@ -44,7 +45,7 @@ function createSet(round: Round, pool: Pool, pools: Pool[]) {
 
 function updateSet(round: Round, pool: Pool, set: ObservedSet, pools: Pool[]) {
   const { steps } = round;
-  const { name, spec, nodes, target } = pool;
+  const { name, spec, nodes } = pool;
   const replicas = Math.max(nodes.length, pool.wanted);
 
   if (!spec && replicas === 0) {
@@ -57,10 +58,14 @@ function updateSet(round: Round, pool: Pool, set: ObservedSet, pools: Pool[]) {
     steps.push({ kind: 'deleteSet', pool: name, seen: seen(set) });
   } else {
     // A template changes when a pod is about to be made from it, or when no pod is left to restart for it.
-    const due = replicas > nodes.length || nodes.some(({ pod }) => !pod) || !nodes.some(isOutdated);
+    // Without a manager no permit comes, and the user may have to delete pods by hand.
+    const headless = round.observation?.state === 'no-manager' && !!pool.target?.manager && !set.revision.manager;
+    const due = replicas > nodes.length || nodes.some(({ pod }) => !pod) || !nodes.some(isOutdated) || headless;
+    const target = templateFor(round, pool);
     if (target && target.id !== set.revision.id && due && mayChangeTemplate(pool, pools)) {
       // The cache may not show yet that the later version has started.
-      if (!isOlder(target.version, set.revision.version) || isFresh(round)) steps.push(retemplate(set, target, replicas));
+      if (!isOlder(target.version, set.revision.version) || isFresh(round))
+        steps.push(retemplate(set, target, replicas));
     } else if (replicas > set.replicas) steps.push({ kind: 'scaleSet', pool: name, replicas, seen: seen(set) });
   }
 }

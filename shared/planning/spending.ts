@@ -4,6 +4,7 @@ import { listed, waiting } from '../reason.ts';
 import { DISRUPTION_LANE, postpone } from './lanes.ts';
 import { judgePermit } from './permits.ts';
 import type { Disruption } from './record.ts';
+import { revisionFor } from './roles.ts';
 import { isFresh, timeOf, type Round } from './round.ts';
 import { retemplate } from './sizing.ts';
 import { seen } from './steps.ts';
@@ -47,8 +48,10 @@ function finish({ desired, observed, record }: Round, { action, permit }: Disrup
 
 function spend(round: Round, disruption: Disruption, pool: Pool) {
   const { steps, reasons } = round;
-  const { set, target, nodes } = pool;
+  const { set, nodes } = pool;
   if (!set) return;
+  const repaired = disruption.action === 'Restart' && nodes.find(({ name }) => name === disruption.nodes[0]?.name);
+  const target = repaired && disruption.job === 'none' ? revisionFor(round, repaired) : pool.target;
   if (disruption.action === 'Remove') {
     steps.push({ kind: 'scaleSet', pool: pool.name, replicas: nodes.length - 1, seen: seen(set) });
   } else if (target && set.revision.id !== target.id) {

@@ -75,7 +75,9 @@ export function survey(round: Round): Pool[] {
       const node = nodeName(desired.name, name, ordinal);
       const pod = pods.get(node);
       const joined = !!pod && pod.ready && !pod.deleting && members.has(pod.uid);
-      return { name: node, ordinal, pool, pod, claim: claims.get(node), joined, failing: isFailing(node, pod) };
+      // A claim that was kept from an earlier pool of this name is no part of a node that does not mount it.
+      const claim = (set?.revision.volume ?? 'claim') === 'claim' ? claims.get(node) : undefined;
+      return { name: node, ordinal, pool, pod, claim, joined, failing: isFailing(node, pod) };
     });
     return pool;
   });

@@ -32,7 +32,7 @@ export interface Versions {
 }
 
 /** Judges the spec's version against what has run, never against an earlier spec, so a refused edit can be taken back. */
-export function judgeVersion({ desired, observed, record, reasons }: Round, pools: Pool[]): Versions {
+export function judgeVersion({ desired, observed, observation, record, reasons }: Round, pools: Pool[]): Versions {
   const { version } = desired;
   const highest = ascending([
     ...observed.pods.flatMap((pod) => openedBy(pod)),
@@ -58,7 +58,11 @@ export function judgeVersion({ desired, observed, record, reasons }: Round, pool
     );
   }
   if (!record.uuid) return { lowest, highest, cleared: true };
-  if (observed.sets.length === 0 && !pools.some(({ good }) => good) && observed.pods.every(({ deleting }) => deleting)) {
+  if (
+    observed.sets.length === 0 &&
+    !pools.some(({ good }) => good) &&
+    observed.pods.every(({ deleting }) => deleting)
+  ) {
     return refuse(
       'ResumeBeforeUpgrade',
       `The kept volumes are from OpenSearch ${highest}. Resume the cluster with that version, then upgrade it.`,
@@ -67,7 +71,13 @@ export function judgeVersion({ desired, observed, record, reasons }: Round, pool
 
   const key = `${version}@${desired.generation}`;
   if (record.applied.preflight === key) return { lowest, highest, cleared: true };
-  reasons.push(waiting('Preflight', `Checking that the cluster can go from ${lowest} to ${version}.`));
+  const down = observation && observation.state !== 'formed' && nodesOf(pools).some(({ failing }) => failing);
+  const advice = `The cluster must run before it can go to ${version}. Bring it back on ${highest}, then upgrade it.`;
+  reasons.push(
+    down
+      ? stalled('ResumeBeforeUpgrade', advice)
+      : waiting('Preflight', `Checking that the cluster can go from ${lowest} to ${version}.`),
+  );
   const input = { version, nodeSettings: desired.nodeSettings };
   return { lowest, highest, cleared: false, preflight: { key, call: { operation: 'preflight', input } } };
 }

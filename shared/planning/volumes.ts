@@ -29,13 +29,6 @@ export function isMisshapen({ claim, pool }: Node) {
   );
 }
 
-/** OpenSearch refuses to start on a volume that holds shards or index metadata for a role that the node has lost. */
-export function lostRoles({ pod, claim, pool: { target } }: Node) {
-  const had = (role: 'data' | 'manager') => !!claim?.marks[role] || (!!pod?.everReady && pod.revision[role]);
-  const data = !!target && !target.data && had('data');
-  return { data, needsNewVolume: data || (!!target && !target.data && !target.manager && had('manager')) };
-}
-
 function marksOf({ record }: Round, { pod, claim, pool }: Node): ClaimMarks | undefined {
   if (!claim || claim.deleting || claim.phase !== 'Bound' || !pool.set) return undefined;
   // A cached pod may be the predecessor of the one that this claim was made for.
@@ -52,7 +45,9 @@ function marksOf({ record }: Round, { pod, claim, pool }: Node): ClaimMarks | un
 
 /** Writes on each claim what must be known of it once the resource and its status are gone. */
 export function markClaims(round: Round, pools: Pool[]) {
-  const inHand = namesOf(round.record.disruption?.stage === 'Preparing' ? [] : (round.record.disruption?.nodes ?? []));
+  const { disruption } = round.record;
+  const claimGoes = disruption && disruption.stage !== 'Preparing' && disruption.action !== 'Restart';
+  const inHand = claimGoes ? namesOf(disruption.nodes) : [];
   for (const node of nodesOf(pools)) {
     const marks = marksOf(round, node);
     if (!node.claim || !marks || inHand.includes(node.name)) continue;

@@ -1,0 +1,59 @@
+import { listed, stalled, type Reason } from '../reason.ts';
+import type { Traits } from './model.ts';
+import type { Round } from './round.ts';
+import { namesOf, storedRevision, type Node, type Pool } from './survey.ts';
+import { versionOn } from './versions.ts';
+
+const had = ({ pod, claim }: Node, role: 'data' | 'manager') =>
+  !!claim?.marks[role] || (!!pod?.everReady && pod.revision[role]);
+
+/** OpenSearch refuses to start on a volume that holds shards or index metadata for a role that the node has lost. */
+const canOpen = (node: Node, { data, manager }: Traits) =>
+  data || (!had(node, 'data') && (manager || !had(node, 'manager')));
+
+export function lostRoles(node: Node) {
+  const { target } = node.pool;
+  return { data: !!target && !target.data && had(node, 'data'), needsNewVolume: !!target && !canOpen(node, target) };
+}
+
+/**
+ * The revision on which a node can be started with the volume that it has: its pool's target, unless that takes away
+ * a role that the volume needs. Then it is an earlier one, so that the node can return and be drained.
+ */
+export function revisionFor(round: Round, node: Node): Traits | undefined {
+  const { pod, claim, pool } = node;
+  if (!claim || claim.deleting || !lostRoles(node).needsNewVolume) return pool.target;
+  const proven = pool.nodes.filter(({ joined }) => joined).map((other) => storedRevision(round, other));
+  const stored = round.observed.revisions.get(pool.name) ?? [];
+  const version = versionOn(pod, claim);
+  return [pool.good, ...proven, ...stored].find(
+    (traits) => traits?.volume === 'claim' && traits.version === version && canOpen(node, traits),
+  );
+}
+
+/** The template for the pods that are about to be made. A manager that fell by itself must come back with its vote. */
+export function templateFor(round: Round, pool: Pool): Traits | undefined {
+  const { set, target, nodes } = pool;
+  const absent = nodes.filter(({ pod }) => !pod || pod.deleting);
+  const needy = absent.find((node) => lostRoles(node).needsNewVolume);
+  if (needy) return revisionFor(round, needy) ?? set?.revision ?? target;
+  const current = set?.revision ?? pool.good;
+  const voting = current?.manager && !target?.manager && current.version === target?.version;
+  return voting && absent.some((node) => had(node, 'manager')) ? current : target;
+}
+
+/** For a cluster that lacks a manager or a shard: the nodes that may have it, and cannot serve it with their new roles. */
+export function rolesStillNeeded(nodes: Node[], role: 'data' | 'manager'): Reason | undefined {
+  const barred = nodes.filter((node) => {
+    const { pod, pool, failing } = node;
+    const voteless = role === 'manager' && pod?.ready && !pod.revision.manager;
+    return (
+      had(node, role) && (voteless || (failing && lostRoles(node).needsNewVolume) || (failing && !pool.target?.[role]))
+    );
+  });
+  if (barred.length === 0) return undefined;
+  return stalled(
+    'RoleStillNeeded',
+    `${listed(namesOf(barred))} lost a role while the cluster may still depend on its volume. Give the pool its roles back, delete any of these pods that still runs, and change the roles once the cluster is well.`,
+  );
+}

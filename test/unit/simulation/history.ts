@@ -1,0 +1,112 @@
+import * as fc from 'fast-check';
+import { safetyRules, type Rules } from '../../../shared/planning/rules.ts';
+import { resourceOf } from './kubernetes/store.ts';
+import { newController } from './operator/reconciler.ts';
+import { randomFrom } from './random.ts';
+import { pool, VERSIONS } from './spec.ts';
+import { calmDown } from './story/calm.ts';
+import { apply, edits } from './story/edits.ts';
+import { faults } from './story/faults.ts';
+import { tick } from './tick.ts';
+import { createWorld, START, type World } from './world.ts';
+
+const LAYOUTS = {
+  three: [pool('m', 3, 'md')],
+  single: [pool('m', 1, 'md')],
+  pair: [pool('m', 2, 'md')],
+  five: [pool('m', 5, 'md')],
+  dedicated: [pool('m', 3, 'm'), pool('d', 3, 'd')],
+  wide: [pool('m', 1, 'm'), pool('d', 5, 'd')],
+  mixed: [pool('m', 3, 'md'), pool('d', 2, 'd'), pool('x', 1, '')],
+  fixed: [pool('m', 3, 'md', { storageClass: 'fixed' })],
+  ephemeral: [pool('m', 1, 'm'), pool('d', 3, 'd', { emptyDir: true })],
+  disposable: [pool('m', 3, 'md', { emptyDir: true })],
+};
+
+const recordOf = (world: World) => resourceOf(world).record;
+
+/** Races live in short moments, so an event waits for one rather than hoping to hit it. */
+const MOMENTS: Record<string, (world: World) => unknown> = {
+  now: () => true,
+  rest: ({ lastPlan }) => lastPlan?.reasons.length === 0,
+  holding: (world) => world.runs.some(({ job }) => job.lane === 'disruption' && world.api.mails.get(job.name).started),
+  permitted: (world) => recordOf(world).jobs.some(({ name }) => world.api.mails.get(name)?.result),
+  spending: (world) => recordOf(world).disruption?.stage === 'Spending',
+  spent: (world) => recordOf(world).returning.length > 0 || recordOf(world).disruption?.stage === 'Spent',
+  later: () => false,
+};
+
+/** Everything that can happen to a cluster. A new feature adds its table here. */
+const happenings = { ...edits, ...faults };
+
+const integer = fc.noShrink(fc.noBias(fc.integer()));
+const oneOf = <T>(values: T[]) => fc.noBias(fc.constantFrom(...values));
+
+const event = fc.record({
+  when: oneOf(Object.keys(MOMENTS)),
+  ticks: oneOf([0, 0, 1, 2, 4]),
+  what: oneOf([
+    ...Object.keys(happenings),
+    'configureAll',
+    'shrink',
+    'revert',
+    'evict',
+    'evict',
+    'deposeLeader',
+    'deposeLeader',
+    'wakeDeposed',
+  ]),
+  choice: integer,
+});
+
+export const histories = fc.record({
+  layout: oneOf(Object.keys(LAYOUTS)),
+  replicas: oneOf([[1], [1], [1, 2], [1, 0], [0]]),
+  batchSize: oneOf([1, 3]),
+  /** Most begin on a cluster that has formed; the rest strike while it forms. */
+  formed: oneOf([true, true, true, true, false]),
+  pace: oneOf([0.9, 0.7, 0.5]),
+  schedule: integer,
+  first: fc.record({ what: oneOf(Object.keys(edits)), choice: integer }),
+  events: fc.noBias(fc.array(event, { maxLength: 12, size: 'max' })),
+});
+export type History = typeof histories extends fc.Arbitrary<infer Value> ? Value : never;
+
+function runUntil(world: World, moment: string) {
+  for (let ticks = 0, idle = 0; ticks < 40 && idle < 12 && !MOMENTS[moment](world); ticks++) {
+    idle = tick(world) ? 0 : idle + 1;
+    if (idle > 1 && world.lastPlan.reasons.length === 0) return;
+  }
+}
+
+function play(world: World, history: History) {
+  apply(world, { version: VERSIONS[0], pools: LAYOUTS[history.layout], batchSize: history.batchSize });
+  world.leader = newController(world);
+  if (history.formed) runUntil(world, 'rest');
+  world.pace = history.pace;
+  for (const { when, ticks, what, choice } of [{ when: 'now', ticks: 0, ...history.first }, ...history.events]) {
+    runUntil(world, when);
+    for (let left = ticks; left > 0; left--) tick(world);
+    happenings[what](world, randomFrom(choice));
+  }
+  calmDown(world);
+}
+
+/** Runs one history to its end, or to the first broken invariant. */
+export function simulate(history: History, rules: Rules = safetyRules): { world: World; error?: Error } {
+  const world = createWorld(history.schedule, rules, history.replicas);
+  try {
+    play(world, history);
+    return { world };
+  } catch (error) {
+    return { world, error };
+  }
+}
+
+export const traceOf = ({ trace }: World) =>
+  trace
+    .map(
+      ([time, line]) =>
+        `${((time - START) / 1000).toFixed(1).padStart(8)} s  ${typeof line === 'string' ? line : line()}`,
+    )
+    .join('\n');

@@ -1,0 +1,123 @@
+import type { Observed } from '../../../../shared/planning/model.ts';
+import { plan, type Plan } from '../../../../shared/planning/plan.ts';
+import type { ClusterRecord } from '../../../../shared/planning/record.ts';
+import type { Step } from '../../../../shared/planning/steps.ts';
+import { checkStep } from '../invariants.ts';
+import { put, replaced, resourceOf } from '../kubernetes/store.ts';
+import { CLUSTER } from '../spec.ts';
+import { acts, KINDS, note, type Store, type World } from '../world.ts';
+import { conflicts, take, type Writer } from './steps.ts';
+
+export interface Controller {
+  cache: Store;
+  /** It yields what it is about to do, wherever it could be frozen or killed. */
+  round?: Generator<Step | undefined>;
+  /** Watches that deliver nothing until the given time. */
+  stuckUntil: Partial<Record<keyof Store, number>>;
+}
+
+export const newController = ({ api }: World): Controller => ({ cache: { ...api }, stuckUntil: {} });
+
+function observe(world: World, cache: Store, record: ClusterRecord, fresh: boolean): Observed {
+  const { sets, pods, claims, bootstrap } = fresh ? world.api : cache;
+  const jobs = new Map();
+  for (const { name } of record.jobs) {
+    const job = cache.jobs.get(name);
+    const mail = (job?.ended ? world.api : cache).mails.get(name);
+    if (job ?? mail) jobs.set(name, { exists: false, ended: false, lost: false, ready: false, ...job, mail });
+  }
+  return {
+    now: world.now,
+    record,
+    sets: [...sets.values()],
+    pods: [...pods.values()],
+    claims: [...claims.values()],
+    revisions: world.revisions,
+    bootstrap: bootstrap.get(CLUSTER),
+    jobs,
+    fresh: fresh ? { evicting: false } : undefined,
+  };
+}
+
+const changedFields = (before: ClusterRecord, after: ClusterRecord) =>
+  Object.keys(after).filter(
+    (key) => before[key] !== after[key] && JSON.stringify(before[key]) !== JSON.stringify(after[key]),
+  );
+
+function describe({ record }: Plan, fields: string[]) {
+  const jobs = record.jobs.map(({ name, withdrawnAt }) => name + (withdrawnAt ? ' (withdrawn)' : ''));
+  const disruption = record.disruption && { ...record.disruption, permit: undefined };
+  const shown = { ...record, jobs, disruption };
+  const told = fields.filter((key) => key !== 'sequence' && key !== 'rollout');
+  return `record: ${told.map((key) => `${key}=${JSON.stringify(shown[key])}`).join(' ')}`.replaceAll('"', '');
+}
+
+function* reconcile(world: World, { cache }: Controller): Generator<Step | undefined> {
+  const write: Writer = (kind, name, fields) => {
+    cache[kind] = replaced<unknown>(cache[kind], name, put(world, kind, name, fields)) as never;
+  };
+  const { desired, record, resourceVersion, uid } = cache.resource.get(CLUSTER);
+  // What is made for a resource that has been deleted is collected as garbage.
+  const orphaned = () => resourceOf(world).uid !== uid;
+  const setBudget = (open: boolean) =>
+    world.api.budget.get(CLUSTER)?.open !== open && write('budget', CLUSTER, { open });
+
+  let readAt = world.now;
+  let planned = plan(desired, observe(world, cache, record, false));
+  if (planned.needsFresh) {
+    if (record.disruption?.stage === 'Spending') setBudget(false);
+    yield;
+    readAt = world.now;
+    planned = plan(desired, observe(world, cache, record, true));
+  }
+  world.lastPlan = planned;
+  const fields = changedFields(record, planned.record);
+  if (fields.length + planned.steps.length > 0) {
+    yield;
+    if (resourceOf(world).resourceVersion !== resourceVersion)
+      return void world.reached.add('a stale record was refused');
+    if (fields.length > 0) {
+      note(world, () => describe(planned, fields));
+      write('resource', CLUSTER, { record: planned.record });
+      yield;
+    }
+  }
+  if (orphaned()) return;
+  if (cache.budget.get(CLUSTER)?.open !== planned.budget.open) setBudget(planned.budget.open);
+
+  for (const step of planned.steps) {
+    yield step;
+    const deposed = world.leader.cache !== cache;
+    if (conflicts(world, step) || orphaned()) {
+      return void world.reached.add(deposed ? "a deposed leader's step was refused" : 'a stale step was refused');
+    }
+    if (deposed) world.reached.add('a deposed leader took a step');
+    world.reached.add(`step ${step.kind}`);
+    const said = () =>
+      `${deposed ? 'deposed ' : ''}step: ${JSON.stringify({ ...step, seen: undefined }).replaceAll('"', '')}`;
+    world.trace.push([++world.now, said]);
+    checkStep(world, step, planned.record, readAt);
+    take(world, step, planned.record, write);
+  }
+}
+
+/** Moves the controller to its next pause, and gives the step that it is about to take there, or `done`. */
+export function advance(world: World, controller: Controller) {
+  controller.round ??= reconcile(world, controller);
+  const { done, value } = controller.round.next();
+  if (done) controller.round = undefined;
+  return done ? 'done' : (value as Step | undefined);
+}
+
+export function refreshCaches(world: World) {
+  const { cache, stuckUntil } = world.leader;
+  for (const kind of KINDS) {
+    if (cache[kind] === world.api[kind] || world.now < stuckUntil[kind] || !acts(world)) continue;
+    cache[kind] = world.api[kind] as never;
+    world.changes++;
+  }
+}
+
+export function runLeader(world: World) {
+  while (advance(world, world.leader) !== 'done' && (acts(world) || acts(world) || acts(world)));
+}

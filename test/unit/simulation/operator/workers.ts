@@ -1,0 +1,134 @@
+import type { Result } from '../../../../shared/jobs/protocol.ts';
+import { drainMove, restartMove, settleMove, type Move, type Situation } from '../../../../shared/planning/moves.ts';
+import type { RecordedJob } from '../../../../shared/planning/record.ts';
+import { timeOf } from '../../../../shared/planning/round.ts';
+import { checkWorkerWrite } from '../invariants.ts';
+import { put, resourceOf } from '../kubernetes/store.ts';
+import { membersOf, observationOf, send, snapshotOf } from '../opensearch/rest.ts';
+import { acts, note, type World } from '../world.ts';
+
+/** A worker yields wherever it could be killed or overtaken; `idle` gives up the rest of its turn. */
+type Work = Generator<'idle' | undefined, Result | undefined>;
+
+export interface Run {
+  job: RecordedJob;
+  uuid?: string;
+  work?: Work;
+  hungUntil?: number;
+}
+
+/** As in the real worker, a decision older than this is made again. */
+const STALE_MS = 10_000;
+
+const json = JSON.stringify;
+
+/** The Role names only the ConfigMaps of the Jobs in the record. */
+function read(world: World, { job }: Run) {
+  const mail = world.api.mails.get(job.name);
+  const allowed = resourceOf(world).record.jobs.some(({ name }) => name === job.name);
+  return allowed && mail && !mail.withdrawn && !mail.result ? mail : undefined;
+}
+
+const reachable = ({ cluster }: World, { uuid }: Run) => cluster?.manager && (uuid ?? cluster.uuid) === cluster.uuid;
+
+function* makeMoves(world: World, run: Run, decide: (situation: Situation) => Move): Work {
+  const { name } = run.job;
+  for (let move: Move | undefined, mail; (mail = read(world, run));) {
+    if (!reachable(world, run)) {
+      yield 'idle';
+      continue;
+    }
+    const { cluster, now } = world;
+    const { undo } = mail;
+    const members = membersOf(cluster);
+    move = decide({ snapshot: snapshotOf(cluster), undo, now, flushed: move?.kind === 'flush' });
+    if (move.kind === 'wait') {
+      if (mail.progress?.message !== move.reason.message) {
+        note(world, `${name} waits: ${move.reason.message}`);
+        world.reached.add(`a worker waited: ${move.reason.reason}`);
+        put(world, 'mails', name, { progress: move.reason });
+      }
+      yield 'idle';
+      continue;
+    }
+    yield;
+    if (move.kind === 'done') {
+      const output = { uuid: cluster.uuid, members, nodes: move.nodes, issuedAt: timeOf(now), outage: move.outage };
+      return { outcome: 'succeeded', output };
+    }
+    if (move.kind === 'flush' || read(world, run)?.undo !== undo) continue;
+    put(world, 'mails', name, { undo: move.undo });
+    yield;
+    if (!move.write || world.now - now > STALE_MS || !reachable(world, run)) continue;
+    note(world, `${name}: ${move.story}`);
+    send(cluster, move.write);
+    checkWorkerWrite(world, move.write, now);
+  }
+}
+
+function* once(world: World, run: Run, act?: () => void): Work {
+  while (read(world, run) && !reachable(world, run)) yield 'idle';
+  if (!read(world, run)) return undefined;
+  act?.();
+  yield;
+  return { outcome: 'succeeded', output: {} };
+}
+
+function* observe(world: World, run: Run, { lifetimeSeconds }): Work {
+  const { name } = run.job;
+  const until = world.now + lifetimeSeconds * 1000;
+  for (let last: string | undefined; read(world, run) && world.now < until; yield 'idle') {
+    const observation = observationOf(world);
+    const text = json(observation);
+    if (text !== last) put(world, 'mails', name, { observation });
+    if (!world.api.jobs.get(name).ready) put(world, 'jobs', name, { ready: true });
+    last = text;
+  }
+  return { outcome: 'succeeded', output: {} };
+}
+
+const settle = (world: World, run: Run, input) => makeMoves(world, run, (now) => settleMove(input, now));
+
+/** One entry for each operation. */
+const operations: Record<string, (world: World, run: Run, input) => Work> = {
+  restart: (world, run, input) => makeMoves(world, run, (now) => restartMove(input, now, world.rules)),
+  drain: (world, run, input) => makeMoves(world, run, (now) => drainMove(input, now, world.rules)),
+  join: settle,
+  settle,
+  observe,
+  preflight: (world, run) => once(world, run),
+  settings: (world, run, { set, unset }) =>
+    once(world, run, () => {
+      if (set.setting || unset.includes('setting')) world.cluster.setting = set.setting;
+    }),
+};
+
+function* answer(world: World, run: Run): Work {
+  const { name, operation, input } = run.job;
+  if (!read(world, run)) return undefined;
+  put(world, 'mails', name, { started: true });
+  const result = yield* operations[operation](world, run, input);
+  if (!result || !read(world, run)) return undefined;
+  note(world, () => `${name} answers ${json({ ...result, output: { ...result['output'], members: undefined } })}`);
+  put(world, 'mails', name, { result });
+  yield;
+}
+
+export function endRun(world: World, run: Run) {
+  const { name } = run.job;
+  world.runs = world.runs.filter((other) => other !== run);
+  const last = !world.runs.some(({ job }) => job.name === name);
+  if (last && world.api.jobs.has(name)) put(world, 'jobs', name, { ended: true, ready: false });
+}
+
+export function runWorkers(world: World) {
+  for (const run of world.runs) {
+    if (world.now < run.hungUntil) continue;
+    run.work ??= answer(world, run);
+    for (let moves = 0; moves < 12 && (acts(world) || (moves > 0 && acts(world))); moves++) {
+      const { done, value } = run.work.next();
+      if (done) endRun(world, run);
+      if (done || value === 'idle') break;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import { expect } from 'chai';
+import * as fc from 'fast-check';
+import { safetyRules, type Rules } from '../../../shared/planning/rules.ts';
+import { histories, simulate, traceOf, type History } from './history.ts';
+
+const HISTORIES = Number(process.env.SIMULATION_HISTORIES ?? 2000);
+const SEED = Number(process.env.SIMULATION_SEED ?? 1);
+const BUDGET_MS_EACH = 30;
+
+/** A simulation that never gets here would pass without showing anything. Each is met in 1 history of 400 or more. */
+const LANDMARKS = [
+  ...['Restart after restart', 'Restart after drain', 'Replace after drain', 'Remove after drain'].map(
+    (way) => `a member went: ${way}`,
+  ),
+  ...['died', 'failed', 'hung', 'ran twice'].map((fate) => `a Job ${fate}`),
+  ...[
+    'EveryNodePresent',
+    'EveryShardAlive',
+    'ShardsRecovered',
+    'KeepLastCopy',
+    'RoomElsewhere',
+    'NodeEmpty',
+    'ManagerRemains',
+  ].map((rule) => `a worker waited: ${rule}`),
+  ...[
+    'RolledBack',
+    'CanaryFailed',
+    'DowngradeRefused',
+    'MajorVersionSkipped',
+    'ExpansionRefused',
+    'PermitVoid',
+    'PermitRevoked',
+  ],
+  'a batch went together',
+  'a manager retired',
+  'an outage was announced',
+  'a pool hibernated',
+  'a volume grew',
+  'an eviction was granted',
+  'an eviction was refused',
+  'a stale record was refused',
+  'a stale step was refused',
+  'a deposed leader took a step',
+  "a deposed leader's step was refused",
+  'the user had exclusions',
+];
+
+/** What goes wrong without each rule. */
+const PROTECTS: Record<keyof Rules, string> = {
+  everyNodePresent: 'one disruption',
+  everyShardAlive: 'no last copy destroyed',
+  shardsRecovered: 'one copy at a time',
+  keepLastCopy: 'never red',
+  roomElsewhere: 'a home for new shards',
+  nodeEmpty: 'no last copy destroyed',
+  managerRemains: 'a vote remains',
+  keepQuorum: 'quorum kept',
+};
+
+function report(history: History) {
+  const { world, error } = simulate(history);
+  const replay = `SIMULATION_SEED=${SEED} SIMULATION_HISTORIES=${HISTORIES}`;
+  return `${JSON.stringify(history)}\n${traceOf(world)}\n${error.stack}\nTo see it again: ${replay}`;
+}
+
+describe('the simulation', function () {
+  this.timeout(0);
+
+  it(`keeps every invariant and converges in ${HISTORIES} histories`, async () => {
+    const counts = new Map<string, number>();
+    const before = process.cpuUsage();
+    const property = fc.property(histories, (history) => {
+      const { world, error } = simulate(history);
+      for (const landmark of world.reached) counts.set(landmark, (counts.get(landmark) ?? 0) + 1);
+      return !error;
+    });
+    const { failed, counterexample } = await fc.check(property, { numRuns: HISTORIES, seed: SEED });
+    if (failed) expect.fail(report(counterexample[0]));
+
+    const { user, system } = process.cpuUsage(before);
+    expect((user + system) / 1000, 'milliseconds of CPU').to.be.below(Math.max(HISTORIES, 2000) * BUDGET_MS_EACH);
+    expect(LANDMARKS.filter((landmark) => (counts.get(landmark) ?? 0) < Math.floor(HISTORIES / 400))).to.eql([]);
+    expect(counts.get('converged'), 'histories in which faults left a quorum').to.be.above(HISTORIES * 0.85);
+  });
+
+  it('replays a history exactly', async () => {
+    for (const history of await fc.sample(histories, { numRuns: 20, seed: SEED })) {
+      expect(traceOf(simulate(history).world)).to.equal(traceOf(simulate(history).world));
+    }
+  });
+
+  for (const rule of Object.keys(safetyRules)) {
+    it(`breaks "${PROTECTS[rule]}" without the rule ${rule}`, async () => {
+      const rules = { ...safetyRules, [rule]: () => undefined };
+      const breaks = (history: History) => simulate(history, rules).error?.['invariant'] === PROTECTS[rule];
+      const property = fc.property(fc.noShrink(histories), (history) => !breaks(history));
+      const { failed, counterexample } = await fc.check(property, { numRuns: 5000, seed: SEED });
+      expect(failed, 'a violation was found').to.equal(true);
+      expect(simulate(counterexample[0]).error, 'the same history with the rule').to.equal(undefined);
+    });
+  }
+});

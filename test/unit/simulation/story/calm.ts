@@ -1,0 +1,94 @@
+import { isEqual } from 'es-toolkit';
+import { nodeName } from '../../../../shared/names.ts';
+import { hasUndo } from '../../../../shared/jobs/protocol.ts';
+import { splitNames, type Layered } from '../../../../shared/planning/snapshot.ts';
+import { resourceOf } from '../kubernetes/store.ts';
+import { isMajority } from '../opensearch/state.ts';
+import { CLUSTER } from '../spec.ts';
+import { tick } from '../tick.ts';
+import { note, Violation, type World } from '../world.ts';
+import { reviveHosts, wakeDeposed } from './faults.ts';
+import { mend, remedies } from './remedies.ts';
+
+const MOST_TICKS = 1500;
+
+/** Longer than any back-off or time-out. */
+const MOST_IDLE_TICKS = 40;
+
+/** Faults have destroyed a majority of the voters, which the operator must report and never repair. */
+const isDoomed = ({ cluster, blame, reached }: World) =>
+  reached.has('a cluster was lost before its UUID was recorded') ||
+  (cluster &&
+    !cluster.manager &&
+    cluster.voters.some((id) => blame.lostVolumes.has(id)) &&
+    !isMajority(
+      cluster,
+      cluster.voters.filter((id) => !blame.lostVolumes.has(id) && !id.startsWith('placeholder')),
+    ));
+
+function followAdvice(world: World) {
+  const { changes } = world;
+  for (const { reason } of world.lastPlan.reasons) {
+    if (world.changes === changes) remedies[reason]?.(world, resourceOf(world).spec);
+  }
+}
+
+function expectSame(what: string, actual: unknown, expected: unknown) {
+  if (isEqual(actual, expected)) return;
+  throw new Violation('nothing left behind', `${what}: ${JSON.stringify(actual)}, not ${JSON.stringify(expected)}`);
+}
+
+function checkOutcome(world: World) {
+  const { cluster, api } = world;
+  const { desired, record, spec } = resourceOf(world);
+  const nodes = desired.pools.flatMap((pool) =>
+    Array.from({ length: pool.replicas }, (_, ordinal) => ({ name: nodeName(CLUSTER, pool.name, ordinal), pool })),
+  );
+  const running = cluster.members.map(({ name, revision }) => `${name} ${revision.id}`);
+  expectSame('members', running.sort(), nodes.map(({ name, pool }) => `${name} ${pool.revision.id}`).sort());
+  expectSame('pods', api.pods.size, nodes.length);
+  for (const { name, pool } of nodes.filter((node) => node.pool.claim)) {
+    const { capacity, storageClass, marks } = api.claims.get(name);
+    const wanted = [pool.claim.bytes, pool.claim.storageClass ?? storageClass, cluster.uuid];
+    expectSame(`the claim of ${name}`, [capacity, storageClass, marks.uuid], wanted);
+  }
+  const names = ({ persistent, transient }: Layered) => [splitNames(persistent), splitNames(transient)];
+  const values = ({ persistent, transient }: Layered) => [persistent, transient];
+  expectSame('allocation exclusions', names(cluster.excludedNames), names(cluster.users.excludedNames));
+  // A restart of every manager forgets the user's transient value, and the operator may put it back.
+  expectSame('allocation', values(cluster.allocation).includes('primaries'), false);
+  if (cluster.users.allocation.transient)
+    expectSame('allocation', values(cluster.allocation), values(cluster.users.allocation));
+  expectSame('voting exclusions', [...new Set(cluster.excludedVotes.map(({ name }) => name))], cluster.users.votes);
+  expectSame('the cluster setting', cluster.setting, spec.setting || undefined);
+  expectSame('the initial managers', api.bootstrap.get(CLUSTER)?.managers ?? [], []);
+  expectSame('the record', [hasUndo(record.undo), record.disruption, record.uuid], [false, undefined, cluster.uuid]);
+  expectSame('the budget is open', api.budget.get(CLUSTER).open, true);
+}
+
+/** Faults stop. The cluster must become Ready, match the spec, and then be left alone. */
+export function calmDown(world: World) {
+  note(world, 'CALM');
+  reviveHosts(world);
+  world.pace = 1;
+  world.leader.stuckUntil = {};
+  for (const run of world.runs) run.hungUntil = undefined;
+  mend(world);
+
+  for (let ticks = 0, idle = 0; ticks < MOST_TICKS && idle < MOST_IDLE_TICKS; ticks++) {
+    idle = tick(world) ? 0 : idle + 1;
+    if (idle === 0) continue;
+    if (isDoomed(world)) return void world.reached.add('faults destroyed the quorum');
+    if (idle >= 4) followAdvice(world);
+    if (world.lastPlan.reasons.length > 0 || idle < 4) continue;
+    if (world.deposed.length > 0) {
+      wakeDeposed(world);
+      continue;
+    }
+    expectSame('steps at rest', world.lastPlan.steps, []);
+    checkOutcome(world);
+    return void world.reached.add('converged');
+  }
+  const reasons = world.lastPlan.reasons.map(({ reason, message }) => `\n  ${reason}: ${message}`);
+  throw new Violation('converges', `${world.lastPlan.reasons.map(({ reason }) => reason)}${reasons.join('')}`);
+}

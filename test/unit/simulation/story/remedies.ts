@@ -1,0 +1,99 @@
+import { put, remove, resourceOf } from '../kubernetes/store.ts';
+import { CLUSTER, pool, rank, VERSIONS, type Spec } from '../spec.ts';
+import { note, type World } from '../world.ts';
+import { apply } from './edits.ts';
+import { recreate } from './faults.ts';
+
+const highestOpened = ({ volumes }: World) =>
+  VERSIONS[Math.max(...[...volumes.values()].map(({ version }) => rank(version)))];
+
+/** Takes out of the spec what could never run. */
+export function mend(world: World) {
+  const { spec } = resourceOf(world);
+  const pools = spec.pools.map((each) => ({
+    ...each,
+    defect: undefined,
+    storageClass: each.storageClass === 'missing' ? 'fast' : each.storageClass,
+  }));
+  if (!pools.some(({ data, replicas }) => data && replicas > 0)) pools.push(pool('data', 1, 'd'));
+  const mended = { ...spec, pools, paused: spec.paused && false, hibernate: spec.hibernate && false };
+  if (JSON.stringify(mended) !== JSON.stringify(spec)) apply(world, mended);
+}
+
+type Remedy = (world: World, spec: Spec) => void;
+
+const addPool =
+  (name: string, roles: string): Remedy =>
+  (world, spec) => {
+    const replicas = (spec.pools.find((each) => each.name === name)?.replicas ?? 0) + 1;
+    const others = spec.pools.filter((each) => each.name !== name);
+    if (replicas <= 4) apply(world, { ...spec, pools: [...others, pool(name, replicas, roles)] });
+  };
+
+const useHighest: Remedy = (world, spec) => {
+  const shown = [...world.api.claims.values()].map(({ marks }) => rank(marks.version));
+  const version = VERSIONS[Math.max(rank(highestOpened(world)), ...shown)];
+  if (version && version !== spec.version) apply(world, { ...spec, version });
+};
+
+/** Only a cluster that has never held anything is given up. */
+const startAfresh: Remedy = (world) => {
+  if (world.cluster) return;
+  recreate(world);
+  for (const node of world.api.claims.keys()) remove(world, 'claims', node);
+  for (const node of world.api.pods.keys()) remove(world, 'pods', node);
+  world.processes.clear();
+  world.volumes.clear();
+};
+
+/** What a user does on reading each reason in the status, once nothing else moves. No other reason may last. */
+export const remedies: Record<string, Remedy> = {
+  RolledBack: apply,
+  DowngradeRefused: useHighest,
+  MajorVersionSkipped: useHighest,
+  ResumeBeforeUpgrade: useHighest,
+  RoomElsewhere: addPool('room', 'd'),
+  NodeEmpty: addPool('room', 'd'),
+  ManagerRemains: addPool('vote', 'm'),
+  ResumingFromClaims: startAfresh,
+  ManagersFrozen: startAfresh,
+  RoleStillNeeded(world, spec) {
+    const { message } = world.lastPlan.reasons.find(({ reason }) => reason === 'RoleStillNeeded');
+    const pods = [...world.api.pods.values()].filter(({ name }) => message.includes(name));
+    const named = ({ name }) => pods.some(({ pool }) => pool === name);
+    const missing = [...new Set(pods.map(({ pool }) => pool))].filter(
+      (name) => !spec.pools.some((each) => each.name === name),
+    );
+    const pools = [...spec.pools, ...missing.map((name) => pool(name, 0, ''))];
+    if (pools.some((each) => named(each) && !(each.manager && each.data))) {
+      apply(world, {
+        ...spec,
+        pools: pools.map((each) => (named(each) ? { ...each, manager: true, data: true } : each)),
+      });
+    } else for (const { name } of pods) put(world, 'pods', name, { deleting: true });
+  },
+  KeepLastCopy(world) {
+    const bare = world.cluster.shards.filter(({ replicas }) => replicas === 0);
+    if (bare.length > 0) note(world, 'the user gives every index a replica');
+    for (const shard of bare) shard.replicas = 1;
+  },
+  ExpansionRefused(world, spec) {
+    const pools = spec.pools.map((each) => ({ ...each, storageClass: 'fast' }));
+    apply(world, { ...spec, pools });
+  },
+  VolumeKindChanged(world, spec) {
+    const clashes = ({ name }) =>
+      world.lastPlan.reasons.some(({ message }) => message.startsWith(`Pool ${name} cannot`));
+    const pools = spec.pools.map((each) => (clashes(each) ? { ...each, name: `${each.name}${CLUSTER}` } : each));
+    apply(world, { ...spec, pools });
+  },
+  ShardsUnassigned(world) {
+    const { lostVolumes } = world.blame;
+    for (const shard of world.cluster.shards) {
+      const lost = shard.inSync.length > 0 && shard.inSync.every(({ id }) => lostVolumes.has(id));
+      if (shard.copies.length > 0 || !lost) continue;
+      note(world, `the user restores ${shard.index}/${shard.shard}, which a fault destroyed`);
+      shard.inSync = [];
+    }
+  },
+};

@@ -1,0 +1,88 @@
+import type { Desired, ObservedClaim, ObservedJob, ObservedPod } from '../../../shared/planning/model.ts';
+import type { Observed, ObservedSet, Seen } from '../../../shared/planning/model.ts';
+import type { Plan } from '../../../shared/planning/plan.ts';
+import type { ClusterRecord } from '../../../shared/planning/record.ts';
+import type { Rules } from '../../../shared/planning/rules.ts';
+import type { Cluster, Process, Volume } from './opensearch/state.ts';
+import type { Controller } from './operator/reconciler.ts';
+import type { Run } from './operator/workers.ts';
+import { randomFrom } from './random.ts';
+import type { Revision, Spec } from './spec.ts';
+
+/** Objects are replaced and never changed, so a cache is a copy of a map. */
+export interface Objects {
+  resource: Seen & { spec: Spec; desired: Desired; record: ClusterRecord };
+  sets: ObservedSet;
+  pods: ObservedPod & { revision: Revision; host?: string };
+  claims: ObservedClaim & { zone?: string };
+  bootstrap: Observed['bootstrap'];
+  budget: Seen & { open: boolean };
+  jobs: Seen & Omit<ObservedJob, 'mail'>;
+  mails: Seen & ObservedJob['mail'];
+}
+export type Kind = keyof Objects;
+export type Store = { [K in Kind]: ReadonlyMap<string, Objects[K]> };
+export const KINDS: Kind[] = ['resource', 'sets', 'pods', 'claims', 'bootstrap', 'budget', 'jobs', 'mails'];
+
+export const START = Date.parse('2030-01-01T00:00:00Z');
+
+export function createWorld(seed: number, rules: Rules, replicas: number[]) {
+  return {
+    random: randomFrom(seed),
+    rules,
+    now: START,
+    /** The last number given to a UID or a resourceVersion. */
+    serial: 0,
+    /** Rises with everything that happens, so that idle time can be skipped. */
+    changes: 0,
+    /** How likely each actor is to take its turn; at 1, nothing lags. */
+    pace: 1,
+    api: Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as unknown as Store,
+    revisions: new Map<string, Revision[]>(),
+    /** Each StatefulSet as its controller last saw it. */
+    setViews: new Map<string, ObservedSet>(),
+    /** By the UID of their claim, or of their pod for an emptyDir. */
+    volumes: new Map<string, Volume>(),
+    /** By node name. */
+    processes: new Map<string, Process>(),
+    /** The Kubernetes nodes that are down, and since when. */
+    deadHosts: new Map<string, number>(),
+    /** The replica count of each index that the user creates once there is a cluster. */
+    replicas,
+    cluster: undefined as Cluster | undefined,
+    leader: undefined as Controller | undefined,
+    deposed: [] as Controller[],
+    runs: [] as Run[],
+    lastPlan: undefined as Plan | undefined,
+    earlierSpecs: [] as Spec[],
+    /** What the invariants remember, to tell the operator's doing from bad luck. */
+    blame: {
+      lastFaultAt: 0,
+      lastEditAt: 0,
+      /** Nodes that the operator has taken down and that have not rejoined. */
+      takenDown: new Map<string, { disruption?: number; podUid: string; at: number }>(),
+      /** The ids of volumes that a fault or the user has put out of reach. */
+      lostVolumes: new Set<string>(),
+    },
+    trace: [] as [time: number, line: string | (() => string)][],
+    reached: new Set<string>(),
+  };
+}
+export type World = ReturnType<typeof createWorld>;
+
+export const acts = ({ random, pace }: World) => pace === 1 || random.chance(pace);
+
+/** Adds to the trace. Each entry takes a millisecond, so that times give the order of events. */
+export function note(world: World, line: string | (() => string)) {
+  world.changes++;
+  world.trace.push([++world.now, line]);
+}
+
+export class Violation extends Error {
+  invariant: string;
+
+  constructor(invariant: string, message: string) {
+    super(`${invariant}: ${message}`);
+    this.invariant = invariant;
+  }
+}
