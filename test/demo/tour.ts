@@ -54,6 +54,9 @@ export async function tour(kubectl: string) {
   }
 
   heading('The Jobs that ran');
+  const isWindingUp = ({ metadata, status }) => metadata.labels[labels.operation] !== 'observe' && status.active;
+  // Status follows a Job's result a few seconds before Kubernetes marks the Job complete.
+  await eventually('the Jobs', async () => !(await cluster.jobs()).some(isWindingUp), { seconds: 10 }).catch(() => {});
   console.log((await cluster.kubectl(['get', 'jobs', '-L', labels.operation])).trimEnd());
   const [job] = await cluster.jobs('join');
   heading('How to go on');
