@@ -1,12 +1,12 @@
 import { clusters, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
 import type { ClusterStatus } from '../../shared/cluster/status.ts';
-import type { Stored } from '../../shared/kubernetes/api.ts';
+import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import { events } from '../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { OPERATOR } from '../../shared/names.ts';
 import type { Context } from '../manager/context.ts';
 
-interface News {
+export interface News {
   type: 'Normal' | 'Warning';
   reason: string;
   message: string;
@@ -45,28 +45,35 @@ function newsOf(before: ClusterStatus, after: ClusterStatus): News[] {
   ];
 }
 
-/** Tells of a change of status in Events and in the log. An Event that is refused holds nothing up. */
-export async function announce(
+/** Tells of a write to a resource in Events and in the log. An Event that is refused holds nothing up. */
+export async function tell(
   { kubernetes, log }: Context,
-  { metadata }: Stored<OpenSearchCluster>,
-  before: ClusterStatus,
-  after: ClusterStatus,
+  { apiVersion, kind }: Kind<Resource>,
+  { metadata }: Stored<Resource>,
+  news: News[],
 ) {
   const { name, namespace, uid } = metadata;
   const time = new Date().toISOString();
-  const tell = async (news: News, position: number) => {
-    log.log(news.type === 'Warning' ? 'warn' : 'info', news.message);
+  const record = async (item: News, position: number) => {
+    log.log(item.type === 'Warning' ? 'warn' : 'info', item.message, { about: `${kind}/${name}` });
     await kubernetes
       .create(events, {
         metadata: { name: `${name}.${metadata.resourceVersion}.${position}`, namespace },
-        involvedObject: { apiVersion: clusters.apiVersion, kind: clusters.kind, name, namespace, uid },
+        involvedObject: { apiVersion, kind, name, namespace, uid },
         source: { component: OPERATOR },
         firstTimestamp: time,
         lastTimestamp: time,
         count: 1,
-        ...news,
+        ...item,
       })
       .catch((error: unknown) => log.debug(`Cannot record an Event: ${messageOf(error)}`));
   };
-  await Promise.all(newsOf(before, after).map(tell));
+  await Promise.all(news.map(record));
 }
+
+export const announce = (
+  context: Context,
+  resource: Stored<OpenSearchCluster>,
+  before: ClusterStatus,
+  after: ClusterStatus,
+) => tell(context, clusters, resource, newsOf(before, after));

@@ -6,7 +6,7 @@ type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
 
 const MESSAGE_LIMIT = 2000;
 
-const finding = (type: string, holds: boolean, { reason, message }: Reason): Finding => ({
+export const finding = (type: string, holds: boolean, { reason, message }: Reason): Finding => ({
   type,
   status: holds ? 'True' : 'False',
   reason,
@@ -45,11 +45,14 @@ export const warningFindings = (warnings: Record<string, string | undefined>) =>
     message ? finding(type, true, { reason: type, message }) : [],
   );
 
+/** The present, as Kubernetes writes times. */
+export const timestamp = () => new Date().toISOString().replace(/\.\d+Z$/, 'Z');
+
 export const toConditions = (findings: Finding[], before: Condition[] = [], observedGeneration: number): Condition[] =>
   findings.map((found) => ({
     ...found,
     observedGeneration,
     lastTransitionTime:
       before.find(({ type, status }) => type === found.type && status === found.status)?.lastTransitionTime ??
-      new Date().toISOString().replace(/\.\d+Z$/, 'Z'),
+      timestamp(),
   }));

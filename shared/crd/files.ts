@@ -1,8 +1,9 @@
 import { stringify } from 'yaml';
 import { clusterDefinition } from '../cluster/definition.ts';
+import { operationDefinition } from '../operation/resource.ts';
 import { customResourceDefinition } from './definition.ts';
 
-export const definitions = [clusterDefinition];
+export const definitions = [clusterDefinition, operationDefinition];
 
 // Kubernetes reads YAML 1.1, in which a bare `on` or `y` is a boolean.
 const toYaml = (value: unknown) =>

@@ -23,7 +23,7 @@ const retry = reason.extend({
   notBefore: z.string().describe('The time of the next attempt.'),
 });
 
-const target = z.object({
+export const target = z.object({
   name: z.string().describe("The node's name."),
   podUid: z.string().optional().describe("Its pod's UID."),
   claimUid: z.string().optional().describe("Its claim's UID."),

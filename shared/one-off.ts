@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { objectName } from './cluster/fields.ts';
+import { condition } from './cluster/status.ts';
+import type { Definition } from './crd/definition.ts';
+import { validations, type Rule } from './crd/rules.ts';
+import type { Kind, Resource } from './kubernetes/api.ts';
+
+/** How many Job names a status keeps. */
+export const MOST_JOB_NAMES = 50;
+
+const WEEK_SECONDS = 7 * 24 * 3600;
+
+const commonSpec = z.object({
+  opensearchCluster: z
+    .object({ name: objectName.describe('The name of the OpenSearchCluster.') })
+    .describe('The cluster, which must be in the same namespace.'),
+  requester: z.string().max(512).optional().describe('Who asks. The HTTP API fills it in; otherwise it is unchecked.'),
+  reason: z.string().max(1024).optional().describe('Why, for the record.'),
+  ttlSecondsAfterFinished: z
+    .int()
+    .min(0)
+    .default(WEEK_SECONDS)
+    .describe('How long this resource is kept once it is Complete or Failed.'),
+});
+export type OneOffSpec = z.output<typeof commonSpec>;
+
+/** The spec of a request that is carried out once. It cannot be edited. */
+export const oneOffSpec = <Shape extends z.ZodRawShape>(shape: Shape, ...rules: Rule[]) =>
+  commonSpec
+    .extend(shape)
+    .meta(validations({ rule: 'self == oldSelf', message: 'cannot change: delete it and create another' }, ...rules));
+
+/** Each kind extends this with optional fields of its own. */
+export const oneOffStatus = z.object({
+  observedGeneration: z.int().optional().describe('The generation of the spec that this status speaks of.'),
+  phase: z.enum(['Pending', 'Running', 'Complete', 'Failed']).optional().describe('How far it has come.'),
+  message: z.string().optional().describe('What it is waiting for or doing, or how it ended.'),
+  startTime: z.string().optional().describe('When it stopped waiting for its turn.'),
+  completionTime: z.string().optional().describe('When it became Complete or Failed.'),
+  jobs: z.array(z.string()).optional().describe(`Its latest ${MOST_JOB_NAMES} Jobs, oldest first.`),
+  conditions: z
+    .array(condition)
+    .optional()
+    .describe('Ready, Reconciling and Stalled; at the end also Complete or Failed.'),
+});
+export type OneOffStatus = z.infer<typeof oneOffStatus>;
+
+export const isFinished = ({ phase }: OneOffStatus) => phase === 'Complete' || phase === 'Failed';
+
+/** The resource as the API server holds it, not yet parsed. */
+export interface OneOffResource extends Resource {
+  spec: unknown;
+  status?: unknown;
+}
+
+/** A kind with its schemas. It is also what its CRD is generated from. */
+export interface OneOffDefinition<Spec extends OneOffSpec, Status extends OneOffStatus> extends Definition {
+  kind: Kind<OneOffResource>;
+  spec: z.ZodType<Spec>;
+  status: z.ZodType<Status>;
+}
+
+/** The kind's own columns stand between the cluster and the phase. */
+export const defineOneOff = <Spec extends OneOffSpec, Status extends OneOffStatus>(
+  definition: Omit<OneOffDefinition<Spec, Status>, 'rules'>,
+): OneOffDefinition<Spec, Status> => ({
+  ...definition,
+  rules: [],
+  columns: [
+    { name: 'Cluster', type: 'string', jsonPath: '.spec.opensearchCluster.name' },
+    ...definition.columns,
+    { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
+    { name: 'Message', type: 'string', jsonPath: '.status.message' },
+  ],
+});
