@@ -5,7 +5,7 @@ import { labels } from '../../shared/names.ts';
 import { type Cluster, clusterAt } from '../harness/cluster.ts';
 import { removeRelay } from '../harness/connection.ts';
 import { diagnose } from '../harness/diagnosis.ts';
-import { createNamespace } from '../harness/kubernetes.ts';
+import { createNamespace, get } from '../harness/kubernetes.ts';
 import { PROJECT } from '../harness/process.ts';
 import { eventually } from '../harness/wait.ts';
 
@@ -37,6 +37,8 @@ export async function tour(kubectl: string) {
   const cluster = clusterAt(NAMESPACE, parse(manifest).metadata.name);
   heading(`Applying ${EXAMPLE} in the namespace ${NAMESPACE}`);
   console.log(manifest);
+  const isGoing = async () => (await get(undefined, 'namespaces', NAMESPACE))?.metadata.deletionTimestamp;
+  await eventually(`the earlier namespace ${NAMESPACE} to go`, async () => !(await isGoing()), { seconds: 180 });
   await createNamespace(NAMESPACE);
   await cluster.kubectl(['apply', '-f', join(PROJECT, EXAMPLE)]);
 

@@ -24,6 +24,7 @@ export function waitsOf(cluster: ClusterObjects) {
     let last = '';
     const look = async () => {
       const resource = await cluster.resource();
+      if (!resource) throw new Hopeless('the resource does not exist');
       const now = summarise(resource);
       if (now !== last) onChange((last = now));
       return check(resource);
