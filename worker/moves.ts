@@ -1,11 +1,12 @@
 import { isEqual } from 'es-toolkit';
 import type { Permit } from '../shared/jobs/membership.ts';
+import { hasUndo } from '../shared/jobs/protocol.ts';
 import { messageOf } from '../shared/logging.ts';
 import type { Change, Write } from '../shared/planning/converge.ts';
 import type { Move, Situation } from '../shared/planning/moves.ts';
 import { memberNamed, type Snapshot } from '../shared/planning/snapshot.ts';
 import { waiting, type Reason } from '../shared/reason.ts';
-import { flush } from './gateway/cluster.ts';
+import { awaitQueuedChanges, flush } from './gateway/cluster.ts';
 import { writeSettings } from './gateway/settings.ts';
 import type { Gateway } from './gateway/transport.ts';
 import { clearVotes, excludeVotes } from './gateway/votes.ts';
@@ -50,9 +51,13 @@ export function makeMoves(
   const survey = surveyor(context.gateway, { draining });
   const sweep = obsoleteSweeper(context);
   let justFlushed = false;
+  // A killed predecessor's last write may still be queued, and would land after we had struck it from the record.
+  let mayBeQueued = hasUndo(context.undo());
   let lastChange: Change | undefined;
 
   return until<Permit>(context, async () => {
+    if (mayBeQueued) await awaitQueuedChanges(context.gateway);
+    mayBeQueued = false;
     const flushed = justFlushed;
     justFlushed = false;
     const undo = context.undo();

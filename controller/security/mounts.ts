@@ -35,6 +35,8 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
     nodes: trustedSubjects(transport),
     admins: trustedSubjects(admin),
     perNode,
+    // A supplied certificate need not name our pods, and on the host's network a node publishes only its address.
+    namesVerified: !cluster.spec.general.hostNetwork && credentialsOf(transport).every(({ generated }) => generated),
     loaded: hot ? 'reloaded' : digest(loaded),
   };
   const expiry = new Date(Math.min(transport.serving.notAfter, http.serving.notAfter)).toISOString();
@@ -46,8 +48,7 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
       ...portSettings('http', SHARED),
       'plugins.security.ssl.http.enabled': true,
       'plugins.security.ssl.certificates_hot_reload.enabled': hot,
-      // Nodes publish their pod's address, which no certificate can name. A peer is known by its CA and its subject.
-      'plugins.security.ssl.transport.enforce_hostname_verification': false,
+      'plugins.security.ssl.transport.enforce_hostname_verification': restartKey.namesVerified,
       'plugins.security.nodes_dn': restartKey.nodes,
       'plugins.security.authcz.admin_dn': restartKey.admins,
       'plugins.security.allow_default_init_securityindex': true,

@@ -34,7 +34,8 @@ rules:
     verbs: [get, list, watch, create, patch, update, delete]
   - apiGroups: ['']
     resources: [secrets]
-    verbs: [get, list, watch, create, patch, update]
+    # Where owner references are policed, as on OpenShift, changing them for deletionPolicy takes `delete`.
+    verbs: [get, list, watch, create, patch, update, delete]
   - apiGroups: ['']
     resources: [pods, persistentvolumeclaims]
     verbs: [get, list, watch, patch, delete]

@@ -76,6 +76,7 @@ export const nodeSettings = settings({
   'cluster.initial_cluster_manager_nodes': OURS,
   'cluster.initial_master_nodes': OURS,
   'network.publish_host': OURS,
+  'transport.publish_host': OURS,
   'transport.port': OURS,
   'http.port': 'use general.httpPort',
   'path.data': "use the pool's persistence",

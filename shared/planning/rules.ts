@@ -1,7 +1,16 @@
 import { uniq } from 'es-toolkit';
 import gte from 'semver/functions/gte.js';
 import { listed, stalled, waiting, type Reason } from '../reason.ts';
-import { effective, isActive, isOn, memberNamed, shardId, splitNames, type Snapshot } from './snapshot.ts';
+import {
+  effective,
+  isActive,
+  isOn,
+  memberNamed,
+  shardId,
+  splitNames,
+  type ShardCopy,
+  type Snapshot,
+} from './snapshot.ts';
 
 export interface Subject {
   node: string;
@@ -36,8 +45,11 @@ const everyShardAlive: Rule = ({ shards }, { node }) => {
     : waiting('EveryShardAlive', `Waiting for the primaries of index ${indices} to start before ${node} goes.`);
 };
 
-const shardsRecovered: Rule = ({ shards }, { node }) => {
-  const pending = shards.filter((copy) => !copy.primary && !isActive(copy) && !copy.obstacle?.nowhereToGo);
+const shardsRecovered: Rule = ({ shards }, { node, leaving }) => {
+  // A replica that only a leaving node could take is unassigned for that node's sake.
+  const isHopeless = ({ obstacle }: ShardCopy) =>
+    obstacle?.nowhereToGo && !obstacle.excludedFrom?.some((name) => leaving.includes(name));
+  const pending = shards.filter((copy) => !copy.primary && !isActive(copy) && !isHopeless(copy));
   const held = pending.find(({ obstacle }) => obstacle);
   if (held) {
     return waiting(

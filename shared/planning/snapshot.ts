@@ -15,6 +15,8 @@ export interface Obstacle {
    * `shards_limit`), not by a fault or a pause such as a full disk, too many retries or disabled allocation.
    */
   nowhereToGo: boolean;
+  /** The nodes that would take it but for an allocation exclusion. */
+  excludedFrom?: string[];
   explanation: string;
 }
 

@@ -95,7 +95,7 @@ export async function startFakeOpenSearch(tls?: ServerOptions) {
     const disk = { watermark: { high: '90%', flood_stage: '95%' } };
     if (path.startsWith('/_cluster/state')) return clusterState();
     if (path.startsWith('/_nodes')) return { nodes: byId(answering, () => node) };
-    if (path === '/_cluster/health') return { status: health() };
+    if (path === '/_cluster/health') return { status: health(), timed_out: false };
     if (path === '/_cluster/allocation/explain') return state.explanation;
     if (path === '/_flush') return { _shards: { failed: 0 } };
     if (query.has('include_defaults')) return { defaults: { cluster: { routing: { allocation: { disk } } } } };

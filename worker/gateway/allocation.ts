@@ -16,7 +16,9 @@ const explanation = z.object({
   allocate_explanation: z.string().optional(),
   can_move_to_other_node: z.string().optional(),
   move_explanation: z.string().optional(),
-  node_allocation_decisions: z.array(z.object({ deciders: z.array(decider).default([]) })).default([]),
+  node_allocation_decisions: z
+    .array(z.object({ node_name: z.string().optional(), deciders: z.array(decider).default([]) }))
+    .default([]),
 });
 
 function obstacleIn(reply: z.infer<typeof explanation>): Obstacle | undefined {
@@ -33,7 +35,13 @@ function obstacleIn(reply: z.infer<typeof explanation>): Obstacle | undefined {
   const said = uniqBy(ordered, ({ decider }) => decider).map(({ decider, explanation }) =>
     decider === 'same_shard' ? 'same_shard: the other nodes already hold a copy' : `${decider}: ${explanation}`,
   );
+  const isExclusion = ({ explanation }: z.infer<typeof decider>) =>
+    explanation.includes('cluster.routing.allocation.exclude');
+  const excludedFrom = reply.node_allocation_decisions.flatMap(({ node_name }, position) =>
+    node_name && refusals[position]?.length && refusals[position].every(isExclusion) ? node_name : [],
+  );
   return {
+    ...(excludedFrom.length > 0 && { excludedFrom }),
     nowhereToGo: refusals.length > 0 && faulty.length === 0,
     explanation: (said.join('; ') || summary).slice(0, MOST_CHARACTERS),
   };

@@ -98,3 +98,12 @@ export async function flush(gateway: Gateway) {
   });
   return _shards.failed;
 }
+
+/** Returns once the manager has worked off the settings and voting changes that were queued before this call. */
+export const awaitQueuedChanges = (gateway: Gateway) =>
+  gateway.call({
+    method: 'GET',
+    path: '/_cluster/health',
+    query: { wait_for_events: 'high', timeout: '20s', cluster_manager_timeout: '20s' },
+    reply: z.object({ timed_out: z.literal(false) }),
+  });

@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { Client, errors } from '@opensearch-project/opensearch';
 import type { z } from 'zod';
 import type { Connection } from '../../shared/jobs/protocol.ts';
 import { messageOf } from '../../shared/logging.ts';
+import { agentFor } from './agent.ts';
 import { OpenSearchError, refusedWith, Unreachable } from './errors.ts';
 
 export interface Call<Reply> {
@@ -28,7 +28,6 @@ const LONGEST_CALL_MS = 30_000;
 /** Only after these is it certain that the request never left. */
 const NOT_CONNECTED = /^(connect|getaddrinfo) /;
 
-/** The files are read for each new client, so a long Job follows a renewed certificate or a rotated CA. */
 const open = (node: string, tls: Connection['tls']) =>
   new Client({
     node,
@@ -36,13 +35,7 @@ const open = (node: string, tls: Connection['tls']) =>
     requestTimeout: 2 * LONGEST_CALL_MS,
     // Users choose the keys of replies, and "constructor" is a valid index name.
     disablePrototypePoisoningProtection: true,
-    ssl: tls && {
-      ca: readFileSync(tls.ca),
-      cert: readFileSync(tls.cert),
-      key: readFileSync(tls.key),
-      servername: tls.serverName,
-      rejectUnauthorized: true,
-    },
+    agent: () => agentFor(tls),
   });
 
 /** The library's own time-out ends with the headers, and would let a stalled body hang for ever. */

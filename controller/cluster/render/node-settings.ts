@@ -1,6 +1,7 @@
 import { TRANSPORT_PORT } from '../../../shared/cluster/general-spec.ts';
+import { serviceName } from '../../../shared/cluster/resource.ts';
 import type { Settings } from '../../../shared/cluster/settings.ts';
-import { discoveryServiceName } from '../../../shared/names.ts';
+import { discoveryServiceName, poolServiceName } from '../../../shared/names.ts';
 import { type Blueprint, isManager, userSettings } from './inputs.ts';
 
 function zoneSettings({ cluster }: Blueprint): Settings {
@@ -12,6 +13,10 @@ function zoneSettings({ cluster }: Blueprint): Settings {
     ...(zones.forcedZones?.length && { 'cluster.routing.allocation.awareness.force.zone.values': zones.forcedZones }),
   };
 }
+
+/** The name that peers verify. The kubelet puts it into the pod's hosts file and peers are told its address, so no DNS is awaited. */
+const podName = ({ cluster, pool, clusterDomain }: Blueprint) =>
+  `\${POD_NAME}.${poolServiceName(serviceName(cluster), pool.component)}.${cluster.namespace}.svc.${clusterDomain}`;
 
 /**
  * The contents of `opensearch.yml`. OpenSearch fills each `${NAME:default}` from the environment; the defaults keep
@@ -30,6 +35,7 @@ export function nodeSettings(blueprint: Blueprint): Settings {
     'node.roles': pool.roles,
     'node.attr.pod_uid': '${POD_UID}',
     'network.publish_host': '${POD_IP}',
+    ...(!cluster.spec.general.hostNetwork && { 'transport.publish_host': podName(blueprint) }),
     'http.port': cluster.spec.general.httpPort,
     'transport.port': TRANSPORT_PORT,
     'discovery.seed_hosts': [discoveryServiceName(cluster.name)],

@@ -183,6 +183,18 @@ describe('a worker that prepares a disruption', () => {
     expect(fake.changes()).to.eql([]);
   });
 
+  it('permits no removal while a replica is unassigned only because the leaving node is excluded', async () => {
+    const [{ name }] = draining.nodes;
+    fake.state.indices = { orders: [['n-0', null]] };
+    const explanation = 'node matches cluster setting [cluster.routing.allocation.exclude] filters';
+    const excluded = { node_name: name, deciders: [{ decider: 'filter', decision: 'NO', explanation }] };
+    const node_allocation_decisions = [no('same_shard'), no('awareness'), excluded];
+    fake.state.explanation = { current_state: 'unassigned', can_allocate: 'no', node_allocation_decisions };
+    const job = givenJob(fake, 'drain', draining);
+    await eventually(() => job.get('progress'));
+    expect(job.get('progress').message).to.match(/stays until shard 0 of index "orders" has its replica/);
+  });
+
   it('deletes settings that an upgrade has archived, or that the next update would archive', async () => {
     fake.state.version = '3.5.0';
     fake.state.unknownSettings = ['wlm.query_group.mode'];
