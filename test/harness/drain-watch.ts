@@ -6,7 +6,7 @@ import type { Cluster } from './cluster.ts';
 const MAX_SAMPLES = 2000;
 
 /** The returned function stops the sampling, and resolves to the samples that could be taken. */
-function sampling<T>(cluster: Cluster, take: () => Promise<T>) {
+export function sampling<T>(cluster: Cluster, take: () => Promise<T>) {
   const samples: T[] = [];
   let stopped = false;
   const running = (async () => {
