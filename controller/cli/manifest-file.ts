@@ -1,0 +1,84 @@
+/** Reads the manifests that a user gives to a command, within stated limits. */
+import { createReadStream } from 'node:fs';
+import { isPlainObject } from 'es-toolkit';
+import { isMap, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import type { Document, YAMLMap } from 'yaml';
+import { messageOf } from '../../shared/logging.ts';
+
+export const limits = { bytes: 1024 * 1024, aliases: 100 };
+
+export interface Manifest {
+  /** Where it begins, as `file:line`. */
+  origin: string;
+  /** Plain data, with aliases and merge keys resolved. */
+  value: Record<string, unknown>;
+  /** The same as written, with its comments. An edit of it shows in `document`. */
+  node: YAMLMap;
+  document: Document;
+}
+
+export interface ManifestFile {
+  /** Every document, also one that holds only comments. */
+  documents: Document[];
+  /** Each object, with a `List` replaced by its items. */
+  manifests: Manifest[];
+}
+
+/** `source` is a path, or `-` for standard input. */
+export async function readManifestFile(source: string): Promise<ManifestFile> {
+  const name = source === '-' ? 'standard input' : source;
+  try {
+    return parseManifests(await readText(source), name);
+  } catch (error) {
+    throw new Error(`cannot read ${name}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+async function readText(source: string): Promise<string> {
+  const stream: AsyncIterable<Buffer> = source === '-' ? process.stdin : createReadStream(source);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > limits.bytes) throw new Error(`it is over the limit of ${limits.bytes} bytes`);
+    chunks.push(chunk);
+  }
+  return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
+}
+
+export function parseManifests(text: string, name: string): ManifestFile {
+  const lineCounter = new LineCounter();
+  const documents: Document[] = parseAllDocuments(text, { lineCounter, merge: true });
+  const manifestsIn = (node: unknown, document: Document): Manifest[] => {
+    if (!isMap(node)) throw new Error('it holds something that is not a Kubernetes object');
+    const value: unknown = node.toJS(document, { maxAliasCount: limits.aliases });
+    if (!isPlainObject(value)) throw new Error('it holds a tagged value, not a Kubernetes object');
+    const items = node.get('items');
+    if (String(value.kind).endsWith('List') && isSeq(items)) {
+      return items.items.flatMap((item) => manifestsIn(item, document));
+    }
+    const { line } = lineCounter.linePos(node.range?.[0] ?? 0);
+    return [{ origin: `${name}:${line}`, value, node, document }];
+  };
+  documents.forEach(check);
+  const manifests = documents
+    .filter((document) => isMap(document.contents) || document.toJS() !== null)
+    .flatMap((document) => manifestsIn(document.contents, document));
+  return { documents, manifests };
+}
+
+function check(document: Document): void {
+  const [error] = document.errors;
+  if (error) throw new Error(error.message.split(':\n')[0]);
+  let aliases = 0;
+  visit(document, {
+    Alias(_key, alias, ancestors) {
+      if (++aliases > limits.aliases) {
+        throw new Error(`a document is over the limit of ${limits.aliases} aliases`);
+      }
+      if (ancestors.some((ancestor) => ancestor === alias.resolve(document))) {
+        throw new Error(`the alias *${alias.source} contains itself`);
+      }
+    },
+  });
+}
