@@ -25,6 +25,18 @@ function quorumOf({ observed, observation, record }: Round, nodes: Node[]): Reas
   };
 }
 
+/** Only the spec can mend a pool that has no revision left to return to. */
+function poolsStillNeeded(nodes: Node[], role: 'data' | 'manager'): Reason | undefined {
+  const broken = nodes.find(({ pool, failing }) => failing && !pool.spec && pool.target?.[role]);
+  return (
+    broken &&
+    stalled(
+      'PoolStillNeeded',
+      `Pool ${broken.pool.name} has left the spec, but ${broken.name} does not run and the cluster may depend on its volume. Put the pool back, and remove it once the cluster is well.`,
+    )
+  );
+}
+
 /** A resource that was applied again over kept claims may not name every pool that the cluster had. */
 function claimsLeftOut({ observed }: Round, nodes: Node[], role: 'data' | 'manager'): Reason | undefined {
   const used = new Set(nodes.map(({ claim }) => claim));
@@ -51,7 +63,7 @@ export function describeHealth(round: Round, pools: Pool[]) {
   const red = observation?.state === 'formed' && observation.health === 'red';
   if (red || quorum?.reason === 'QuorumLost') {
     const role = red ? 'data' : 'manager';
-    const cause = rolesStillNeeded(nodes, role) ?? claimsLeftOut(round, nodes, role);
+    const cause = rolesStillNeeded(nodes, role) ?? poolsStillNeeded(nodes, role) ?? claimsLeftOut(round, nodes, role);
     if (cause) reasons.push(cause);
   }
   if (quorum) reasons.push(quorum);

@@ -91,13 +91,10 @@ export function restartMove(request: RestartRequest, situation: Situation, rules
   // The cluster already does without an absent node, and its volume stays.
   if (!memberNamed(snapshot, node)) return hold(situation, {}) ?? { kind: 'done', nodes: [node] };
 
-  const checks = [
-    rules.everyNodePresent,
-    rules.everyShardAlive,
-    rules.shardsRecovered,
-    rules.keepLastCopy,
-    rules.managerRemains,
-  ];
+  // Without a data node no shard can start, and this may be the restart that makes one.
+  const hasData = snapshot.members.some(({ holdsData }) => holdsData);
+  const forShards = hasData ? [rules.everyShardAlive, rules.shardsRecovered, rules.keepLastCopy] : [];
+  const checks = [rules.everyNodePresent, ...forShards, rules.managerRemains];
   const refused = wait(refusal(checks, snapshot, subject));
   if (refused) return hold(situation, {}) ?? refused;
 

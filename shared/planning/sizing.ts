@@ -92,12 +92,15 @@ export function mayHibernate({ desired, reasons }: Round, pools: Pool[]) {
   return volatile.length === 0;
 }
 
-export function hibernate({ observed, record, steps, reasons }: Round, pools: Pool[]) {
+export function hibernate(round: Round, pools: Pool[]) {
+  const { observed, record, steps, reasons } = round;
   if (record.disruption) return;
   record.returning = [];
   record.applied = omit(record.applied, ['join']);
   for (const { name, set, nodes } of pools) {
     if (!set || set.deleting || (set.sleeping !== undefined && set.replicas === 0)) continue;
+    // The claims must first be marked with every version that their pods show.
+    if (!isFresh(round)) return;
     steps.push({ kind: 'scaleSet', pool: name, replicas: 0, sleeping: nodes.length, seen: seen(set) });
   }
   if (observed.pods.length > 0)

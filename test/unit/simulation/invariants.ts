@@ -103,7 +103,7 @@ function checkNodeEnd(world: World, name: string, forGood: boolean, { disruption
 
 /** The start script's guard is for a version that started unseen; one that Kubernetes has shown must be respected. */
 function checkTemplate(
-  { api, revisions }: World,
+  { api, revisions, volumes }: World,
   { pool, revision, seen }: Step & { kind: 'applySet' },
   readAt: number,
 ) {
@@ -111,6 +111,7 @@ function checkTemplate(
   if (seen && rank(version) >= rank(api.sets.get(pool).revision.version)) return;
   for (const claim of api.claims.values()) {
     if (claim.pool !== pool || claim.deleting || claim.marks.retired) continue;
+    if (!(volumes.get(claim.uid)?.openedAt < readAt)) continue;
     const pod = api.pods.get(claim.node);
     const shown = Math.max(rank(claim.marks.version), pod?.startedAt < readAt ? rank(pod.revision.version) : -1);
     demand(shown <= rank(version), 'no older version', () => `the volume of ${claim.node} is given to ${version}`);

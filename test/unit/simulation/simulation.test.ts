@@ -57,6 +57,22 @@ const PROTECTS: Record<keyof Rules, string> = {
   keepQuorum: 'quorum kept',
 };
 
+/** The smallest history that fast-check finds for which `fails` is true. */
+async function findHistory(arbitrary: typeof histories, numRuns: number, fails: (history: History) => boolean) {
+  let smallest: History | undefined;
+  const property = fc.property(arbitrary, (history) => {
+    const failed = fails(history);
+    if (failed) smallest = history;
+    return !failed;
+  });
+  try {
+    await fc.assert(property, { numRuns, seed: SEED });
+  } catch (error) {
+    if (!smallest) throw error;
+  }
+  return smallest;
+}
+
 function report(history: History) {
   const { world, error } = simulate(history);
   const replay = `SIMULATION_SEED=${SEED} SIMULATION_HISTORIES=${HISTORIES}`;
@@ -69,13 +85,12 @@ describe('the simulation', function () {
   it(`keeps every invariant and converges in ${HISTORIES} histories`, async () => {
     const counts = new Map<string, number>();
     const before = process.cpuUsage();
-    const property = fc.property(histories, (history) => {
+    const failure = await findHistory(histories, HISTORIES, (history) => {
       const { world, error } = simulate(history);
       for (const landmark of world.reached) counts.set(landmark, (counts.get(landmark) ?? 0) + 1);
-      return !error;
+      return error !== undefined;
     });
-    const { failed, counterexample } = await fc.check(property, { numRuns: HISTORIES, seed: SEED });
-    if (failed) expect.fail(report(counterexample[0]));
+    if (failure) expect.fail(report(failure));
 
     const { user, system } = process.cpuUsage(before);
     expect((user + system) / 1000, 'milliseconds of CPU').to.be.below(Math.max(HISTORIES, 2000) * BUDGET_MS_EACH);
@@ -93,10 +108,9 @@ describe('the simulation', function () {
     it(`breaks "${PROTECTS[rule]}" without the rule ${rule}`, async () => {
       const rules = { ...safetyRules, [rule]: () => undefined };
       const breaks = (history: History) => simulate(history, rules).error?.['invariant'] === PROTECTS[rule];
-      const property = fc.property(fc.noShrink(histories), (history) => !breaks(history));
-      const { failed, counterexample } = await fc.check(property, { numRuns: 5000, seed: SEED });
-      expect(failed, 'a violation was found').to.equal(true);
-      expect(simulate(counterexample[0]).error, 'the same history with the rule').to.equal(undefined);
+      const found = await findHistory(fc.noShrink(histories), 5000, breaks);
+      expect(found, 'a history that breaks it').to.be.an('object');
+      expect(simulate(found).error, 'the same history with the rule').to.equal(undefined);
     });
   }
 });

@@ -38,11 +38,11 @@ function schedule(world: World, pod: Pod) {
   put(world, 'pods', name, { scheduled: true, host, zone, problem: undefined });
 }
 
-function refusalOf({ revision }: Pod, volume: Volume | undefined) {
+function refusalOf({ now }: World, { revision }: Pod, volume: Volume | undefined) {
   if (!volume) return 'VolumeLost';
   if (rank(volume.version) > rank(revision.version)) return 'VolumeHasNewerVersion';
   // The start script marks the volume before OpenSearch reads its settings.
-  volume.version = revision.version;
+  if (volume.version !== revision.version) Object.assign(volume, { version: revision.version, openedAt: now });
   if (revision.defect === 'config') return 'UnknownSetting';
   const leftovers = volume.shards.size > 0 || (volume.metadata && !revision.manager);
   return !revision.data && leftovers ? 'RoleLost' : undefined;
@@ -52,7 +52,7 @@ function startContainer(world: World, pod: Pod) {
   const { name, uid, revision } = pod;
   if (revision.defect === 'image') return complain(world, pod, 'ImagePullBackOff');
   const volume = volumeOf(world, name);
-  const refusal = refusalOf(pod, volume);
+  const refusal = refusalOf(world, pod, volume);
   if (refusal && pod.problem?.reason === refusal) return;
   note(world, refusal ? `${name} crashes: ${refusal}` : `${name} starts`);
   const newerVersion = refusal === 'VolumeHasNewerVersion' ? volume.version : undefined;

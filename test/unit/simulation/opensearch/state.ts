@@ -6,6 +6,8 @@ export interface Volume {
   id: string;
   /** The start script's mark. */
   version?: string;
+  /** When that version first opened it. */
+  openedAt?: number;
   uuid?: string;
   /** The shards that have files on it, in sync or not. */
   shards: Set<Shard>;

@@ -1,11 +1,10 @@
 import { put, remove, resourceOf } from '../kubernetes/store.ts';
-import { CLUSTER, pool, rank, VERSIONS, type Spec } from '../spec.ts';
+import { CLUSTER, pool, VERSIONS, type Spec } from '../spec.ts';
 import { note, type World } from '../world.ts';
 import { apply } from './edits.ts';
 import { recreate } from './faults.ts';
 
-const highestOpened = ({ volumes }: World) =>
-  VERSIONS[Math.max(...[...volumes.values()].map(({ version }) => rank(version)))];
+const messageOf = ({ lastPlan }: World, name: string) => lastPlan.reasons.find(({ reason }) => reason === name).message;
 
 /** Takes out of the spec what could never run. */
 export function mend(world: World) {
@@ -30,11 +29,13 @@ const addPool =
     if (replicas <= 4) apply(world, { ...spec, pools: [...others, pool(name, replicas, roles)] });
   };
 
-const useHighest: Remedy = (world, spec) => {
-  const shown = [...world.api.claims.values()].map(({ marks }) => rank(marks.version));
-  const version = VERSIONS[Math.max(rank(highestOpened(world)), ...shown)];
-  if (version && version !== spec.version) apply(world, { ...spec, version });
-};
+const useVersion =
+  (reason: string, pattern: RegExp): Remedy =>
+  (world, spec) =>
+    apply(world, {
+      ...spec,
+      version: VERSIONS.find((version) => version.startsWith(pattern.exec(messageOf(world, reason))[1])),
+    });
 
 /** Only a cluster that has never held anything is given up. */
 const startAfresh: Remedy = (world) => {
@@ -49,16 +50,16 @@ const startAfresh: Remedy = (world) => {
 /** What a user does on reading each reason in the status, once nothing else moves. No other reason may last. */
 export const remedies: Record<string, Remedy> = {
   RolledBack: apply,
-  DowngradeRefused: useHighest,
-  MajorVersionSkipped: useHighest,
-  ResumeBeforeUpgrade: useHighest,
+  DowngradeRefused: useVersion('DowngradeRefused', /version to (\S+)/),
+  MajorVersionSkipped: useVersion('MajorVersionSkipped', /Upgrade to (\d+)/),
+  ResumeBeforeUpgrade: useVersion('ResumeBeforeUpgrade', /(?:OpenSearch|back on) (\d+\.\d+)/),
   RoomElsewhere: addPool('room', 'd'),
   NodeEmpty: addPool('room', 'd'),
   ManagerRemains: addPool('vote', 'm'),
   ResumingFromClaims: startAfresh,
   ManagersFrozen: startAfresh,
   RoleStillNeeded(world, spec) {
-    const { message } = world.lastPlan.reasons.find(({ reason }) => reason === 'RoleStillNeeded');
+    const message = messageOf(world, 'RoleStillNeeded');
     const pods = [...world.api.pods.values()].filter(({ name }) => message.includes(name));
     const named = ({ name }) => pods.some(({ pool }) => pool === name);
     const missing = [...new Set(pods.map(({ pool }) => pool))].filter(
@@ -71,6 +72,14 @@ export const remedies: Record<string, Remedy> = {
         pools: pools.map((each) => (named(each) ? { ...each, manager: true, data: true } : each)),
       });
     } else for (const { name } of pods) put(world, 'pods', name, { deleting: true });
+  },
+  PoolStillNeeded(world, spec) {
+    const { pool: name, replicas, revision } = world.api.sets.get(messageOf(world, 'PoolStillNeeded').split(' ')[1]);
+    const { manager, data, volume } = revision;
+    apply(world, {
+      ...spec,
+      pools: [...spec.pools, pool(name, replicas, '', { manager, data, emptyDir: volume === 'emptyDir' })],
+    });
   },
   KeepLastCopy(world) {
     const bare = world.cluster.shards.filter(({ replicas }) => replicas === 0);

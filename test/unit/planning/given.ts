@@ -1,0 +1,107 @@
+import type { Desired, Observed, ObservedJob, Traits } from '../../../shared/planning/model.ts';
+import { plan } from '../../../shared/planning/plan.ts';
+import { EMPTY_RECORD } from '../../../shared/planning/record.ts';
+
+export const NOW = Date.parse('2030-01-01T12:00:00Z');
+export const at = (seconds: number) => new Date(NOW + seconds * 1000).toISOString();
+
+const SHAPE = { bytes: 10, accessModes: ['ReadWriteOnce'] };
+const RUNNING = { exists: true, ended: false, lost: false, ready: false };
+const OPEN = { started: true, withdrawn: false };
+
+/** A well cluster at rest: one manager, and four data nodes of which only logs-data-2 is in zone b. */
+export function givenCluster(version = '2.19.1') {
+  const pools = Object.entries({ managers: 1, data: 4 }).map(([name, replicas]) => {
+    const manager = name === 'managers';
+    const revision: Traits = { id: 'old', version, manager, data: !manager, volume: 'claim' };
+    return { name, replicas, manager, revision, claim: SHAPE };
+  });
+  const nodes = pools.flatMap(({ name: pool, replicas, revision }) =>
+    Array.from({ length: replicas }, (_, ordinal) => ({ name: `logs-${pool}-${ordinal}`, pool, ordinal, revision })),
+  );
+  const seen = (uid: string) => ({ uid, resourceVersion: '1', deleting: false, createdAt: 0 });
+  const desired: Desired = {
+    ...{ name: 'logs', uid: 'uid', generation: 1, version, pools, worker: 'w' },
+    ...{ paused: false, hibernate: false, drainBeforeRestart: false, batchSize: 1, rejoinMs: 600_000 },
+    ...{ nodeSettings: [], clusterSettings: {}, tasks: [] },
+  };
+  const jobs = new Map<string, ObservedJob>();
+  const revisions = new Map(pools.map(({ name, revision }) => [name, [revision]]));
+  const observed: Observed = {
+    now: NOW,
+    record: { ...EMPTY_RECORD, uuid: 'uuid', good: { managers: 'old', data: 'old' } },
+    sets: pools.map(({ name, replicas, revision }) => ({
+      ...seen(name),
+      pool: name,
+      replicas,
+      revision,
+      claim: SHAPE,
+      acknowledged: true,
+    })),
+    pods: nodes.map((node) => ({
+      ...seen(node.name),
+      ...node,
+      ...{ scheduled: true, startedAt: 1, running: true, crashLooping: false, ready: true, everReady: true, since: 1 },
+      zone: node.name === 'logs-data-2' ? 'b' : 'a',
+    })),
+    claims: nodes.map(({ name, pool, ordinal, revision: { manager, data } }) => ({
+      ...seen(`claim-${name}`),
+      ...SHAPE,
+      ...{ node: name, pool, ordinal, phase: 'Bound' as const, capacity: 10 },
+      marks: { uuid: 'uuid', version, manager, data, retired: false },
+    })),
+    revisions,
+    jobs,
+    fresh: { evicting: false },
+  };
+  const membership = () => ({
+    uuid: 'uuid',
+    members: observed.pods.filter(({ ready }) => ready).map(({ name, uid }) => ({ name, podUid: uid })),
+  });
+
+  const cluster = {
+    desired,
+    observed,
+    membership,
+    /** Plans, and stores the record. */
+    round(afterSeconds = 0) {
+      observed.now += afterSeconds * 1000;
+      const decided = plan(desired, observed);
+      observed.record = decided.record;
+      return decided;
+    },
+    jobIn: (lane: string) => observed.record.jobs.findLast((job) => job.lane === lane && !job.withdrawnAt),
+    setJob(lane: string, state: Partial<ObservedJob>, mail = {}) {
+      jobs.set(cluster.jobIn(lane).name, { ...RUNNING, ...state, mail: { ...OPEN, ...mail } });
+    },
+    answer: (lane: string, result) => cluster.setJob(lane, { ended: true }, { result }),
+    report() {
+      const health = { health: 'green', settled: true, versions: [version], redIndices: [], fullDisks: [] };
+      const observation = { state: 'formed', ...membership(), ...health, manager: 'logs-managers-0' };
+      cluster.setJob('observe', { ready: true }, { observation });
+    },
+    /** Gives a pool a new revision in the spec. */
+    edit(name: string, changes: Partial<Traits> = {}) {
+      const pool = pools.find((each) => each.name === name);
+      pool.revision = { ...pool.revision, id: 'new', ...changes };
+      revisions.get(name).push(pool.revision);
+      desired.generation++;
+    },
+    /** As if the node had been restarted on the spec's revision. */
+    restart(name: string, state = {}) {
+      const pod = observed.pods.find((each) => each.name === name);
+      const { revision } = pools.find((pool) => pool.name === pod.pool);
+      observed.sets.find(({ pool }) => pool === pod.pool).revision = revision;
+      Object.assign(pod, { uid: `${name}-again`, revision, since: observed.now, startedAt: observed.now }, state);
+      cluster.report();
+    },
+  };
+  cluster.round();
+  cluster.report();
+  cluster.answer('disruption', { outcome: 'succeeded', output: membership() });
+  cluster.round();
+  return cluster;
+}
+
+export const reasonIn = ({ reasons }: ReturnType<typeof plan>, name: string) =>
+  reasons.find(({ reason }) => reason === name);

@@ -1,0 +1,57 @@
+import { expect } from 'chai';
+import { QUOTA_EXCEEDED } from '../../../shared/planning/model.ts';
+import { givenCluster, reasonIn } from './given.ts';
+
+function backOffs(result, attempts: number) {
+  const cluster = givenCluster();
+  cluster.desired.clusterSettings = { 'search.max_buckets': 1 };
+  cluster.round();
+  return Array.from({ length: attempts }, () => {
+    cluster.answer('settings', result);
+    const { notBefore, stalled = false } = cluster.round().record.retries.settings;
+    const seconds = (Date.parse(notBefore) - cluster.observed.now) / 1000;
+    cluster.round(seconds - 0.5);
+    expect(cluster.jobIn('settings'), 'a Job before its time').to.equal(undefined);
+    cluster.round(0.5);
+    return { seconds, stalled };
+  });
+}
+
+describe('planning Jobs', () => {
+  it('doubles the pause after each failure up to a minute, and stalls from the third', () => {
+    const pauses = backOffs({ outcome: 'failed', retryable: true, message: 'timed out' }, 8);
+    expect(pauses.map(({ seconds }) => seconds)).to.eql([1, 2, 4, 8, 16, 32, 60, 60]);
+    expect(pauses.findIndex(({ stalled }) => stalled)).to.equal(2);
+  });
+
+  it('asks again about a blocked request at most every five minutes', () => {
+    const pauses = backOffs({ outcome: 'blocked', reason: 'UnknownSetting', message: 'no such setting' }, 6);
+    expect(pauses).to.eql([15, 30, 60, 120, 240, 300].map((seconds) => ({ seconds, stalled: true })));
+  });
+
+  it("starts the observer's successor three minutes early, and withdraws the old one only once the new one reports", () => {
+    const cluster = givenCluster();
+    const old = cluster.jobIn('observe').name;
+    expect(cluster.round(3419).steps).to.eql([]);
+    const overlap = cluster.round(1);
+    expect(overlap.steps).to.eql([{ kind: 'startJob', name: cluster.jobIn('observe').name }]);
+    expect(overlap.summary.health).to.equal('green');
+    cluster.report();
+    expect(cluster.round().steps).to.eql([{ kind: 'withdrawJob', name: old }]);
+  });
+
+  it("gives the observer's place in the quota to a Job that cannot get a pod, and takes it back", () => {
+    const cluster = givenCluster();
+    const observer = cluster.jobIn('observe').name;
+    cluster.edit('data');
+    cluster.round();
+    cluster.setJob('disruption', { problem: { reason: QUOTA_EXCEEDED, message: 'exceeded quota: pods' } });
+    const starved = cluster.round();
+    expect(starved.steps).to.eql([{ kind: 'withdrawJob', name: observer }]);
+    expect(reasonIn(starved, QUOTA_EXCEEDED).message).to.equal('exceeded quota: pods');
+    expect(cluster.round().summary.health).to.equal('unknown');
+    cluster.setJob('disruption', {});
+    cluster.round();
+    expect(cluster.jobIn('observe').name).not.to.equal(observer);
+  });
+});

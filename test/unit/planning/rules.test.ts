@@ -1,0 +1,154 @@
+import { expect } from 'chai';
+import { NOTHING_TO_UNDO } from '../../../shared/jobs/protocol.ts';
+import { restartMove } from '../../../shared/planning/moves.ts';
+import { safetyRules } from '../../../shared/planning/rules.ts';
+import type { Snapshot } from '../../../shared/planning/snapshot.ts';
+
+const member = (name: string, rest = {}) => ({
+  name,
+  id: name,
+  podUid: name,
+  version: '2.19.1',
+  holdsData: true,
+  managerEligible: true,
+  ...rest,
+});
+const primary = (node?: string, rest = {}) => ({
+  index: 'orders',
+  shard: 0,
+  primary: true,
+  state: node ? 'STARTED' : 'UNASSIGNED',
+  node,
+  ...rest,
+});
+const replica = (node?: string, rest = {}) => primary(node, { primary: false, ...rest });
+const obstacle = (nowhereToGo: boolean) => ({ obstacle: { nowhereToGo, explanation: 'the disk is full' } });
+
+const snapshot = (changes = {}) =>
+  ({
+    ...{ uuid: 'uuid', manager: 'b', members: ['a', 'b', 'c'].map((name) => member(name)), voters: ['a', 'b', 'c'] },
+    ...{ shards: [primary('a'), replica('b')], leastReplicas: { orders: 1 } },
+    ...{ excludedVotes: [], excludedNames: {}, allocation: {} },
+    ...changes,
+  }) as Snapshot;
+
+const ask = (rule: string, changes = {}, subject = {}) =>
+  safetyRules[rule](snapshot(changes), {
+    node: 'a',
+    expected: ['a', 'b', 'c'],
+    leaving: [],
+    retire: false,
+    ...subject,
+  });
+
+describe('the safety rules', () => {
+  const refusals: [rule: string, changes: object, subject: object, stalled: boolean, message: string][] = [
+    ['everyNodePresent', { members: [member('a')] }, {}, false, 'Waiting for b, c to join before a goes.'],
+    [
+      'everyShardAlive',
+      { shards: [primary()] },
+      {},
+      false,
+      'Waiting for the primaries of index "orders" to start before a goes.',
+    ],
+    [
+      'everyShardAlive',
+      { shards: [primary(undefined, obstacle(false))] },
+      {},
+      true,
+      'a stays while index "orders" has a shard with no live copy. Bring back the node that holds it, or restore or delete the index.',
+    ],
+    [
+      'shardsRecovered',
+      { shards: [primary('a'), replica()] },
+      {},
+      false,
+      'Waiting for 1 replica of "orders" before a goes.',
+    ],
+    [
+      'shardsRecovered',
+      { shards: [primary('a'), replica(undefined, obstacle(false))] },
+      {},
+      false,
+      'a stays until shard 0 of index "orders" has its replica: the disk is full',
+    ],
+    [
+      'keepLastCopy',
+      { shards: [primary('a')] },
+      {},
+      true,
+      'Cannot restart a: it has the only copy of shard 0 of index "orders". Give the index a replica, or set general.drainDataNodes to move its shards first.',
+    ],
+    [
+      'roomElsewhere',
+      { leastReplicas: { '.system': 2, orders: 2 } },
+      { leaving: ['a'] },
+      true,
+      'Cannot drain a: index "orders" has 2 replicas and only 2 data nodes would remain. Lower its replicas, add a data node or take the edit back.',
+    ],
+    [
+      'roomElsewhere',
+      {},
+      { leaving: ['a', 'b', 'c'] },
+      true,
+      'Cannot drain a: no data node would remain for index "orders". Add a data node or take the edit back.',
+    ],
+    ['nodeEmpty', {}, {}, false, 'Draining a: 1 shard left.'],
+    [
+      'nodeEmpty',
+      { shards: [primary('a', obstacle(false))] },
+      {},
+      true,
+      'Cannot drain a: shard 0 of index "orders" cannot move: the disk is full',
+    ],
+    [
+      'managerRemains',
+      { excludedVotes: ['b', 'c'] },
+      { retire: true },
+      true,
+      'a is the only cluster manager, and its vote cannot move. Add another manager.',
+    ],
+    ['keepQuorum', {}, { retire: true }, false, 'Waiting for the vote of a to move to another manager.'],
+    ['keepQuorum', { voters: ['a', 'b', 'gone'] }, {}, false, 'Without a, too few of the 3 voters would remain.'],
+  ];
+  for (const [rule, changes, subject, stalled, message] of refusals) {
+    it(`${rule} says: ${message}`, () => {
+      const reason = rule[0].toUpperCase() + rule.slice(1);
+      expect(ask(rule, changes, subject)).to.eql({ reason, message, ...(stalled && { stalled }) });
+    });
+  }
+
+  it('does not wait for a replica that has nowhere to go', () => {
+    const shards = [primary('a'), replica(undefined, obstacle(true))];
+    expect([ask('shardsRecovered', { shards }), ask('keepLastCopy', { shards })]).to.eql([undefined, undefined]);
+  });
+});
+
+describe("a restart's moves", () => {
+  const move = (changes, { names = ['a'], retire = false, undo = NOTHING_TO_UNDO } = {}) =>
+    restartMove(
+      { nodes: names.map((name) => ({ name })), expected: [], returning: [], retire },
+      { snapshot: snapshot({ allocation: { transient: 'primaries' }, ...changes }), undo, now: 0, flushed: true },
+    );
+
+  it('leaves out of a batch a node that shares a shard with an earlier one', () => {
+    expect(move({}, { names: ['a', 'b', 'c'] })).to.deep.include({ kind: 'done', nodes: ['a', 'c'] });
+  });
+
+  it('announces the outage of a single manager', () => {
+    const outage = 'The cluster takes no writes until a is back: it has fewer than three managers.';
+    expect(move({ members: [member('a')], voters: ['a'], shards: [] })).to.include({ kind: 'done', outage });
+  });
+
+  it('excludes the vote again when the exclusion was made for an earlier node of that name', () => {
+    const undo = { ...NOTHING_TO_UNDO, votes: ['a'] };
+    expect(move({ excludedVotes: ['a'] }, { retire: true, undo })).to.deep.include({
+      write: { kind: 'excludeVotes', nodes: ['a'] },
+    });
+  });
+
+  it('does not wait for shards in a cluster that has no data node yet', () => {
+    const members = ['a', 'b', 'c'].map((name) => member(name, { holdsData: false }));
+    expect(move({ members, shards: [primary(), replica()] })).to.include({ kind: 'done' });
+  });
+});
