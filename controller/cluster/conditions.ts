@@ -1,4 +1,3 @@
-import { uniq } from 'es-toolkit';
 import type { Condition, Phase } from '../../shared/cluster/status.ts';
 import type { Reason } from '../../shared/reason.ts';
 
@@ -23,14 +22,9 @@ export function standardFindings(reasons: Reason[], phase: Phase | undefined, re
   const obstacles = reasons.filter(({ stalled }) => stalled);
   const [obstacle] = obstacles;
   // The first is the likeliest cause; the next shows what it holds up.
-  const telling = obstacle
-    ? {
-        ...obstacle,
-        message: uniq(obstacles.map(({ message }) => message))
-          .slice(0, 2)
-          .join(' '),
-      }
-    : reasons[0];
+  const next = obstacles.find(({ message }) => !obstacle?.message.includes(message));
+  const telling =
+    obstacle && next ? { ...obstacle, message: `${obstacle.message} ${next.message}` } : (obstacle ?? reasons[0]);
   const resting = phase && AT_REST[phase];
   const state = telling ?? (phase === 'Hibernated' ? resting : undefined) ?? ready;
   return [

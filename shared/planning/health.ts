@@ -17,7 +17,10 @@ function quorumOf({ observed, observation, record }: Round, nodes: Node[]): Reas
   if (observation.state === 'unreachable' && ready.length * 2 > managers.length) {
     return waiting('Unreachable', `The observer cannot reach the cluster: ${observation.message}`);
   }
-  const lastChange = Math.max(...managers.map(({ pod }) => pod?.since ?? 0));
+  // A pod that is being replaced is changing now, unless something is known to hold it up.
+  const changedAt = (node: Node) =>
+    node.pod && !node.pod.deleting ? node.pod.since : problemOf(node) ? 0 : observed.now;
+  const lastChange = Math.max(...managers.map(changedAt));
   return {
     reason: 'QuorumLost',
     stalled: observed.now - lastChange > QUORUM_PATIENCE_MS || undefined,
