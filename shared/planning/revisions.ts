@@ -3,7 +3,7 @@ import { stalled } from '../reason.ts';
 import type { Traits } from './model.ts';
 import { own, type Round } from './round.ts';
 import { storedRevision, type Node, type Pool } from './survey.ts';
-import { isOlder, type Versions } from './versions.ts';
+import { highestOn, isOlder, type Versions } from './versions.ts';
 
 function causeOf({ desired }: Round, { name, pod, claim, pool }: Node) {
   const problem = (pod ? (claim?.problem ?? pod.problem) : pool.set?.problem)?.message;
@@ -42,7 +42,14 @@ function judgeCanaries(round: Round, pool: Pool, versions: Versions) {
 function standstill(round: Round, pool: Pool, versions: Versions): Traits | undefined {
   const started = pool.nodes.filter(({ pod }) => pod?.startedAt !== undefined);
   const newest = maxBy(started, ({ pod }) => pod?.since ?? -1);
-  return fallbackOf(pool, versions) ?? pool.set?.revision ?? (newest && storedRevision(round, newest)) ?? pool.good;
+  const known = [fallbackOf(pool, versions), pool.set?.revision, newest && storedRevision(round, newest), pool.good];
+  // A template may have been taken back just as its version started, and must then go forward again.
+  const opened = highestOn(pool.nodes);
+  const kind = known.find(Boolean)?.volume;
+  return (
+    known.find((traits) => traits && !isOlder(traits.version, opened)) ??
+    round.observed.revisions.get(pool.name)?.findLast(({ version, volume }) => version === opened && volume === kind)
+  );
 }
 
 /** Sets each pool's target. */

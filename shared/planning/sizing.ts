@@ -6,7 +6,7 @@ import { templateFor } from './roles.ts';
 import { isFresh, type Round } from './round.ts';
 import { seen, type Step } from './steps.ts';
 import { isOutdated, isVolatile, namesOf, storedRevision, type Pool } from './survey.ts';
-import { isOlder } from './versions.ts';
+import { highestOn, isOlder } from './versions.ts';
 import { sameShape } from './volumes.ts';
 
 export const retemplate = (set: ObservedSet, { id }: Traits, replicas = set.replicas): Step => ({
@@ -31,7 +31,9 @@ function createSet(round: Round, pool: Pool, pools: Pool[]) {
   // Where pods run without their StatefulSet, it comes back on their version unless it is their turn to upgrade.
   const running = pool.nodes
     .map((node) => storedRevision(round, node))
-    .find((traits) => traits && traits.version !== pool.target?.version);
+    .find(
+      (traits) => traits && traits.version !== pool.target?.version && !isOlder(traits.version, highestOn(pool.nodes)),
+    );
   const upgraded = pool.nodes.some(({ pod, claim }) =>
     [pod?.revision.version, claim?.marks.version].includes(pool.target?.version),
   );

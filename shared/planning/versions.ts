@@ -4,7 +4,7 @@ import major from 'semver/functions/major.js';
 import { stalled, waiting } from '../reason.ts';
 import type { ObservedClaim, ObservedPod, Task } from './model.ts';
 import type { Round } from './round.ts';
-import { nodesOf, type Pool } from './survey.ts';
+import { nodesOf, type Node, type Pool } from './survey.ts';
 
 const ascending = (versions: (string | undefined)[]) =>
   uniq(versions.filter((version) => version !== undefined)).sort(compare);
@@ -18,6 +18,8 @@ const openedBy = (pod?: ObservedPod, claim?: ObservedClaim) => [
 
 /** The highest version that has opened a node's volume. */
 export const versionOn = (pod?: ObservedPod, claim?: ObservedClaim) => ascending(openedBy(pod, claim)).at(-1);
+
+export const highestOn = (nodes: Node[]) => ascending(nodes.flatMap(({ pod, claim }) => openedBy(pod, claim))).at(-1);
 
 export const isOlder = (version: string, than: string | undefined) =>
   than !== undefined && version !== than && compare(version, than) < 0;

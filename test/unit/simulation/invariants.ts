@@ -123,6 +123,15 @@ export function checkStep(world: World, step: Step, record: ClusterRecord, readA
   if (step.kind === 'deletePod' || step.kind === 'deleteClaim') {
     checkNodeEnd(world, step.node, step.kind === 'deleteClaim', record, readAt);
   }
+  if (step.kind === 'deletePod' && record.disruption.action === 'Restart') {
+    const { pool, revision, running } = world.api.pods.get(step.node);
+    const next = world.api.sets.get(pool)?.revision.version ?? revision.version;
+    demand(
+      !running || rank(next) >= rank(revision.version),
+      'no older version',
+      () => `${step.node} is restarted on ${next}`,
+    );
+  }
   if (step.kind === 'applySet') checkTemplate(world, step, readAt);
   if (step.kind !== 'applySet' && step.kind !== 'scaleSet') return;
   const set = world.api.sets.get(step.pool);

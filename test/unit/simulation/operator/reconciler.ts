@@ -92,7 +92,6 @@ function* reconcile(world: World, { cache }: Controller): Generator<Step | undef
       return void world.reached.add(deposed ? "a deposed leader's step was refused" : 'a stale step was refused');
     }
     if (deposed) world.reached.add('a deposed leader took a step');
-    world.reached.add(`step ${step.kind}`);
     const said = () =>
       `${deposed ? 'deposed ' : ''}step: ${JSON.stringify({ ...step, seen: undefined }).replaceAll('"', '')}`;
     world.trace.push([++world.now, said]);

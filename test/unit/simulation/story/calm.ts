@@ -15,16 +15,14 @@ const MOST_TICKS = 1500;
 /** Longer than any back-off or time-out. */
 const MOST_IDLE_TICKS = 40;
 
-/** Faults have destroyed a majority of the voters, which the operator must report and never repair. */
-const isDoomed = ({ cluster, blame, reached }: World) =>
-  reached.has('a cluster was lost before its UUID was recorded') ||
-  (cluster &&
-    !cluster.manager &&
-    cluster.voters.some((id) => blame.lostVolumes.has(id)) &&
-    !isMajority(
-      cluster,
-      cluster.voters.filter((id) => !blame.lostVolumes.has(id) && !id.startsWith('placeholder')),
-    ));
+/** A fault has destroyed a voter, and no majority is left. The operator must report that, and never repair it. */
+function isDoomed({ cluster, blame, reached, api, volumes }: World) {
+  if (reached.has('a cluster was lost before its UUID was recorded')) return true;
+  if (!cluster || cluster.manager || !cluster.voters.some((id) => blame.lostVolumes.has(id))) return false;
+  const holders = [...api.pods.values(), ...[...api.claims.values()].filter(({ marks }) => !marks.retired)];
+  const left = holders.map(({ uid }) => volumes.get(uid)?.id).filter((id) => !blame.lostVolumes.has(id));
+  return !isMajority(cluster, left);
+}
 
 function followAdvice(world: World) {
   const { changes } = world;
