@@ -95,10 +95,11 @@ describe('changes to a cluster of one node', () => {
     expect(await podUids(cluster)).to.eql(before);
   });
 
-  it('warns of a disk that nears the flood stage', async () => {
-    const marks = (free) =>
-      Object.fromEntries(['low', 'high'].map((mark) => [`cluster.routing.allocation.disk.watermark.${mark}`, free]));
-    await cluster.patch({ clusterSettings: marks('900tb') });
+  it('quotes why a cluster setting is refused, and warns of a disk that nears the flood stage', async () => {
+    const watermark = { low: '900tb', high: '900tb' };
+    await cluster.patch({ clusterSettings: { 'cluster.routing.allocation.disk': { watermark } } });
+    await cluster.reports(/^Stalled SettingsRefused.*flood_stage/);
+    await cluster.patch({ clusterSettings: { 'cluster.routing.allocation.disk.watermark.flood_stage': '200mb' } });
     await cluster.reports(/^DiskPressure .*search-nodes-0/);
     await cluster.patch({ clusterSettings: null });
     await cluster.stopsReporting(/^DiskPressure/);

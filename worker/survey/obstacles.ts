@@ -31,6 +31,7 @@ function stuckOn({ shards, excludedNames }: Snapshot, node: string | undefined) 
  */
 export function obstacleFinder(gateway: Gateway, patience: Patience) {
   let answers = new Map<string, { obstacle: Obstacle | undefined; at: number }>();
+  let pause: string | undefined;
 
   return async (snapshot: Snapshot, { shape, settingsVersions, draining }: Circumstances) => {
     const copiesOf = Map.groupBy(snapshot.shards, shardId);
@@ -61,7 +62,12 @@ export function obstacleFinder(gateway: Gateway, patience: Patience) {
         ...placed.sort(),
       ].join();
     });
-    answers = new Map([...answers].filter(([key]) => cases.has(key)));
+    // Only a copy with nowhere to go has the same answer whether or not allocation is paused.
+    const samePause = pause === effective(snapshot.allocation);
+    pause = effective(snapshot.allocation);
+    answers = new Map(
+      [...answers].filter(([key, { obstacle }]) => cases.has(key) && (samePause || obstacle?.nowhereToGo)),
+    );
 
     const startedAt = Date.now();
     const askedAt = ([key]: [string, unknown]) => answers.get(key)?.at ?? 0;
