@@ -4,3 +4,5 @@ kind: Kustomization
 resources:
   - opensearchclusters.yaml
   - opensearchoperations.yaml
+  - opensearchsnapshots.yaml
+  - opensearchrestores.yaml

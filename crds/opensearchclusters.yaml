@@ -209,6 +209,11 @@ spec:
                           enum:
                             - "none: the operator sets it"
                           x-kubernetes-preserve-unknown-fields: true
+                        transport.publish_host:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
                         transport.port:
                           description: "Cannot be set here: the operator sets it."
                           enum:
@@ -593,6 +598,11 @@ spec:
                               - "none: the operator sets it"
                             x-kubernetes-preserve-unknown-fields: true
                           network.publish_host:
+                            description: "Cannot be set here: the operator sets it."
+                            enum:
+                              - "none: the operator sets it"
+                            x-kubernetes-preserve-unknown-fields: true
+                          transport.publish_host:
                             description: "Cannot be set here: the operator sets it."
                             enum:
                               - "none: the operator sets it"

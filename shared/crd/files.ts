@@ -1,9 +1,11 @@
 import { stringify } from 'yaml';
+import { restoreDefinition } from '../backup/restore.ts';
+import { snapshotDefinition } from '../backup/snapshot.ts';
 import { clusterDefinition } from '../cluster/definition.ts';
 import { operationDefinition } from '../operation/resource.ts';
 import { customResourceDefinition } from './definition.ts';
 
-export const definitions = [clusterDefinition, operationDefinition];
+export const definitions = [clusterDefinition, operationDefinition, snapshotDefinition, restoreDefinition];
 
 // Kubernetes reads YAML 1.1, in which a bare `on` or `y` is a boolean.
 const toYaml = (value: unknown) =>

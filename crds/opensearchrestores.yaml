@@ -1,0 +1,193 @@
+# Generated from the zod schemas by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: opensearchrestores.opensearch-operator.io
+spec:
+  group: opensearch-operator.io
+  scope: Namespaced
+  names:
+    kind: OpenSearchRestore
+    plural: opensearchrestores
+    singular: opensearchrestore
+    categories:
+      - opensearch
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.opensearchCluster.name
+        - name: Repository
+          type: string
+          jsonPath: .spec.repository
+        - name: Snapshot
+          type: string
+          jsonPath: .spec.snapshot
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Message
+          type: string
+          jsonPath: .status.message
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: One restore of indices from a snapshot into an OpenSearch cluster.
+          required:
+            - spec
+          x-kubernetes-validations: []
+          properties:
+            metadata:
+              type: object
+            spec:
+              description: What is asked for.
+              type: object
+              required:
+                - opensearchCluster
+                - repository
+                - snapshot
+              x-kubernetes-validations:
+                - rule: self == oldSelf
+                  message: "cannot change: delete it and create another"
+                - rule: has(self.renamePattern) == has(self.renameReplacement)
+                  message: set both renamePattern and renameReplacement, or neither
+              properties:
+                opensearchCluster:
+                  type: object
+                  required:
+                    - name
+                  description: The cluster, which must be in the same namespace.
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: The name of the OpenSearchCluster.
+                requester:
+                  description: Who asks. The HTTP API fills it in; otherwise it is unchecked.
+                  type: string
+                  maxLength: 512
+                reason:
+                  description: Why, for the record.
+                  type: string
+                  maxLength: 1024
+                ttlSecondsAfterFinished:
+                  default: 604800
+                  description: How long this resource is kept once it is Complete or Failed.
+                  type: integer
+                  minimum: 0
+                repository:
+                  type: string
+                  maxLength: 128
+                  pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                  description: The repository to read from.
+                snapshot:
+                  type: string
+                  maxLength: 300
+                  pattern: ^[a-z0-9][-a-z0-9_.:+@]*$
+                  description: The snapshot's name in the repository.
+                indices:
+                  description: "Names or * patterns of indices and data streams; a leading - leaves out. Default: all that do not begin with a dot."
+                  minItems: 1
+                  maxItems: 256
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 255
+                    pattern: ^-?[^-_+A-Z\s,/\\?"<>|#:][^A-Z\s,/\\?"<>|#:]*$
+                renamePattern:
+                  description: A regular expression, such as (.+), to replace in each name.
+                  type: string
+                  maxLength: 255
+                  pattern: ^([-a-z0-9_.,()*+?^$|{}[\]]|\\[dw.+])+$
+                renameReplacement:
+                  description: What takes its place, such as restored-$1.
+                  type: string
+                  maxLength: 255
+                  pattern: ^([-a-z0-9_.+]|\$[1-9])*$
+                replaceExisting:
+                  default: false
+                  description: Overwrite indices that exist, open or closed.
+                  type: boolean
+                includeAliases:
+                  description: "Restore the aliases of the indices too. Default: unless they are renamed."
+                  type: boolean
+                includeGlobalState:
+                  default: false
+                  description: Also overwrite persistent settings, templates, pipelines and scripts.
+                  type: boolean
+            status:
+              description: What the operator has observed.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status speaks of.
+                  type: integer
+                phase:
+                  description: How far it has come.
+                  type: string
+                  enum:
+                    - Pending
+                    - Running
+                    - Complete
+                    - Failed
+                message:
+                  description: What it is waiting for or doing, or how it ended.
+                  type: string
+                startTime:
+                  description: When it stopped waiting for its turn.
+                  type: string
+                completionTime:
+                  description: When it became Complete or Failed.
+                  type: string
+                jobs:
+                  description: Its latest 50 Jobs, oldest first.
+                  type: array
+                  items:
+                    type: string
+                conditions:
+                  description: Ready, Reconciling and Stalled; at the end also Complete or Failed.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: Ready, Reconciling, Stalled, or the name of a warning.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: Why, in one CamelCase word.
+                      message:
+                        type: string
+                        description: Why, for a person, with what to do.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that it speaks of.
+                      lastTransitionTime:
+                        type: string
+                        description: When its status last changed.
+                indices:
+                  description: How many indices were restored.
+                  type: integer

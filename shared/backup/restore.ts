@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { defineKind } from '../kubernetes/kinds.ts';
+import { API_VERSION } from '../names.ts';
+import { defineOneOff, oneOffSpec, oneOffStatus, type OneOffResource } from '../one-off.ts';
+import { renameRule, restoreFields } from './fields.ts';
+
+export const restores = defineKind<OneOffResource>(API_VERSION, 'OpenSearchRestore', 'opensearchrestores');
+
+export const restoreSpec = oneOffSpec(restoreFields, renameRule);
+export type RestoreSpec = z.output<typeof restoreSpec>;
+
+export const restoreStatus = oneOffStatus.extend({
+  indices: z.int().optional().describe('How many indices were restored.'),
+});
+export type RestoreStatus = z.infer<typeof restoreStatus>;
+
+export const restoreDefinition = defineOneOff({
+  kind: restores,
+  description: 'One restore of indices from a snapshot into an OpenSearch cluster.',
+  spec: restoreSpec,
+  status: restoreStatus,
+  columns: [
+    { name: 'Repository', type: 'string', jsonPath: '.spec.repository' },
+    { name: 'Snapshot', type: 'string', jsonPath: '.spec.snapshot' },
+  ],
+});

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { defineKind } from '../kubernetes/kinds.ts';
+import { API_VERSION } from '../names.ts';
+import { defineOneOff, oneOffSpec, oneOffStatus, type OneOffResource } from '../one-off.ts';
+import { takeFields } from './fields.ts';
+
+export const snapshots = defineKind<OneOffResource>(API_VERSION, 'OpenSearchSnapshot', 'opensearchsnapshots');
+
+export const snapshotSpec = oneOffSpec({
+  ...takeFields,
+  scheduled: z
+    .boolean()
+    .default(false)
+    .describe("It counts as a run of the cluster's spec.backup, whose retention then applies to it."),
+});
+export type SnapshotSpec = z.output<typeof snapshotSpec>;
+
+export const snapshotStatus = oneOffStatus.extend({
+  snapshot: z.string().optional().describe('Its name in the repository.'),
+  takenAt: z.string().optional().describe('When OpenSearch began it. Set once every shard is in the repository.'),
+  indices: z.int().optional().describe('How many indices it holds.'),
+  verified: z
+    .object({
+      indices: z.int().describe('How many indices were restored and searched.'),
+      documents: z.int().describe('How many documents they held.'),
+    })
+    .optional()
+    .describe('Set once it has passed verification.'),
+  pruned: z.int().optional().describe('How many earlier snapshots retention then deleted.'),
+});
+export type SnapshotStatus = z.infer<typeof snapshotStatus>;
+
+export const snapshotDefinition = defineOneOff({
+  kind: snapshots,
+  description: 'One snapshot of an OpenSearch cluster. Deleting this resource leaves the snapshot in its repository.',
+  spec: snapshotSpec,
+  status: snapshotStatus,
+  columns: [
+    { name: 'Repository', type: 'string', jsonPath: '.spec.repository' },
+    { name: 'Snapshot', type: 'string', jsonPath: '.status.snapshot' },
+  ],
+});
