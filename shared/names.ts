@@ -75,5 +75,8 @@ export const workerName = (cluster: string) => `${cluster}-worker`;
 export const bootstrapName = (cluster: string) => `${cluster}-bootstrap`;
 export const INITIAL_MANAGERS = 'initial-managers';
 
+/** The ConfigMap with a copy of `status.record.undo`, while there is anything in it. */
+export const undoName = (cluster: string) => `${cluster}-undo`;
+
 /** The ConfigMap with the last spec that could be parsed, by which work in hand is finished when an edit cannot. */
 export const acceptedSpecName = (cluster: string) => `${cluster}-accepted-spec`;

@@ -14,6 +14,7 @@ import { claimNames, ownershipChores } from './act/ownership.ts';
 import { revisionChores, storeRevisions } from './act/revisions.ts';
 import { takeSteps } from './act/steps.ts';
 import { closeBudgets, keepBudgets, keepServices } from './act/surroundings.ts';
+import { inheritedUndo, keepUndo } from './act/undo.ts';
 import { nameZones } from './act/zones.ts';
 import { attendAll } from './attachment.ts';
 import { enabledAttachments } from './attachments.ts';
@@ -74,6 +75,8 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   if (!cluster) return publishProblem(context, resource, problem ?? stalled('InvalidSpec', ''));
   const status = statusOf(resource);
   const record = recordOf(status);
+  // Until its first Job, a resource can only have what its predecessor left.
+  if (record.sequence === 0) record.undo = inheritedUndo(context, cluster);
   const { paused } = cluster.spec;
   if (!paused) await claimNames(context, cluster);
   const intent = await intend(context, cluster, record);
@@ -108,7 +111,11 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   const stored = await publish(context, resource, report(refusals.get(keyOf(cluster))));
   if (stored === resource && decided.steps.length + chores.length > 0) await confirm(context, resource);
 
-  const kept = [grantAccess(context, cluster, decided.record.jobs), keepBudgets(context, cluster, decided.budget)];
+  const kept = [
+    grantAccess(context, cluster, decided.record.jobs),
+    keepBudgets(context, cluster, decided.budget),
+    keepUndo(context, cluster, decided.record.undo),
+  ];
   const refused = (await Promise.all(kept.map(reportingRefusal))).flat();
   refused.push(...(await takeSteps({ context, cluster, record: decided.record, worker }, decided.steps)));
   refusals.set(keyOf(cluster), refused);

@@ -33,8 +33,10 @@ const everyNodePresent: Rule = ({ members }, { node, expected }) => {
     : undefined;
 };
 
-const everyShardAlive: Rule = ({ shards }, { node }) => {
-  const lost = shards.filter((copy) => copy.primary && !isActive(copy));
+const everyShardAlive: Rule = (snapshot, { node }) => {
+  // A shard that no node has ever held may be waiting for this absent one to be replaced.
+  const absent = !memberNamed(snapshot, node);
+  const lost = snapshot.shards.filter((copy) => copy.primary && !isActive(copy) && !(absent && copy.neverAllocated));
   if (lost.length === 0) return undefined;
   const indices = listed(uniq(lost.map(({ index }) => `"${index}"`)));
   return lost.some(({ obstacle }) => obstacle)

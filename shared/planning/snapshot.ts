@@ -28,6 +28,8 @@ export interface ShardCopy {
   /** Node names. A relocating copy is listed once, on its source. */
   node?: string;
   relocatingTo?: string;
+  /** An unassigned primary that has never been on a node, so no volume holds it. */
+  neverAllocated?: boolean;
   /** Set only where OpenSearch was asked and said no. */
   obstacle?: Obstacle;
 }

@@ -55,6 +55,21 @@ describe('changes of topology and storage', () => {
     expect(await claims()).to.include({ 'data-search-data-0': '1Gi standard', 'data-search-data-1': '1Gi standard' });
   });
 
+  it('clears the exclusion of a drain in which its resource was deleted', async () => {
+    const pinned = { number_of_replicas: 0, 'routing.allocation.require._name': 'search-data-1' };
+    await cluster.createIndex('pinned', pinned);
+    const { spec } = await cluster.resource();
+    await cluster.resize('data', 1);
+    await cluster.reports(/^Stalled NodeEmpty.*"pinned" cannot move: .*filter/);
+    expect(await cluster.leftovers()).to.have.length(1);
+
+    await cluster.kubectl(['delete', 'opensearchcluster', 'search']);
+    await cluster.apply({ ...cluster.manifest, spec });
+    await cluster.ready();
+    expect(await eventually('the client Service', cluster.leftovers)).to.eql([]);
+    await cluster.call('DELETE', '/pinned');
+  });
+
   it('renames the pool of its only manager: the new node joins, the old one drains, then goes (F7)', async () => {
     await safely(() => cluster.editPool('old', (old) => (old.component = 'new')));
     expect(await cluster.members()).to.eql(['search-data-0', 'search-data-1', 'search-new-0']);

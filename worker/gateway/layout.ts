@@ -19,6 +19,7 @@ const routing = z.object({
   searchOnly: z.boolean().optional(),
   node: z.string().nullable(),
   relocating_node: z.string().nullable(),
+  recovery_source: z.object({ type: z.string() }).optional(),
 });
 
 // The filter drops whatever is empty.
@@ -61,6 +62,7 @@ function copiesIn(state: State): ShardCopy[] {
         shard,
         primary,
         state: copy.state,
+        ...(node === null && copy.recovery_source?.type === 'EMPTY_STORE' && { neverAllocated: true }),
         ...(node !== null && { node: nameOf(state, node) }),
         ...(relocating_node !== null && { relocatingTo: nameOf(state, relocating_node) }),
       }));

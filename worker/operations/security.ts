@@ -73,11 +73,17 @@ async function builtIn(context: Context, file: SecurityFile) {
   return ({ path }: Edit) => valueAt(content, [...path, 'static']) === true;
 }
 
+/** A file may hold an entry with no field, such as a role that only marks its users, but the REST API refuses one. */
+function sendable(value: Record<string, unknown>, path: string[]) {
+  const fields = omit(value, ['static']);
+  return path.length === 1 && path[0] !== 'config' && Object.keys(fields).length === 0 ? { description: '' } : fields;
+}
+
 function editsOf({ entries, removed }: SecurityOrder, op: Edit['op'], of: SecurityFile): Edit[] {
   if (op === 'remove') return removed.filter(({ file }) => file === of).map(({ path }) => ({ op, path }));
   return entries
     .filter(({ file }) => file === of)
-    .map(({ path, value }) => ({ op, path, value: isPlainObject(value) ? omit(value, ['static']) : value }));
+    .map(({ path, value }) => ({ op, path, value: isPlainObject(value) ? sendable(value, path) : value }));
 }
 
 export const security: Implementation<'security'> = async (input, context) => {

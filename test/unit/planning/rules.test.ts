@@ -42,6 +42,13 @@ const ask = (rule: string, changes = {}, subject = {}) =>
   });
 
 describe('the safety rules', () => {
+  it('let an absent node go while a shard that no node has ever held is waiting for its successor', () => {
+    const unborn = { shards: [primary(undefined, { neverAllocated: true })] };
+    expect(ask('everyShardAlive', unborn, { node: 'absent' })).to.equal(undefined);
+    expect(ask('everyShardAlive', unborn).reason).to.equal('EveryShardAlive');
+    expect(ask('everyShardAlive', { shards: [primary()] }, { node: 'absent' }).reason).to.equal('EveryShardAlive');
+  });
+
   const refusals: [rule: string, changes: object, subject: object, stalled: boolean, message: string][] = [
     ['everyNodePresent', { members: [member('a')] }, {}, false, 'Waiting for b, c to join before a goes.'],
     [

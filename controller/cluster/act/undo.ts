@@ -1,0 +1,23 @@
+import { volumeOwners, type Cluster } from '../../../shared/cluster/resource.ts';
+import { hasUndo, keys, NOTHING_TO_UNDO, type Undo } from '../../../shared/jobs/protocol.ts';
+import { configMaps } from '../../../shared/kubernetes/kinds.ts';
+import { clusterLabels, undoName } from '../../../shared/names.ts';
+import { readMail } from '../../jobs/observe.ts';
+import type { Context } from '../../manager/context.ts';
+
+const refOf = ({ name, namespace }: Cluster) => ({ name: undoName(name), namespace });
+
+/** What an earlier resource of this name left in force when it was deleted. */
+export function inheritedUndo({ cache }: Context, cluster: Cluster): Undo {
+  const copy = cache.get(configMaps, refOf(cluster));
+  return (copy && readMail(copy).undo) ?? NOTHING_TO_UNDO;
+}
+
+/** Exclusions live on the volumes, which outlast the resource and its status, so a copy of their record does too. */
+export async function keepUndo(context: Context, cluster: Cluster, undo: Undo) {
+  const ref = refOf(cluster);
+  if (hasUndo(undo)) {
+    const metadata = { ...ref, labels: clusterLabels(cluster.name), ownerReferences: volumeOwners(cluster) };
+    await context.ensure(configMaps, { metadata, data: { [keys.undo]: JSON.stringify(undo) } });
+  } else if (context.cache.get(configMaps, ref)) await context.kubernetes.delete(configMaps, ref);
+}
