@@ -11,6 +11,7 @@ import { stalled, type Reason } from '../../shared/reason.ts';
 import { layerSettings, type Worker } from '../jobs/template.ts';
 import type { ReconcileContext } from '../manager/context.ts';
 import { secure } from '../security/secure.ts';
+import { refusedTemplates } from './act/rehearsal.ts';
 import { ofPools } from './observe/observe.ts';
 import { shapeOf, traitsOf } from './observe/traits.ts';
 import { fingerprint, followedKey, followedObjects } from './render/followed.ts';
@@ -80,7 +81,9 @@ export async function intend(
   const { followed, missing } = await followObjects(context, cluster);
   const possible = readNodes ? cluster : { ...cluster, spec: { ...spec, zoneAwareness: undefined } };
   const inputs = { security: security.node, clusterDomain, followed, openShift };
-  const revisions = missing.length > 0 ? [] : nodePools.map((pool) => renderRevision(possible, pool, inputs));
+  const rendered = missing.length > 0 ? [] : nodePools.map((pool) => renderRevision(possible, pool, inputs));
+  const refused = paused ? [] : await refusedTemplates(context, cluster, rendered);
+  const revisions = refused.length > 0 ? [] : rendered;
   const worker: Worker = {
     settings: layerSettings(context.config.worker, spec.security.config?.updateJob, spec.worker),
     security: security.worker,
@@ -119,7 +122,7 @@ export async function intend(
     desired,
     revisions,
     worker,
-    problems: [...missing, ...security.problems],
+    problems: [...missing, ...refused, ...security.problems],
     certificatesExpireAt: security.expiresAt,
   };
 }

@@ -73,6 +73,8 @@ function problemOf(error: unknown): Reason {
 async function runRound(context: ReconcileContext, resource: Resource) {
   const { cluster, problem } = await accept(context, resource);
   if (!cluster) return publishProblem(context, resource, problem ?? stalled('InvalidSpec', ''));
+  // Before any status speaks of this generation: whoever has waited for `Retain` may delete the resource at once.
+  await Promise.all(ownershipChores(context, cluster).map((chore) => chore()));
   const status = statusOf(resource);
   const record = recordOf(status);
   // Until its first Job, a resource can only have what its predecessor left.
@@ -105,7 +107,6 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   const settled = decided.reasons.length === 0 && revisions.length > 0;
   const chores = [
     ...historyChores(context, cluster, decided.record),
-    ...ownershipChores(context, cluster),
     ...(settled ? revisionChores(context, cluster, observed, revisions) : []),
   ];
   const stored = await publish(context, resource, report(refusals.get(keyOf(cluster))));

@@ -30,6 +30,7 @@ export function trackWrites({ client, informers, following, leading }: Parts): K
   return {
     get: (kind, ref) => client.get(kind, ref),
     list: (kind, namespace, selectors) => client.list(kind, namespace, selectors),
+    rehearse: (kind, object) => client.rehearse(kind, object),
     create: (kind, object) => write(kind, () => client.create(kind, object)),
     apply: (kind, object) => write(kind, () => client.apply(kind, object)),
     patch: (kind, ref, patch) => write(kind, () => client.patch(kind, ref, patch)),

@@ -1,6 +1,6 @@
 import { OPERATOR } from '../names.ts';
 import { ApiError, hasStatus } from './api.ts';
-import type { Kind, Kubernetes, Preconditions, Ref, Resource, Selectors, Stored } from './api.ts';
+import type { Kind, Kubernetes, Manifest, Preconditions, Ref, Resource, Selectors, Stored } from './api.ts';
 import { loadKubeConfig, type Target } from './credentials.ts';
 import { createTransport, type Request } from './transport.ts';
 
@@ -80,6 +80,15 @@ function unlessMissing(error: unknown) {
   return undefined;
 }
 
+const applying = (kind: Kind<Resource>, object: Manifest<Resource>, query = {}) =>
+  ({
+    method: 'PATCH',
+    path: pathOf(kind, object.metadata),
+    query: { force: true, ...query },
+    contentType: 'application/apply-patch+yaml',
+    body: typed(kind, object),
+  }) as const;
+
 /** Objects travel as plain JSON, because the library's typed clients drop fields that their models rename or lack. */
 export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?: number } = {}): Client {
   const credentials = loadKubeConfig(target);
@@ -105,14 +114,9 @@ export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?
     create: async (kind, object) =>
       write({ method: 'POST', path: collection(kind, object.metadata.namespace), body: typed(kind, object) }),
 
-    apply: async (kind, object) =>
-      write({
-        method: 'PATCH',
-        path: pathOf(kind, object.metadata),
-        query: { force: true },
-        contentType: 'application/apply-patch+yaml',
-        body: typed(kind, object),
-      }),
+    apply: async (kind, object) => write(applying(kind, object)),
+
+    rehearse: async (kind, object) => void (await write(applying(kind, object, { dryRun: 'All' }))),
 
     patch: async (kind, ref, body) =>
       write({ method: 'PATCH', path: pathOf(kind, ref), contentType: 'application/merge-patch+json', body }),

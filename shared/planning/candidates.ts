@@ -3,7 +3,7 @@ import type { Traits } from './model.ts';
 import type { Disruption } from './record.ts';
 import { lostRoles, revisionFor } from './roles.ts';
 import type { Round } from './round.ts';
-import { isDurable, isLeaving, isOutdated, isVolatile, nodesOf, type Node, type Pool } from './survey.ts';
+import { isDown, isDurable, isLeaving, isOutdated, isVolatile, nodesOf, type Node, type Pool } from './survey.ts';
 import { isOlder } from './versions.ts';
 import { isMisshapen } from './volumes.ts';
 
@@ -20,7 +20,7 @@ export function mayChangeTemplate({ set, target, good, nodes }: Pool, pools: Poo
   const current = set?.revision ?? good;
   if (!target || !current || !isOlder(current.version, target.version)) return true;
   // A broken node would hold up the pools before it, and its cure may be in the same edit as the version.
-  if (!good || nodes.some(({ failing }) => failing)) return true;
+  if (!good || nodes.some(isDown)) return true;
   return !nodesOf(pools.filter((other) => turnOf(other.target) < turnOf(target))).some(
     (node) =>
       !isLeaving(node) &&

@@ -6,7 +6,7 @@ import type { Disruption } from './record.ts';
 import { lostRoles } from './roles.ts';
 import type { Round } from './round.ts';
 import { carryOut, permitKey } from './spending.ts';
-import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
+import { isDown, isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
 import { outsideWindow } from './window.ts';
 
 const targetOf = ({ name, pod, claim }: Node) => ({ name, podUid: pod?.uid, claimUid: claim?.uid });
@@ -22,7 +22,7 @@ const isFor =
     candidate.retire === retire;
 
 /** After the canary, nodes without a vote may go with others of their pool and zone. */
-function batchOf({ desired }: Round, first: Candidate, candidates: Candidate[]) {
+function batchOf({ desired, record }: Round, first: Candidate, candidates: Candidate[]) {
   const { pool, pod } = first.node;
   const plain = ({ node, job }: Candidate) =>
     job === 'restart' &&
@@ -30,9 +30,15 @@ function batchOf({ desired }: Round, first: Candidate, candidates: Candidate[]) 
     node.joined &&
     !node.pod?.revision.manager &&
     node.pod?.zone === pod?.zone;
-  if (pod?.zone === undefined || pool.good?.id !== pool.target?.id || !plain(first)) return [first];
+  // A canary that is on its way back will do: the batch's Job waits for it, and is withdrawn if it fails.
+  const canaryGone = pool.nodes.some(({ name }) => namesOf(record.returning).includes(name));
+  const tried = pool.target?.id === (canaryGone ? pool.set?.revision.id : pool.good?.id);
+  if (pod?.zone === undefined || !tried || !plain(first)) return [first];
   return candidates.filter(plain).slice(0, desired.batchSize);
 }
+
+const isCure = ({ record }: Round, { job, node }: Candidate) =>
+  job === 'none' || isDown(node) || (!!record.failed && node.pod?.revision.id === record.failed.revision);
 
 /** The candidates that may begin now. Repairs, rollbacks and scaling do not wait for the maintenance window. */
 function admitted(round: Round, candidates: Candidate[]) {
@@ -42,8 +48,7 @@ function admitted(round: Round, candidates: Candidate[]) {
   if (!shut) return possible;
   const draining = record.disruption?.job === 'drain' ? record.disruption.nodes[0]?.name : undefined;
   const exempt = possible.filter(
-    (candidate) =>
-      urgencyOf(round, candidate) <= 1 || candidate.action === 'Remove' || candidate.node.name === draining,
+    (candidate) => isCure(round, candidate) || candidate.action === 'Remove' || candidate.node.name === draining,
   );
   if (exempt.length === 0) reasons.push(shut);
   return exempt;

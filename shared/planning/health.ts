@@ -2,6 +2,7 @@ import { listed, stalled, waiting, type Reason } from '../reason.ts';
 import { rolesStillNeeded } from './roles.ts';
 import type { Round } from './round.ts';
 import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
+import { sameShape } from './volumes.ts';
 
 /** An election, or a restart of every manager, is over well within this. */
 const QUORUM_PATIENCE_MS = 120_000;
@@ -69,7 +70,9 @@ export function describeHealth(round: Round, pools: Pool[]) {
     const cause = rolesStillNeeded(nodes, role) ?? poolsStillNeeded(nodes, role) ?? claimsLeftOut(round, nodes, role);
     if (cause) reasons.push(cause);
   }
-  if (quorum) reasons.push(quorum);
+  // Unless we have just restarted a node, every Job is waiting for this.
+  const afterObstacles = reasons.findLastIndex((reason) => reason.stalled) + 1;
+  if (quorum) reasons.splice(round.record.returning.length > 0 || problem ? reasons.length : afterObstacles, 0, quorum);
   const away = nodes.filter((node) => (observation?.state === 'formed' ? !node.joined : !node.pod?.ready));
   if (away.length > 0) {
     const say = away.some(({ failing }) => failing) ? stalled : waiting;
@@ -80,7 +83,12 @@ export function describeHealth(round: Round, pools: Pool[]) {
     reasons.push(waiting('ShardsUnassigned', `Health is red: index ${indices} has a shard with no live copy.`));
   }
   const unsized = pools.filter(
-    ({ set, nodes, wanted }) => !set || set.deleting || nodes.length < wanted || nodes.some(isLeaving),
+    ({ spec, set, nodes, wanted }) =>
+      !set ||
+      set.deleting ||
+      (set.claim && spec?.claim && !sameShape(spec.claim, set.claim)) ||
+      nodes.length < wanted ||
+      nodes.some(isLeaving),
   );
   if (unsized.length > 0)
     reasons.push(waiting('PoolsChanging', `Pool ${listed(namesOf(unsized))} is not yet as the spec asks.`));

@@ -33,6 +33,9 @@ export const isDurable = ({ volume }: Traits) => volume !== 'emptyDir';
 /** Deleting its pod would destroy shards or a vote. */
 export const isVolatile = (traits: Traits) => !isDurable(traits) && (traits.data || traits.manager);
 
+/** A ready pod that is missing from the members may only have paused, and Kubernetes does not say since when. */
+export const isDown = ({ failing, pod }: Node) => failing && !pod?.ready;
+
 export const isLeaving = ({ ordinal, pool }: Node) => ordinal >= pool.wanted;
 export const isOutdated = ({ pod, pool }: Node) => !!pod && !!pool.target && pod.revision.id !== pool.target.id;
 export const nodesOf = (pools: Pool[]) => pools.flatMap(({ nodes }) => nodes);

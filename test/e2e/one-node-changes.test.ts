@@ -105,6 +105,17 @@ describe('changes to a cluster of one node', () => {
     await cluster.stopsReporting(/^DiskPressure/);
   });
 
+  it('takes no permit for a template that Kubernetes would refuse, and leaves a Service that copies its labels', async () => {
+    const restarts = (await cluster.jobs('restart')).length;
+    await cluster.kubectl(['expose', 'service', 'search', '--name=theirs']);
+    await cluster.editPool('nodes', (nodes) => (nodes.affinity = { nodeAfinity: {} }));
+    await cluster.reports(/^Stalled TemplateRefused.*nodeAfinity/);
+    await cluster.editPool('nodes', (nodes) => delete nodes.affinity);
+    await cluster.ready();
+    expect(await cluster.jobs('restart')).to.have.length(restarts);
+    expect(await cluster.get('services', 'theirs')).to.be.an('object');
+  });
+
   it('changes nothing while paused, nor while its spec has a mistake that only the controller can see', async () => {
     const before = await podUids(cluster);
     await cluster.patch({ paused: true });
@@ -152,8 +163,15 @@ describe('changes to a cluster of one node', () => {
     await cluster.patch({ deletionProtection: true, deletionPolicy: 'Delete' });
     const refusal = await cluster.kubectl(['delete', 'opensearchcluster', 'search']).catch(({ message }) => message);
     expect(refusal).to.include('deletionProtection');
-    await cluster.patch({ deletionProtection: false });
-    await eventually('the claim to have an owner', async () => (await claim()).metadata.ownerReferences);
+    for (const [deletionPolicy, owners] of [
+      ['Delete', 1],
+      ['Retain', 0],
+      ['Delete', 1],
+    ]) {
+      await cluster.patch({ deletionProtection: false, deletionPolicy });
+      await cluster.ready();
+      expect((await claim()).metadata.ownerReferences ?? []).to.have.length(owners);
+    }
     await cluster.kubectl(['delete', 'opensearchcluster', 'search']);
     await eventually('the claim to go', async () => !(await claim()));
   });

@@ -37,10 +37,20 @@ export async function killContainers(pod) {
 
 /** Kills every replica. Their pods are then deleted, or the kubelet's back-off would grow with each kill. */
 export async function killController() {
-  const pods = await controllerPods();
+  const pods = (await controllerPods()).filter(({ spec }) => spec.nodeName);
+  if (pods.length === 0) return 0;
   const killed = await Promise.all(pods.map(killContainers));
   const names = pods.map(({ metadata }) => metadata.name);
-  await kubectl(['delete', 'pods', ...names, '-n', OPERATOR_NAMESPACE, '--grace-period=1', '--wait=false']);
+  await kubectl([
+    'delete',
+    'pods',
+    ...names,
+    '-n',
+    OPERATOR_NAMESPACE,
+    '--grace-period=1',
+    '--wait=false',
+    '--ignore-not-found',
+  ]);
   return sum(killed);
 }
 

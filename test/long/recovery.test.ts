@@ -80,7 +80,7 @@ describe('a cluster in three zones that loses things', () => {
     await cluster.kubectl(['delete', 'persistentvolumeclaims', 'data-search-nodes-1', 'data-search-nodes-2']);
     await cluster.patch({ hibernate: false });
 
-    await cluster.until('three running nodes', ({ status }) => status.readyNodes === '3/3');
+    await cluster.until('three running nodes', ({ status }) => status.readyNodes === '3/3', { seconds: 240 });
     await cluster.reports(/QuorumLost.*restore a snapshot/);
     await throughout(20, async () => {
       expect([uuid, '_na_']).to.include(await cluster.uuid());

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { labels } from '../../shared/names.ts';
 import { isWorking } from '../harness/drain-watch.ts';
 import { startFaultyProxy } from '../harness/faulty-proxy.ts';
@@ -21,7 +21,7 @@ function startKilling(cluster, seed) {
   const kills = { controller: 0, worker: 0 };
   const stopped = new AbortController();
   const running = (async () => {
-    for (const { afterMs, controller } of blows) {
+    for (const { afterMs, controller } of await blows) {
       await sleep(afterMs, undefined, { signal: stopped.signal });
       // A successor needs the Lease to run out, so more kills than these would leave nobody to make progress.
       if (controller && kills.controller < 2) kills.controller += Math.min(1, await killController());

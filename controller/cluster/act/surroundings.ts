@@ -19,8 +19,10 @@ async function keepExactly<T extends Resource>(
   wanted: Manifest<T>[],
 ) {
   const kept = await Promise.all(wanted.map((object) => context.ensure(kind, object)));
+  // Labels alone do not make an object ours: `kubectl expose` copies them.
   const surplus = context.cache
     .ofCluster(kind, cluster)
+    .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === cluster.uid))
     .filter(
       ({ metadata }) => !metadata.deletionTimestamp && !wanted.some((object) => object.metadata.name === metadata.name),
     );

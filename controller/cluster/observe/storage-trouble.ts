@@ -32,7 +32,7 @@ export async function claimTroubleOf(
     return event?.reason === 'VolumeResizeFailed'
       ? stalled(
           'ExpansionFailed',
-          `Claim ${name} cannot grow: ${event.message}. Lower diskSize again to take the request back.`,
+          `Claim ${name} cannot grow: ${event.message}. Ask for a smaller increase, or change the storage class to replace the nodes.`,
         )
       : undefined;
   }

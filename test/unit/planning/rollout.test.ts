@@ -61,6 +61,20 @@ describe('planning a rollout', () => {
     expect(going(cluster.round())).to.eql(['logs-data-1', 'logs-data-0']);
   });
 
+  it('prepares the first batch while the canary is still on its way back', () => {
+    const cluster = givenCluster();
+    for (const pod of cluster.observed.pods) pod.zone = 'a';
+    cluster.desired.batchSize = 3;
+    cluster.edit('data');
+    cluster.restart('logs-data-3', { ready: false, everReady: false });
+    const until = new Date(cluster.observed.now + 60_000).toISOString();
+    cluster.observed.record = {
+      ...cluster.observed.record,
+      returning: [{ name: 'logs-data-3', podUid: 'old', until }],
+    };
+    expect(going(cluster.round())).to.eql(['logs-data-2', 'logs-data-1', 'logs-data-0']);
+  });
+
   it('counts the nodes done and left, and estimates the end from the pace so far', () => {
     const cluster = givenCluster();
     cluster.edit('data');
