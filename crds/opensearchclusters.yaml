@@ -34,6 +34,14 @@ spec:
         - name: Operation
           type: string
           jsonPath: .status.operation
+        - name: Backup
+          type: date
+          jsonPath: .status.backup.lastGoodAt
+          priority: 1
+        - name: Verified
+          type: date
+          jsonPath: .status.backup.lastVerifiedAt
+          priority: 1
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -63,6 +71,12 @@ spec:
             - rule: "(has(self.spec.general.serviceName) ? self.spec.general.serviceName : self.metadata.name) == (has(oldSelf.spec.general.serviceName) ? oldSelf.spec.general.serviceName : oldSelf.metadata.name)"
               message: "cannot change: StatefulSets and certificates are bound to it"
               fieldPath: .spec.general.serviceName
+            - rule: "!has(self.spec.restoreFrom) || has(oldSelf.spec.restoreFrom)"
+              message: "is only for a new cluster: to restore into this one, create an OpenSearchRestore"
+              fieldPath: .spec.restoreFrom
+            - rule: "!has(self.spec.restoreFrom) || has(self.spec.general.snapshotRepositories) && self.spec.general.snapshotRepositories.exists(one, one.name == self.spec.restoreFrom.repository)"
+              message: must be among general.snapshotRepositories
+              fieldPath: .spec.restoreFrom.repository
           properties:
             metadata:
               type: object
@@ -380,11 +394,49 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     snapshotRepositories:
-                      description: "Accepted and ignored: register repositories through the REST API."
+                      description: Snapshot repositories to register and verify.
+                      maxItems: 32
                       type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
                       items:
                         type: object
-                        x-kubernetes-preserve-unknown-fields: true
+                        required:
+                          - name
+                          - type
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 128
+                            pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                            description: The name of the repository.
+                          type:
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                            description: "fs, or the type of a plugin: s3, gcs, azure."
+                          settings:
+                            description: The type's settings, such as location or bucket.
+                            default: {}
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              access_key:
+                                description: "Cannot be set here: credentials belong in general.keystore."
+                                enum:
+                                  - "none: credentials belong in general.keystore"
+                                x-kubernetes-preserve-unknown-fields: true
+                              secret_key:
+                                description: "Cannot be set here: credentials belong in general.keystore."
+                                enum:
+                                  - "none: credentials belong in general.keystore"
+                                x-kubernetes-preserve-unknown-fields: true
+                              managed_by:
+                                description: "Cannot be set here: the operator sets it."
+                                enum:
+                                  - "none: the operator sets it"
+                                x-kubernetes-preserve-unknown-fields: true
                 nodePools:
                   minItems: 1
                   maxItems: 32
@@ -1256,6 +1308,121 @@ spec:
                       items:
                         type: string
                         minLength: 1
+                backup:
+                  description: Snapshots on a schedule and before each upgrade.
+                  type: object
+                  required:
+                    - repository
+                  properties:
+                    repository:
+                      type: string
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                      description: The repository to write to.
+                    indices:
+                      description: "Names or * patterns of indices and data streams; a leading - leaves out. Default: all."
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 255
+                        pattern: ^-?[^-_+A-Z\s,/\\?"<>|#:][^A-Z\s,/\\?"<>|#:]*$
+                    verification:
+                      description: Restore indices under temporary names, search them and remove them.
+                      type: object
+                      properties:
+                        indices:
+                          description: Which to check, chosen as for a restore.
+                          minItems: 1
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 255
+                            pattern: ^-?[^-_+A-Z\s,/\\?"<>|#:][^A-Z\s,/\\?"<>|#:]*$
+                    schedule:
+                      description: "When to take a snapshot: a cron schedule of five fields."
+                      type: string
+                      maxLength: 128
+                      x-kubernetes-validations:
+                        - rule: self.matches('^ *[-0-9A-Za-z*,/#?]+( +[-0-9A-Za-z*,/#?]+){4} *$')
+                          message: must be a cron schedule of five fields, such as "0 2 * * SAT"
+                    timeZone:
+                      default: UTC
+                      description: The IANA time zone of the schedule.
+                      type: string
+                      maxLength: 64
+                    retention:
+                      description: "Scheduled snapshots beyond either limit are deleted, but never the last good one. Default: all stay."
+                      type: object
+                      properties:
+                        keep:
+                          description: How many good snapshots stay.
+                          type: integer
+                          minimum: 1
+                        maxAge:
+                          description: How long a snapshot stays, such as 720h.
+                          type: string
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                          x-kubernetes-validations:
+                            - rule: self.matches('[1-9]')
+                              message: must be longer than zero
+                    beforeUpgrade:
+                      default: true
+                      description: An upgrade waits for a snapshot of all indices.
+                      type: boolean
+                restoreFrom:
+                  description: The snapshot that a new cluster starts from.
+                  type: object
+                  required:
+                    - repository
+                    - snapshot
+                  x-kubernetes-validations:
+                    - rule: has(self.renamePattern) == has(self.renameReplacement)
+                      message: set both renamePattern and renameReplacement, or neither
+                  properties:
+                    repository:
+                      type: string
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                      description: The repository to read from.
+                    snapshot:
+                      type: string
+                      maxLength: 300
+                      pattern: ^[a-z0-9][-a-z0-9_.:+@]*$
+                      description: The snapshot's name in the repository.
+                    indices:
+                      description: "Names or * patterns of indices and data streams; a leading - leaves out. Default: all that do not begin with a dot."
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 255
+                        pattern: ^-?[^-_+A-Z\s,/\\?"<>|#:][^A-Z\s,/\\?"<>|#:]*$
+                    renamePattern:
+                      description: A regular expression, such as (.+), to replace in each name.
+                      type: string
+                      maxLength: 255
+                      pattern: ^([-a-z0-9_.,()*+?^$|{}[\]]|\\[dw.+])+$
+                    renameReplacement:
+                      description: What takes its place, such as restored-$1.
+                      type: string
+                      maxLength: 255
+                      pattern: ^([-a-z0-9_.+]|\$[1-9])*$
+                    replaceExisting:
+                      default: false
+                      description: Overwrite indices that exist, open or closed.
+                      type: boolean
+                    includeAliases:
+                      description: "Restore the aliases of the indices too. Default: unless they are renamed."
+                      type: boolean
+                    includeGlobalState:
+                      default: false
+                      description: Also overwrite persistent settings, templates, pipelines and scripts.
+                      type: boolean
                 paused:
                   default: false
                   description: Finish any clean-up, then only observe.
@@ -1336,6 +1503,28 @@ spec:
                 certificatesExpireAt:
                   description: When the first of the certificates expires.
                   type: string
+                backup:
+                  description: The latest backups.
+                  type: object
+                  properties:
+                    lastGoodAt:
+                      description: When the last good backup began.
+                      type: string
+                    lastGoodSnapshot:
+                      description: Its name in the repository.
+                      type: string
+                    lastVerifiedAt:
+                      description: When the last backup that passed verification began.
+                      type: string
+                    lastVerifiedSnapshot:
+                      description: Its name in the repository.
+                      type: string
+                    scheduledUntil:
+                      description: No run of the schedule up to this time is still owed.
+                      type: string
+                    scratchIndices:
+                      description: A verification's temporary index may exist.
+                      type: boolean
                 pools:
                   description: The state of each pool.
                   type: array

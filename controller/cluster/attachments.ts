@@ -1,7 +1,9 @@
+import { restoreAttachment } from '../backup/restores.ts';
+import { snapshotAttachment } from '../backup/snapshots.ts';
 import type { Config } from '../manager/config.ts';
 import type { Attachment } from './attachment.ts';
 
-export const attachments: Attachment[] = [];
+export const attachments: Attachment[] = [snapshotAttachment, restoreAttachment];
 
 export const enabledAttachments = ({ controllers }: Config) =>
   attachments.filter(({ name }) => controllers?.includes(name) ?? true);

@@ -8,6 +8,7 @@ import { discoveryServiceName } from '../../shared/names.ts';
 import type { Desired } from '../../shared/planning/model.ts';
 import type { ClusterRecord } from '../../shared/planning/record.ts';
 import { stalled, type Reason } from '../../shared/reason.ts';
+import { backupWishes } from '../backup/desired.ts';
 import { layerSettings, type Worker } from '../jobs/template.ts';
 import type { ReconcileContext } from '../manager/context.ts';
 import { secure } from '../security/secure.ts';
@@ -115,6 +116,7 @@ export async function intend(
     },
     nodeSettings: uniq([general, ...nodePools].flatMap(({ additionalConfig }) => Object.keys(additionalConfig ?? {}))),
     clusterSettings: spec.clusterSettings,
+    ...backupWishes(cluster),
     tasks: security.tasks,
     worker: digest([worker, security.workerKey]),
   };

@@ -91,7 +91,13 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   const { observed, decided } = await decide(context, cluster, attendance.amend(desired), record);
   const added = await attendance.deliver(decided, observed);
   const report = (refused: Reason[] = []): Report => ({
-    summary: { ...decided.summary, certificatesExpireAt: intent.certificatesExpireAt, ...added.status },
+    summary: {
+      ...decided.summary,
+      certificatesExpireAt: intent.certificatesExpireAt,
+      // The schedule's mark must outlast a round in which its controller fails.
+      backup: status.backup,
+      ...added.status,
+    },
     record: decided.record,
     reasons: [
       ...(problem ? [problem] : []),

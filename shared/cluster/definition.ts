@@ -49,17 +49,32 @@ const nameRules: Rule[] = [
   },
 ];
 
+const restoreRules: Rule[] = [
+  {
+    rule: '!has(self.spec.restoreFrom) || has(oldSelf.spec.restoreFrom)',
+    message: 'is only for a new cluster: to restore into this one, create an OpenSearchRestore',
+    fieldPath: '.spec.restoreFrom',
+  },
+  {
+    rule: '!has(self.spec.restoreFrom) || has(self.spec.general.snapshotRepositories) && self.spec.general.snapshotRepositories.exists(one, one.name == self.spec.restoreFrom.repository)',
+    message: 'must be among general.snapshotRepositories',
+    fieldPath: '.spec.restoreFrom.repository',
+  },
+];
+
 export const clusterDefinition: Definition = {
   kind: clusters,
   description: 'An OpenSearch cluster, on which every operation runs as a Job.',
   spec: clusterSpec,
   status: clusterStatus,
-  rules: nameRules,
+  rules: [...nameRules, ...restoreRules],
   columns: [
     { name: 'Health', type: 'string', jsonPath: '.status.health' },
     { name: 'Nodes', type: 'string', jsonPath: '.status.readyNodes' },
     { name: 'Version', type: 'string', jsonPath: '.status.version' },
     { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
     { name: 'Operation', type: 'string', jsonPath: '.status.operation' },
+    { name: 'Backup', type: 'date', jsonPath: '.status.backup.lastGoodAt', priority: 1 },
+    { name: 'Verified', type: 'date', jsonPath: '.status.backup.lastVerifiedAt', priority: 1 },
   ],
 };

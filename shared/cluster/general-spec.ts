@@ -1,5 +1,6 @@
 import type * as k8s from '@kubernetes/client-node';
 import { z } from 'zod';
+import { snapshotRepositories } from '../backup/cluster-fields.ts';
 import { exactlyOneOf, keyedBy, validations } from '../crd/rules.ts';
 import { absolutePath, dnsLabel, embedded, ignoredObject, objectName, pullFields, stringMap } from './fields.ts';
 import { nodeSettings } from './settings.ts';
@@ -119,8 +120,5 @@ export const generalSpec = z.object({
   vendor: z.string().optional().describe('Accepted and ignored: the vendor is always OpenSearch.'),
   grpc: ignoredObject('set up gRPC through additionalConfig.'),
   monitoring: ignoredObject('no ServiceMonitor is created.'),
-  snapshotRepositories: z
-    .array(z.looseObject({}))
-    .optional()
-    .describe('Accepted and ignored: register repositories through the REST API.'),
+  snapshotRepositories: snapshotRepositories.optional().describe('Snapshot repositories to register and verify.'),
 });

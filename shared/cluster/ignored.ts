@@ -18,7 +18,6 @@ export function ignoredFields(spec: ClusterSpec): string[] {
     'spec.general.grpc': general.grpc,
     'spec.general.monitoring': general.monitoring,
     'spec.general.setVMMaxMapCount': general.setVMMaxMapCount,
-    'spec.general.snapshotRepositories': general.snapshotRepositories,
     'spec.general.vendor': general.vendor,
     'spec.initHelper': initHelper,
     'spec.security.config.operatorClientCert': security.config?.operatorClientCert?.name,

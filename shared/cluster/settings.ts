@@ -84,3 +84,7 @@ export const nodeSettings = settings({
 });
 
 export const dynamicSettings = settings(changedByOperations);
+
+const USE_KEYSTORE = 'credentials belong in general.keystore';
+
+export const repositorySettings = settings({ access_key: USE_KEYSTORE, secret_key: USE_KEYSTORE, managed_by: OURS });

@@ -1,5 +1,7 @@
 import { isPlainObject, mapValues, omitBy } from 'es-toolkit';
 import { z } from 'zod';
+import { backupSpec } from '../backup/cluster-fields.ts';
+import { restoreSource } from '../backup/fields.ts';
 import { keyedBy, validations } from '../crd/rules.ts';
 import { ignoredObject } from './fields.ts';
 import { generalSpec } from './general-spec.ts';
@@ -55,6 +57,8 @@ export const clusterSpec = z.preprocess(
     clusterSettings: dynamicSettings.prefault({}).describe('Dynamic cluster settings, applied without a restart.'),
     updateStrategy: updateStrategy.prefault({}).describe('How nodes restart.'),
     zoneAwareness: zoneAwareness.optional().describe('Spread nodes, and the copies of each shard, over zones.'),
+    backup: backupSpec.optional().describe('Snapshots on a schedule and before each upgrade.'),
+    restoreFrom: restoreSource.optional().describe('The snapshot that a new cluster starts from.'),
     paused: z.boolean().default(false).describe('Finish any clean-up, then only observe.'),
     hibernate: z.boolean().default(false).describe('Remove the pods and keep the volumes.'),
     deletionProtection: z.boolean().default(false).describe('Make the API server refuse to delete this resource.'),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { backupStatus } from '../backup/cluster-fields.ts';
 import { clusterRecord } from '../planning/record.ts';
 
 export const condition = z.object({
@@ -38,6 +39,7 @@ export const clusterStatus = z.object({
   operation: z.string().optional().describe('What is being done now, such as "drain logs-data-3".'),
   clusterUUID: z.string().optional().describe("The cluster's UUID, once it has formed."),
   certificatesExpireAt: z.string().optional().describe('When the first of the certificates expires.'),
+  backup: backupStatus.optional().describe('The latest backups.'),
   pools: z
     .array(
       z.object({

@@ -11,8 +11,8 @@ export interface Definition {
   status: z.ZodType;
   /** Rules over the whole resource, which can see its name. */
   rules: Rule[];
-  /** For `kubectl get`, which also shows the age. */
-  columns: { name: string; type: 'string' | 'integer' | 'date'; jsonPath: string }[];
+  /** For `kubectl get`, which also shows the age. One with a priority is shown only with `-o wide`. */
+  columns: { name: string; type: 'string' | 'integer' | 'date'; jsonPath: string; priority?: 1 }[];
 }
 
 export const customResourceDefinition = ({ kind, description, spec, status, rules, columns }: Definition) => ({

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { backupOperations } from './backups.ts';
 import { membership, permit, returning } from './membership.ts';
 import { defineOperation } from './protocol.ts';
 import { certificates, security } from './security.ts';
@@ -66,7 +67,18 @@ export const settings = defineOperation({
   result: nothing,
 });
 
-export const operations = { certificates, drain, join, observe, preflight, restart, security, settings, settle };
+export const operations = {
+  ...backupOperations,
+  certificates,
+  drain,
+  join,
+  observe,
+  preflight,
+  restart,
+  security,
+  settings,
+  settle,
+};
 export type OperationName = keyof typeof operations;
 export type InputOf<Name extends OperationName> = z.infer<(typeof operations)[Name]['request']>;
 export type OutputOf<Name extends OperationName> = z.infer<(typeof operations)[Name]['result']>;

@@ -69,9 +69,9 @@ export function recordTasks({ record, successes }: Round) {
 }
 
 /** Each task has a lane of its own, so that none waits behind a drain. */
-export function runTasks(round: Round, preflight: Task | undefined, active: boolean) {
+export function runTasks(round: Round, planned: (Task | undefined)[], active: boolean) {
   const { desired, record } = round;
-  const tasks = active && record.uuid ? [...desired.tasks, settingsTask(round), preflight] : [];
+  const tasks = active && record.uuid ? [...desired.tasks, settingsTask(round), ...planned] : [];
   const due = tasks
     .filter((task) => task !== undefined)
     .filter(({ call, key }) => record.applied[call.operation] !== key);

@@ -1,5 +1,6 @@
 import { digest } from '../digest.ts';
 import { permit as permitSchema } from '../jobs/membership.ts';
+import { snapshotRunning } from './backups.ts';
 import { candidatesOf, urgencyOf, type Candidate } from './candidates.ts';
 import type { Wish } from './lanes.ts';
 import type { Disruption } from './record.ts';
@@ -40,11 +41,11 @@ function batchOf({ desired, record }: Round, first: Candidate, candidates: Candi
 const isCure = ({ record }: Round, { job, node }: Candidate) =>
   job === 'none' || isDown(node) || (!!record.failed && node.pod?.revision.id === record.failed.revision);
 
-/** The candidates that may begin now. Repairs, rollbacks and scaling do not wait for the maintenance window. */
+/** The candidates that may begin now. Repairs, rollbacks and scaling wait for no maintenance window or snapshot. */
 function admitted(round: Round, candidates: Candidate[]) {
   const { desired, observed, record, reasons } = round;
   const possible = candidates.filter(({ job }) => job === 'none' || record.uuid);
-  const shut = possible.length > 0 ? outsideWindow(desired, observed.now) : undefined;
+  const shut = possible.length > 0 ? (outsideWindow(desired, observed.now) ?? snapshotRunning(record)) : undefined;
   if (!shut) return possible;
   const draining = record.disruption?.job === 'drain' ? record.disruption.nodes[0]?.name : undefined;
   const exempt = possible.filter(

@@ -1,5 +1,6 @@
 import { listed, stalled, waiting, type Reason } from '../reason.ts';
 import { rolesStillNeeded } from './roles.ts';
+import type { ClusterRecord } from './record.ts';
 import type { Round } from './round.ts';
 import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
 import { sameShape } from './volumes.ts';
@@ -94,11 +95,14 @@ export function describeHealth(round: Round, pools: Pool[]) {
     reasons.push(waiting('PoolsChanging', `Pool ${listed(namesOf(unsized))} is not yet as the spec asks.`));
 }
 
+/** A node is being taken away, or is expected back. */
+export const isDisrupting = ({ disruption, returning }: ClusterRecord, now: number) =>
+  (disruption !== undefined && disruption.stage !== 'Preparing') ||
+  returning.some(({ until }) => now < Date.parse(until));
+
 /** One node may be evicted only while every node is there and every shard is as safe as it can be. */
 export function budgetOf({ observed, observation, record }: Round, pools: Pool[]) {
-  const disrupting =
-    (record.disruption !== undefined && record.disruption.stage !== 'Preparing') ||
-    record.returning.some(({ until }) => observed.now < Date.parse(until));
+  const disrupting = isDisrupting(record, observed.now);
   const sound = observation?.state === 'formed' && observation.settled && nodesOf(pools).every(({ joined }) => joined);
   return { open: sound && !disrupting, disrupting };
 }

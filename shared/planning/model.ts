@@ -57,6 +57,11 @@ export interface Desired {
   /** The user's keys in `opensearch.yml`. */
   nodeSettings: string[];
   clusterSettings: InputOf<'settings'>['set'];
+  repositories?: InputOf<'repositories'>['repositories'];
+  /** The restore that the cluster starts from. */
+  seed?: InputOf<'seed'>;
+  /** Why no node may be given a later version yet, although the preflight has passed. */
+  upgradeHold?: Reason;
   tasks: Task[];
   errands?: Errand[];
   /** Changes when Jobs need another pod template or other credentials. */

@@ -1,5 +1,6 @@
 import { membership } from '../jobs/membership.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
+import { awaitedSeed, backupTask } from './backups.ts';
 import { choreOf, recordArrivals, recordTasks, runTasks } from './chores.ts';
 import { disrupt } from './disruptions.ts';
 import { hindranceOf, runErrands, type ErrandReport } from './errands.ts';
@@ -85,7 +86,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
     wish ?? (steady && running ? choreOf(round, pools, active) : undefined),
   );
   if (awaited) reasons.push(awaited);
-  runTasks(round, versions.preflight, active && running);
+  runTasks(round, [backupTask(round, pools), versions.preflight], active && running);
   const errands = runErrands(round, hindranceOf(round, running));
   const unobserved = keepObserver(round, running);
   dispatch(round);
@@ -97,6 +98,8 @@ export function plan(desired: Desired, observed: Observed): Plan {
   if (!asleep && (changing.length > 0 || justEnded))
     reasons.push(waiting('NodesChanging', `Still to finish: ${listed([...new Set(changing)]) || 'the clean-up'}.`));
   if (unobserved) reasons.push(unobserved);
+  const unrestored = asleep ? undefined : awaitedSeed(desired, record);
+  if (unrestored) reasons.push(unrestored);
 
   const summary = summarize(round, pools, versions, pending, asleep);
   const { needsFresh, steps, observation } = round;

@@ -20,7 +20,8 @@ function phaseOf(round: Round, pools: Pool[], versions: Versions, pending: Candi
   if (!record.uuid || !record.applied.join) return 'Forming';
   if (record.failed && rolling) return 'RollingBack';
   if (
-    versions.preflight ??
+    versions.preflight ||
+    versions.held ||
     (rolling && versions.cleared && isOlder(versions.lowest ?? desired.version, desired.version))
   )
     return 'Upgrading';

@@ -5,6 +5,7 @@ import { stalled, waiting } from '../reason.ts';
 import type { ObservedClaim, ObservedPod, Task } from './model.ts';
 import type { Round } from './round.ts';
 import { nodesOf, type Node, type Pool } from './survey.ts';
+import { outsideWindow } from './window.ts';
 
 const ascending = (versions: (string | undefined)[]) =>
   uniq(versions.filter((version) => version !== undefined)).sort(compare);
@@ -31,6 +32,8 @@ export interface Versions {
   /** Nodes may be given the spec's version. */
   cleared: boolean;
   preflight?: Task;
+  /** The preflight has passed, and the snapshot before the upgrade is still to be taken. */
+  held?: boolean;
 }
 
 /** Judges the spec's version against what has run, never against an earlier spec, so a refused edit can be taken back. */
@@ -72,7 +75,11 @@ export function judgeVersion({ desired, observed, observation, record, reasons }
   }
 
   const key = `${version}@${desired.generation}`;
-  if (record.applied.preflight === key) return { lowest, highest, cleared: true };
+  if (record.applied.preflight === key) {
+    // The snapshot waits for the maintenance window, so that it is fresh when the first node goes.
+    if (desired.upgradeHold) reasons.push(outsideWindow(desired, observed.now) ?? desired.upgradeHold);
+    return { lowest, highest, cleared: !desired.upgradeHold, held: !!desired.upgradeHold };
+  }
   const down = observation && observation.state !== 'formed' && nodesOf(pools).some(({ failing }) => failing);
   const advice = `The cluster must run before it can go to ${version}. Bring it back on ${highest}, then upgrade it.`;
   reasons.push(

@@ -63,6 +63,8 @@ const groups = {
   endpointslices: 'discovery.k8s.io/v1',
   poddisruptionbudgets: 'policy/v1',
   opensearchclusters: API_VERSION,
+  opensearchrestores: API_VERSION,
+  opensearchsnapshots: API_VERSION,
 };
 
 const collection = (namespace: string | undefined, plural: string) =>

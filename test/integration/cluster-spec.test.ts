@@ -54,6 +54,19 @@ const mistakes = {
     { pool: { additionalConfig: { 'node.roles': ['data'] } } },
     /node.roles: .*use the pool's roles/,
   ],
+  'a repository named by a pattern': [
+    { general: { snapshotRepositories: [{ name: 'b*', type: 'fs' }] } },
+    /snapshotRepositories\[0\].name/,
+  ],
+  'a secret in a repository': [
+    { general: { snapshotRepositories: [{ name: 'b', type: 's3', settings: { secret_key: 'x' } }] } },
+    /secret_key: .*general.keystore/,
+  ],
+  'a backup schedule with seconds': [{ backup: { repository: 'b', schedule: '0 0 2 * * *' } }, /schedule: .*five/],
+  'a restore from a repository that is not listed': [
+    { restoreFrom: { repository: 'b', snapshot: 's' } },
+    /restoreFrom.repository: .*among general.snapshotRepositories/,
+  ],
   'an exclusion': [
     { clusterSettings: { 'cluster.routing.allocation.exclude._name': 'a' } },
     /exclude._name: .*REST API/,
@@ -152,6 +165,17 @@ describe('an OpenSearchCluster on a real API server', function () {
     expect(await apply({ serviceName: 'other' })).to.match(/spec.general.serviceName: .*cannot change/);
     expect(await apply({ httpPort: 9201 })).to.match(/spec.general.httpPort: .*cannot change/);
     expect(await apply({ serviceName: 'logs', version: '2.19.1' })).to.equal('accepted');
+  });
+
+  it('may start from a snapshot only when it is created', async () => {
+    const general = { snapshotRepositories: [{ name: 'b', type: 's3', settings: { compress: true } }] };
+    const apply = (name, snapshot?) => {
+      const restoreFrom = snapshot && { repository: 'b', snapshot };
+      return refusal(send(['apply', '-f', '-'], manifest({ name, general, restoreFrom })));
+    };
+    for (const snapshot of ['misspelt', 'nightly', undefined])
+      expect(await apply('new', snapshot)).to.equal('accepted');
+    expect(await apply('new', 'nightly')).to.match(/spec.restoreFrom: .*only for a new cluster/);
   });
 
   it('shows its status in columns', async () => {

@@ -5,8 +5,13 @@ import { drain, restart } from './disruption.ts';
 import { join, settle } from './membership.ts';
 import { observe } from './observe.ts';
 import { preflight } from './preflight.ts';
+import { prune } from './prune.ts';
+import { repositories } from './repositories.ts';
+import { restore, seed } from './restore.ts';
 import { security } from './security.ts';
 import { settings } from './settings.ts';
+import { snapshot } from './snapshot.ts';
+import { tidy, verify } from './verify.ts';
 
 export const implementations: { [Name in OperationName]: Implementation<Name> } = {
   certificates,
@@ -14,8 +19,15 @@ export const implementations: { [Name in OperationName]: Implementation<Name> } 
   join,
   observe,
   preflight,
+  prune,
+  repositories,
   restart,
+  restore,
   security,
+  seed,
   settings,
   settle,
+  snapshot,
+  tidy,
+  verify,
 };

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { TRANSPORT_PORT } from '../../../shared/cluster/general-spec.ts';
 import { serviceName } from '../../../shared/cluster/resource.ts';
 import type { Settings } from '../../../shared/cluster/settings.ts';
@@ -18,6 +19,18 @@ function zoneSettings({ cluster }: Blueprint): Settings {
 const podName = ({ cluster, pool, clusterDomain }: Blueprint) =>
   `\${POD_NAME}.${poolServiceName(serviceName(cluster), pool.component)}.${cluster.namespace}.svc.${clusterDomain}`;
 
+/** A node opens an `fs` repository only under `path.repo`, so that defaults to the volumes that hold one. */
+function repositoryPaths({ cluster }: Blueprint): Settings {
+  const { snapshotRepositories = [], additionalVolumes = [] } = cluster.spec.general;
+  const locations = snapshotRepositories
+    .filter(({ type }) => type === 'fs')
+    .map(({ settings }) => posix.normalize(`${String(settings.location)}/`));
+  const paths = additionalVolumes
+    .map(({ path }) => posix.resolve(path))
+    .filter((path) => locations.some((location) => location.startsWith(`${path}/`)));
+  return paths.length > 0 ? { 'path.repo': paths } : {};
+}
+
 /**
  * The contents of `opensearch.yml`. OpenSearch fills each `${NAME:default}` from the environment; the defaults keep
  * its command-line tools working in a shell that the start script has not prepared.
@@ -28,6 +41,7 @@ export function nodeSettings(blueprint: Blueprint): Settings {
     'network.bind_host': '0.0.0.0',
     'node.store.allow_mmap': '${NODE_ALLOW_MMAP:true}',
     ...zoneSettings(blueprint),
+    ...repositoryPaths(blueprint),
     ...security.settings,
     ...userSettings(blueprint),
     'cluster.name': cluster.name,

@@ -36,7 +36,7 @@ const harmless = {
     vendor: 'opensearch',
     grpc: { enable: true },
     monitoring: { enable: true },
-    snapshotRepositories: [{ name: 'backups' }],
+    snapshotRepositories: [{ name: 'backups', type: 's3' }],
   },
   pool: { replicas: 9, diskSize: '1Ti', pdb: { enable: true } },
 };

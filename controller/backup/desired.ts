@@ -1,0 +1,25 @@
+import { readOnly, repositoryOf } from '../../shared/backup/repositories.ts';
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { digest } from '../../shared/digest.ts';
+import type { Desired } from '../../shared/planning/model.ts';
+import { stalled } from '../../shared/reason.ts';
+
+/** The snapshots controller lifts it. If that is off or failing, the upgrade must not go ahead without its snapshot. */
+const UNATTENDED = stalled(
+  'SnapshotBeforeUpgrade',
+  'The upgrade waits for a snapshot, but the snapshots controller is not running. Enable it and install its CRD, or set spec.backup.beforeUpgrade to false.',
+);
+
+/** What the planner itself does about backups. */
+export function backupWishes({ spec }: Cluster): Pick<Desired, 'repositories' | 'seed' | 'upgradeHold'> {
+  const { general, restoreFrom, backup } = spec;
+  return {
+    repositories: general.snapshotRepositories?.map(({ name }) => repositoryOf(spec, name)),
+    seed: restoreFrom && {
+      ...restoreFrom,
+      repository: readOnly(repositoryOf(spec, restoreFrom.repository)),
+      owner: `seed-${digest([restoreFrom.repository, restoreFrom.snapshot])}`,
+    },
+    upgradeHold: backup?.beforeUpgrade ? UNATTENDED : undefined,
+  };
+}

@@ -1,0 +1,64 @@
+import { isEqual, sortBy } from 'es-toolkit';
+import type { BackupStatus } from '../../shared/backup/cluster-fields.ts';
+import { snapshots, type SnapshotSpec, type SnapshotStatus } from '../../shared/backup/snapshot.ts';
+import { ownerReference, type Cluster } from '../../shared/cluster/resource.ts';
+import type { Ref, Stored } from '../../shared/kubernetes/api.ts';
+import { clusterLabels, OPERATOR } from '../../shared/names.ts';
+import { isFinished, type OneOffResource } from '../../shared/one-off.ts';
+import type { Context } from '../manager/context.ts';
+
+/** The API server has checked it against the schema, and filled in the defaults. */
+export type SnapshotResource = Stored<OneOffResource> & { spec: SnapshotSpec; status?: SnapshotStatus };
+
+/** A cluster's OpenSearchSnapshots, oldest first. */
+export const historyOf = ({ cache }: Pick<Context, 'cache'>, cluster: Required<Ref>) =>
+  sortBy(cache.has(snapshots) ? (cache.ofCluster(snapshots, cluster) as SnapshotResource[]) : [], [
+    ({ metadata }) => metadata.creationTimestamp,
+  ]);
+
+/** Asks for a snapshot as a user would. The resource goes with the cluster, and the snapshot stays. */
+export const requestSnapshot = (
+  { kubernetes }: Context,
+  cluster: Pick<Cluster, 'name' | 'namespace' | 'uid'>,
+  name: string,
+  spec: Partial<SnapshotSpec>,
+) =>
+  kubernetes.create(snapshots, {
+    metadata: {
+      name,
+      namespace: cluster.namespace,
+      labels: clusterLabels(cluster.name),
+      ownerReferences: [ownerReference(cluster)],
+    },
+    spec: { opensearchCluster: { name: cluster.name }, requester: OPERATOR, ...spec },
+  });
+
+/** A snapshot of other indices than the schedule's must neither displace a backup nor hide that the backups fail. */
+export const isBackupRun = ({ spec: { backup } }: Cluster, { scheduled, indices }: SnapshotSpec) =>
+  scheduled && isEqual(indices, backup?.indices);
+
+const isAfter = (time: string, mark?: string) => !mark || Date.parse(time) > Date.parse(mark);
+
+/** Moves the cluster's marks on. They never go back, so they outlast the resources that they were read from. */
+export function marksOf(cluster: Cluster, before: BackupStatus, history: SnapshotResource[], now: Date) {
+  const scheduledUntil = cluster.spec.backup?.schedule && (before.scheduledUntil ?? now.toISOString());
+  const marks = { ...before, scheduledUntil };
+  for (const { metadata, spec, status = {} } of history) {
+    const { takenAt, snapshot, verified } = status;
+    if (spec.scheduled && marks.scheduledUntil && isAfter(metadata.creationTimestamp, marks.scheduledUntil))
+      marks.scheduledUntil = metadata.creationTimestamp;
+    if (!takenAt || (spec.indices && !isBackupRun(cluster, spec)) || (spec.verification && !verified)) continue;
+    if (isAfter(takenAt, marks.lastGoodAt)) Object.assign(marks, { lastGoodAt: takenAt, lastGoodSnapshot: snapshot });
+    if (verified && isAfter(takenAt, marks.lastVerifiedAt))
+      Object.assign(marks, { lastVerifiedAt: takenAt, lastVerifiedSnapshot: snapshot });
+  }
+  return marks;
+}
+
+/** The warning, if the schedule's last run has failed. */
+export function failureOf({ spec: { backup } }: Cluster, history: SnapshotResource[]) {
+  const last = history.findLast(({ spec, status = {} }) => spec.scheduled && isFinished(status));
+  return backup && last?.status?.phase === 'Failed'
+    ? `OpenSearchSnapshot ${last.metadata.name} failed: ${last.status.message}`
+    : undefined;
+}

@@ -1,0 +1,65 @@
+import { Cron } from 'croner';
+import { backupSpec, type BackupSpec } from '../../shared/backup/cluster-fields.ts';
+import { snapshots } from '../../shared/backup/snapshot.ts';
+import { clusters, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
+import type { ClusterSpec } from '../../shared/cluster/spec.ts';
+import type { ClusterStatus } from '../../shared/cluster/status.ts';
+import type { Stored } from '../../shared/kubernetes/api.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { isFinished } from '../../shared/one-off.ts';
+import type { Context, Service } from '../manager/context.ts';
+import { historyOf, requestSnapshot } from './history.ts';
+
+/** Finished resources of the schedule that stay, for each cluster. Retention does not depend on them. */
+const HISTORY = 10;
+
+/** The latest time of the schedule that has come since `since`. The earlier ones that were missed are dropped. */
+export function owedRun({ schedule, timeZone }: Pick<BackupSpec, 'schedule' | 'timeZone'>, since: Date, now: Date) {
+  if (!schedule) return undefined;
+  const cron = new Cron(schedule, { timezone: timeZone });
+  const first = cron.nextRun(since);
+  if (!first || first > now) return undefined;
+  const [latest = first] = cron.previousRuns(1, now);
+  return latest > first && latest <= now ? latest : first;
+}
+
+async function follow(context: Context, { metadata, ...resource }: Stored<OpenSearchCluster>) {
+  const spec = resource.spec as ClusterSpec;
+  const { backup: marks, record } = (resource.status ?? {}) as ClusterStatus;
+  if (!marks?.scheduledUntil || metadata.deletionTimestamp || spec.paused || spec.hibernate) return;
+  if (!record?.applied.join || (spec.restoreFrom && !record.applied.seed)) return;
+  // The cluster's status reports a spec that cannot be parsed.
+  const backup = backupSpec.safeParse(spec.backup).data;
+  const due = backup && owedRun(backup, new Date(marks.scheduledUntil), new Date());
+  if (!due) return;
+
+  // Named by its time, so that the same run cannot be asked for twice while the mark is still on its way.
+  const name = `${metadata.name}-${due.toISOString().slice(0, 16).replace(/[-:]/g, '').replace('T', '-')}`;
+  const runs = historyOf(context, metadata).filter((run) => run.spec.scheduled);
+  if (runs.some((run) => run.metadata.name === name || !isFinished(run.status ?? {}))) return;
+  const { repository, indices, verification } = backup;
+  const reason = `Scheduled for ${due.toISOString()}.`;
+  await requestSnapshot(context, metadata, name, { repository, indices, verification, reason, scheduled: true });
+  context.log.info(`Asked for snapshot ${metadata.namespace}/${name}.`);
+
+  for (const old of runs.slice(0, -HISTORY))
+    await context.kubernetes.delete(snapshots, old.metadata, { uid: old.metadata.uid });
+}
+
+/** Turns `spec.backup.schedule` into OpenSearchSnapshots. Each of them ends by applying retention. */
+export const backupService: Service = {
+  name: 'backups',
+  kind: clusters,
+  owns: [snapshots],
+  intervalMs: 5000,
+  async run(context, signal) {
+    for (const cluster of context.cache.list(clusters)) {
+      signal.throwIfAborted();
+      const { namespace, name } = cluster.metadata;
+      // One namespace that refuses the write must not keep the others from their backups.
+      await follow(context, cluster).catch((error: unknown) =>
+        context.log.warn(`Cannot ask for a snapshot of ${namespace}/${name}: ${messageOf(error)}`),
+      );
+    }
+  },
+};

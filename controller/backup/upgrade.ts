@@ -1,0 +1,36 @@
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { digest } from '../../shared/digest.ts';
+import type { Plan } from '../../shared/planning/plan.ts';
+import { stalled, waiting } from '../../shared/reason.ts';
+import type { Context } from '../manager/context.ts';
+import { requestSnapshot, type SnapshotResource } from './history.ts';
+
+const REASON = 'SnapshotBeforeUpgrade';
+
+/** Like the preflight, the snapshot belongs to one generation of the spec, so an upgrade that is tried again gets a new one. */
+export function upgradeGate(context: Context, cluster: Cluster, history: SnapshotResource[]) {
+  const { backup, general, paused, hibernate } = cluster.spec;
+  if (!backup?.beforeUpgrade) return undefined;
+  const name = `${cluster.name}-before-${general.version}-${digest([cluster.uid, cluster.generation], 5)}`;
+  const found = history.find(({ metadata }) => metadata.name === name);
+  const { phase, message = '' } = found?.status ?? {};
+  if (phase === 'Complete') return undefined;
+
+  const subject = `The upgrade to ${general.version} waits for OpenSearchSnapshot ${name}`;
+  const hold =
+    phase === 'Failed'
+      ? stalled(
+          REASON,
+          `${subject}, which has failed. Delete it to try again, or set spec.backup.beforeUpgrade to false. ${message}`,
+        )
+      : waiting(REASON, `${subject}. ${message}`.trim());
+  return {
+    hold,
+    /** The planner gives the hold as a reason only once nothing else stands between the cluster and the upgrade. */
+    async deliver({ reasons }: Plan) {
+      if (found || paused || hibernate || !reasons.includes(hold)) return;
+      const reason = `Before the upgrade to ${general.version}.`;
+      await requestSnapshot(context, cluster, name, { repository: backup.repository, reason });
+    },
+  };
+}

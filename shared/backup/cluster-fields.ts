@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { repositorySettings } from '../cluster/settings.ts';
+import { cronSchedule, timeZone } from '../cluster/update-spec.ts';
+import { keyedBy } from '../crd/rules.ts';
+import { repositoryName, retention, takeFields } from './fields.ts';
+
+export const snapshotRepositories = z
+  .array(
+    z.object({
+      name: repositoryName.describe('The name of the repository.'),
+      type: z.string().min(1).max(64).describe('fs, or the type of a plugin: s3, gcs, azure.'),
+      settings: repositorySettings.prefault({}).describe("The type's settings, such as location or bucket."),
+    }),
+  )
+  .max(32)
+  .meta(keyedBy('name'));
+
+export const backupSpec = z.object({
+  ...takeFields,
+  schedule: cronSchedule.optional().describe('When to take a snapshot: a cron schedule of five fields.'),
+  timeZone,
+  retention: retention
+    .optional()
+    .describe('Scheduled snapshots beyond either limit are deleted, but never the last good one. Default: all stay.'),
+  beforeUpgrade: z.boolean().default(true).describe('An upgrade waits for a snapshot of all indices.'),
+});
+export type BackupSpec = z.output<typeof backupSpec>;
+
+export const backupStatus = z.object({
+  lastGoodAt: z.string().optional().describe('When the last good backup began.'),
+  lastGoodSnapshot: z.string().optional().describe('Its name in the repository.'),
+  lastVerifiedAt: z.string().optional().describe('When the last backup that passed verification began.'),
+  lastVerifiedSnapshot: z.string().optional().describe('Its name in the repository.'),
+  scheduledUntil: z.string().optional().describe('No run of the schedule up to this time is still owed.'),
+  scratchIndices: z.boolean().optional().describe("A verification's temporary index may exist."),
+});
+export type BackupStatus = z.infer<typeof backupStatus>;

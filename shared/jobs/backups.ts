@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { indexPatterns, repositoryName, restoreSource, retention, snapshotName } from '../backup/fields.ts';
+import { defineOperation } from './protocol.ts';
+
+const repository = z.object({
+  name: repositoryName,
+  /** Absent for one that the spec does not list, which somebody else must have registered. */
+  definition: z.object({ type: z.string(), settings: z.record(z.string(), z.json()) }).optional(),
+});
+export type Repository = z.infer<typeof repository>;
+
+/** Registers and verifies these, and unregisters the others that the operator has registered. */
+export const repositories = defineOperation({
+  name: 'repositories',
+  request: z.object({ repositories: z.array(repository) }),
+  result: z.object({}),
+});
+
+/** What a snapshot or a restored index is marked with, so that a second run knows the work of the first. */
+const owner = z.string().regex(/^[-a-z0-9]+$/);
+
+const stored = z.object({ repository, snapshot: snapshotName });
+
+export const snapshot = defineOperation({
+  name: 'snapshot',
+  request: stored.extend({ owner, indices: indexPatterns.optional(), scheduled: z.boolean() }),
+  result: z.object({ takenAt: z.iso.datetime(), indices: z.int() }),
+});
+
+const restoreRequest = restoreSource.extend({ repository, owner });
+export type RestoreRequest = z.infer<typeof restoreRequest>;
+
+export const restore = defineOperation({
+  name: 'restore',
+  request: restoreRequest,
+  result: z.object({ indices: z.int() }),
+});
+
+/** The restore that a new cluster starts from. It happens once in the life of the cluster's volumes. */
+export const seed = defineOperation({ name: 'seed', request: restoreRequest, result: z.object({}) });
+
+export const verify = defineOperation({
+  name: 'verify',
+  request: stored.extend({ owner, indices: indexPatterns.optional() }),
+  result: z.object({ indices: z.int(), documents: z.int() }),
+});
+
+/** Removes the temporary index of a verification that was cancelled. */
+export const tidy = defineOperation({ name: 'tidy', request: z.object({}), result: z.object({}) });
+
+export const prune = defineOperation({
+  name: 'prune',
+  request: z.object({ repository, retention, spare: z.array(z.string()) }),
+  result: z.object({ pruned: z.int() }),
+});
+
+export const backupOperations = { prune, repositories, restore, seed, snapshot, tidy, verify };

@@ -1,0 +1,46 @@
+import { expect } from 'chai';
+import * as fc from 'fast-check';
+import { expired, marksOf } from '../../../worker/backup/retention.ts';
+
+const DAY = 86_400_000;
+const OURS = marksOf({ name: 'logs', uuid: 'uuid' }, 'owner', true);
+const stored = (day, rest = {}) => ({
+  ...{ snapshot: `day-${day}`, state: 'SUCCESS', indices: ['orders'], metadata: OURS, start_time_in_millis: day * DAY },
+  ...rest,
+});
+const deleted = (all, retention, spare = []) => expired(all, { uuid: 'uuid', retention, spare, now: 10 * DAY });
+
+describe('retention', () => {
+  const week = [3, 9, 4, 8, 5, 7, 6].map((day) => stored(day));
+
+  it('deletes what is beyond either limit, oldest first', () => {
+    expect(deleted(week, { keep: 5 })).to.eql(['day-3', 'day-4']);
+    expect(deleted(week, { keep: 6, maxAge: '96h' })).to.eql(['day-3', 'day-4', 'day-5']);
+    expect(deleted(week, {})).to.eql([]);
+  });
+
+  it('keeps the last good snapshot however old, and counts no partial or empty one as good', () => {
+    const all = [stored(1), stored(2, { state: 'PARTIAL' }), stored(3), stored(8, { indices: [] })];
+    all.push(stored(9, { state: 'PARTIAL' }));
+    expect(deleted(all, { keep: 1, maxAge: '1h' })).to.eql(['day-1', 'day-2']);
+  });
+
+  it('keeps one that a restore is waiting for', () => {
+    expect(deleted(week, { keep: 5 }, ['day-3'])).to.eql(['day-4']);
+  });
+
+  it("never deletes the last good one, a running one, or one that is not from this cluster's schedule", () => {
+    const marks = [OURS, undefined, { ...OURS, scheduled: false }, { ...OURS, cluster_uuid: 'predecessor' }];
+    const state = fc.constantFrom('SUCCESS', 'PARTIAL', 'FAILED', 'IN_PROGRESS');
+    const snapshots = fc.array(fc.record({ state, metadata: fc.constantFrom(...marks) }), { maxLength: 10 });
+    const retention = fc.record({ keep: fc.integer({ min: 1, max: 3 }), maxAge: fc.constantFrom('1s', '100h') });
+    fc.assert(
+      fc.property(snapshots, retention, (fields, limits) => {
+        const all = fields.map((rest, day) => stored(day, rest));
+        const gone = all.filter(({ snapshot }) => deleted(all, limits).includes(snapshot));
+        expect(gone).not.to.include(all.findLast(({ state, metadata }) => state === 'SUCCESS' && metadata === OURS));
+        expect(gone.filter(({ state, metadata }) => state === 'IN_PROGRESS' || metadata !== OURS)).to.eql([]);
+      }),
+    );
+  });
+});

@@ -1,0 +1,100 @@
+import { expect } from 'chai';
+import { failureOf, marksOf } from '../../../controller/backup/history.ts';
+import { backupService, owedRun } from '../../../controller/backup/schedule.ts';
+import { clusters } from '../../../shared/cluster/resource.ts';
+import { givenCluster } from '../render/given.ts';
+
+const backup = { repository: 'backups', schedule: '0 2 * * *' };
+
+describe('the backup schedule', () => {
+  const owed = (since, now, timeZone = 'UTC') =>
+    owedRun({ ...backup, timeZone }, new Date(since), new Date(now))?.toISOString();
+
+  it('owes a run from its time on, in its time zone', () => {
+    expect(owed('2030-01-01T02:00:00Z', '2030-01-02T01:59:59Z')).to.equal(undefined);
+    expect(owed('2030-01-01T02:00:00Z', '2030-01-02T02:00:00Z')).to.equal('2030-01-02T02:00:00.000Z');
+    expect(owed('2030-01-01T12:00:00Z', '2030-01-01T17:00:03Z', 'Asia/Tokyo')).to.equal('2030-01-01T17:00:00.000Z');
+  });
+
+  it('owes only the latest of the runs that were missed', () => {
+    expect(owed('2030-01-01T02:00:00Z', '2030-03-05T09:00:00Z')).to.equal('2030-03-05T02:00:00.000Z');
+    expect(owed('2030-01-01T02:00:00Z', '2030-03-05T02:00:00.300Z')).to.equal('2030-03-05T02:00:00.000Z');
+  });
+
+  async function run({ spec = {}, applied = { join: 'done' }, history = [], times = 1 }) {
+    const status = { backup: { scheduledUntil: '2020-01-01T00:00:00Z' }, record: { applied } };
+    const cluster = { metadata: { name: 'logs', namespace: 'search' }, spec: { backup, ...spec }, status };
+    const [created, deleted] = [[], []];
+    const context = {
+      cache: {
+        has: () => true,
+        list: (kind) => kind === clusters && [cluster],
+        ofCluster: () => [...history, ...created],
+      },
+      kubernetes: {
+        create: (_kind, object) => created.push({ ...object, status: { phase: 'Complete' } }),
+        delete: (_kind, { name }) => deleted.push(name),
+      },
+      log: { info() {}, warn: expect.fail },
+    };
+    for (let left = times; left > 0; left--) await backupService.run(context, new AbortController().signal);
+    return { created, deleted };
+  }
+  const earlier = (name, phase, scheduled = true) => ({
+    metadata: { name, creationTimestamp: name },
+    spec: { scheduled },
+    status: { phase },
+  });
+
+  it('asks for one snapshot, even before the mark has moved', async () => {
+    const { created } = await run({ times: 3 });
+    expect(created).to.have.length(1);
+    expect(created[0].metadata.name).to.match(/^logs-\d{8}-0200$/);
+    expect(created[0].spec).to.include({ repository: 'backups', scheduled: true });
+  });
+
+  for (const [when, given] of Object.entries({
+    'the last run is unfinished': { history: [earlier('a', 'Running')] },
+    'the cluster hibernates': { spec: { hibernate: true } },
+    'the cluster is still to be restored': { spec: { restoreFrom: {} } },
+    'the cluster has not formed': { applied: {} },
+  })) {
+    it(`asks for none while ${when}`, async () => expect((await run(given)).created).to.eql([]));
+  }
+
+  it("keeps ten of its own resources, and all of the user's", async () => {
+    const history = [earlier('a', 'Complete', false), ...[...'bcdefghijklm'].map((name) => earlier(name, 'Failed'))];
+    expect((await run({ history })).deleted).to.eql(['b', 'c']);
+  });
+});
+
+describe("a cluster's marks", () => {
+  const cluster = givenCluster({ backup });
+  const day = (number) => `2030-01-0${number}T00:00:00.000Z`;
+  const taken = (number, spec = {}, status = {}) => ({
+    metadata: { name: `day-${number}`, creationTimestamp: day(number) },
+    spec,
+    status: { phase: 'Complete', takenAt: day(number), snapshot: `day-${number}`, ...status },
+  });
+  const history = [
+    taken(2, { scheduled: true, verification: {} }, { verified: {} }),
+    taken(3),
+    taken(4, { indices: ['one'] }),
+    taken(5, { scheduled: true, verification: {} }, { phase: 'Failed', message: 'A checksum failed.' }),
+  ];
+
+  it('begin when the schedule is first seen, so that nothing earlier is owed', () => {
+    expect(marksOf(cluster, {}, [], new Date(day(1)))).to.eql({ scheduledUntil: day(1) });
+  });
+
+  it('count only whole snapshots that passed, and outlast their resources', () => {
+    const marks = marksOf(cluster, { scheduledUntil: day(1) }, history, new Date(day(9)));
+    expect(marks).to.include({ scheduledUntil: day(5), lastGoodSnapshot: 'day-3', lastVerifiedAt: day(2) });
+    expect(marksOf(cluster, marks, history.slice(0, 1), new Date(day(9)))).to.eql(marks);
+  });
+
+  it('come with a warning for as long as the last run is a failure', () => {
+    expect(failureOf(cluster, history)).to.equal('OpenSearchSnapshot day-5 failed: A checksum failed.');
+    expect(failureOf(cluster, [...history, taken(6, { scheduled: true })])).to.equal(undefined);
+  });
+});

@@ -1,0 +1,37 @@
+import { openRepository, isOurs } from '../backup/repository.ts';
+import { untilRefused } from '../backup/refusals.ts';
+import { readRepositories, unregisterRepository, verifyRepository } from '../gateway/repositories.ts';
+import { Blocked, type Implementation } from '../implementation.ts';
+
+export const repositories: Implementation<'repositories'> = async (request, context) => {
+  const { gateway, log } = context;
+  log.info(`Updating the snapshot repositories of ${context.cluster.name}.`);
+
+  await untilRefused(context, 'RepositoryRefused', 'Cannot unregister a repository', async () => {
+    for (const [name, registered] of await readRepositories(gateway)) {
+      if (!isOurs(registered) || request.repositories.some((wanted) => wanted.name === name)) continue;
+      await context.confirmWanted();
+      log.info(`Unregistering repository ${name}. Its snapshots stay where they are.`);
+      await unregisterRepository(gateway, name);
+    }
+    return { done: {} };
+  });
+
+  // One that is broken does not keep the others from being registered.
+  const refusals: Blocked[] = [];
+  for (const repository of request.repositories) {
+    const { name } = repository;
+    try {
+      await openRepository(context, repository);
+      const nodes = await untilRefused(context, 'RepositoryUnusable', `Not every node can use "${name}"`, async () => ({
+        done: await verifyRepository(gateway, name),
+      }));
+      log.info(`Verified repository ${name} on ${nodes} nodes.`);
+    } catch (error) {
+      if (!(error instanceof Blocked)) throw error;
+      refusals.push(error);
+    }
+  }
+  if (refusals[0]) throw new Blocked(refusals[0].reason, refusals.map(({ message }) => message).join(' '));
+  return {};
+};
