@@ -119,7 +119,7 @@ describe('a secured cluster of three nodes on day two', () => {
     await cluster.call('PUT', '/newborn?timeout=1s', {
       settings: { number_of_replicas: 0, 'routing.allocation.require._name': newer.name },
     });
-    await cluster.call('PUT', '/newborn/_doc/1', { kept: true });
+    await eventually('the node to have loaded its users', () => cluster.call('PUT', '/newborn/_doc/1', { kept: true }));
     await cluster.call('PUT', '/newborn/_settings', {
       number_of_replicas: 2,
       'routing.allocation.require._name': null,
