@@ -148,11 +148,11 @@ spec:
                       description: Annotations for the Services.
                       type: object
                       additionalProperties:
-                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
                     operatorClusterURL:
                       description: A host or host:port that workers use in place of the Services.
                       type: string
-                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?$
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?)?$
                     additionalConfig:
                       description: Settings for opensearch.yml of every node.
                       type: object
@@ -279,8 +279,8 @@ spec:
                             description: From keys of the Secret to names of settings. When given, only these keys are loaded.
                             type: object
                             additionalProperties:
-                              type: string
                               pattern: ^[-A-Za-z0-9_.]+$
+                              x-kubernetes-preserve-unknown-fields: true
                     additionalVolumes:
                       description: Extra volumes for every node.
                       maxItems: 64
@@ -312,7 +312,7 @@ spec:
                             description: Where the node sees it.
                           subPath:
                             description: Mount only this part of the volume.
-                            type: string
+                            x-kubernetes-preserve-unknown-fields: true
                           restartPods:
                             description: Restart the nodes in turn when its Secret or ConfigMap changes.
                             type: boolean
@@ -361,7 +361,7 @@ spec:
                       pattern: ^\/.+$
                     serviceAccount:
                       description: The ServiceAccount of node pods. Its token is not mounted.
-                      type: string
+                      x-kubernetes-preserve-unknown-fields: true
                     podSecurityContext:
                       description: Fields to override in node pods.
                       type: object
@@ -543,7 +543,7 @@ spec:
                             properties:
                               storageClass:
                                 description: "The StorageClass. Default: the Kubernetes cluster's own."
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                               accessModes:
                                 description: "Default: ReadWriteOnce."
                                 minItems: 1
@@ -558,14 +558,14 @@ spec:
                                 description: Extra labels for new claims.
                                 type: object
                                 additionalProperties:
-                                  type: string
-                                  maxLength: 63
                                   pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  maxLength: 63
+                                  x-kubernetes-preserve-unknown-fields: true
                               annotations:
                                 description: Extra annotations for new claims.
                                 type: object
                                 additionalProperties:
-                                  type: string
+                                  x-kubernetes-preserve-unknown-fields: true
                           emptyDir:
                             description: Data lives only as long as its pod.
                             type: object
@@ -702,7 +702,7 @@ spec:
                         description: Labels that a Kubernetes node must have to run these pods.
                         type: object
                         additionalProperties:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                       tolerations:
                         description: Tolerations, as in a pod.
                         type: array
@@ -715,19 +715,19 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       priorityClassName:
                         description: The PriorityClass of the pods.
-                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
                       labels:
                         description: Extra labels for the pods. They cannot replace the operator's own.
                         type: object
                         additionalProperties:
-                          type: string
-                          maxLength: 63
                           pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          maxLength: 63
+                          x-kubernetes-preserve-unknown-fields: true
                       annotations:
                         description: Extra annotations for the pods.
                         type: object
                         additionalProperties:
-                          type: string
+                          x-kubernetes-preserve-unknown-fields: true
                       topologySpreadConstraints:
                         description: As in a pod. They replace the constraint that zoneAwareness adds.
                         type: array
@@ -787,7 +787,7 @@ spec:
                                 description: A command to run in place of the default check.
                                 type: array
                                 items:
-                                  type: string
+                                  x-kubernetes-preserve-unknown-fields: true
                           liveness:
                             description: Passes while the node listens for transport connections.
                             type: object
@@ -841,7 +841,7 @@ spec:
                                 description: A command to run in place of the default check.
                                 type: array
                                 items:
-                                  type: string
+                                  x-kubernetes-preserve-unknown-fields: true
                       initContainers:
                         description: Containers that run before the operator's own init container.
                         type: array
@@ -1075,7 +1075,7 @@ spec:
                               description: Labels that a Kubernetes node must have to run these pods.
                               type: object
                               additionalProperties:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                             tolerations:
                               description: Tolerations, as in a pod.
                               type: array
@@ -1088,19 +1088,19 @@ spec:
                               x-kubernetes-preserve-unknown-fields: true
                             priorityClassName:
                               description: The PriorityClass of the pods.
-                              type: string
+                              x-kubernetes-preserve-unknown-fields: true
                             labels:
                               description: Extra labels for the pods. They cannot replace the operator's own.
                               type: object
                               additionalProperties:
-                                type: string
-                                maxLength: 63
                                 pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                maxLength: 63
+                                x-kubernetes-preserve-unknown-fields: true
                             annotations:
                               description: Extra annotations for the pods.
                               type: object
                               additionalProperties:
-                                type: string
+                                x-kubernetes-preserve-unknown-fields: true
                             resources:
                               description: Resources of the container.
                               type: object
@@ -1205,7 +1205,7 @@ spec:
                       description: Labels that a Kubernetes node must have to run these pods.
                       type: object
                       additionalProperties:
-                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
                     tolerations:
                       description: Tolerations, as in a pod.
                       type: array
@@ -1218,19 +1218,19 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
                     priorityClassName:
                       description: The PriorityClass of the pods.
-                      type: string
+                      x-kubernetes-preserve-unknown-fields: true
                     labels:
                       description: Extra labels for the pods. They cannot replace the operator's own.
                       type: object
                       additionalProperties:
-                        type: string
-                        maxLength: 63
                         pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        maxLength: 63
+                        x-kubernetes-preserve-unknown-fields: true
                     annotations:
                       description: Extra annotations for the pods.
                       type: object
                       additionalProperties:
-                        type: string
+                        x-kubernetes-preserve-unknown-fields: true
                 clusterSettings:
                   description: Dynamic cluster settings, applied without a restart.
                   default: {}

@@ -2,10 +2,16 @@
 import { createReadStream } from 'node:fs';
 import { isPlainObject } from 'es-toolkit';
 import { isMap, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
-import type { Document, YAMLMap } from 'yaml';
+import type { Document, Tags, YAMLMap } from 'yaml';
 import { messageOf } from '../../shared/logging.ts';
 
 export const limits = { bytes: 1024 * 1024, aliases: 100 };
+
+const isTime = (tag: Tags[number]) =>
+  typeof tag === 'object' && (tag.format === 'TIME' || tag.tag.endsWith(':timestamp'));
+
+/** kubectl reads YAML 1.1, in which `yes` is true and `0440` is octal, but leaves dates and `1:30` as text. */
+const AS_KUBECTL = { version: '1.1', customTags: (tags: Tags) => tags.filter((tag) => !isTime(tag)) } as const;
 
 export interface Manifest {
   /** Where it begins, as `file:line`. */
@@ -48,7 +54,9 @@ async function readText(source: string): Promise<string> {
 
 export function parseManifests(text: string, name: string): ManifestFile {
   const lineCounter = new LineCounter();
-  const documents: Document[] = parseAllDocuments(text, { lineCounter, merge: true });
+  // To kubectl a lone carriage return ends a line. The library would read on, to the end of a comment too.
+  const lines = text.replaceAll(/\r\n?/g, '\n');
+  const documents: Document[] = parseAllDocuments(lines, { lineCounter, ...AS_KUBECTL });
   const manifestsIn = (node: unknown, document: Document): Manifest[] => {
     if (!isMap(node)) throw new Error('it holds something that is not a Kubernetes object');
     const value: unknown = node.toJS(document, { maxAliasCount: limits.aliases });
@@ -60,16 +68,20 @@ export function parseManifests(text: string, name: string): ManifestFile {
     const { line } = lineCounter.linePos(node.range?.[0] ?? 0);
     return [{ origin: `${name}:${line}`, value, node, document }];
   };
-  documents.forEach(check);
+  for (const document of documents) check(document, lines);
   const manifests = documents
     .filter((document) => isMap(document.contents) || document.toJS() !== null)
     .flatMap((document) => manifestsIn(document.contents, document));
   return { documents, manifests };
 }
 
-function check(document: Document): void {
+function check(document: Document, text: string): void {
   const [error] = document.errors;
-  if (error) throw new Error(error.message.split(':\n')[0]);
+  if (error) {
+    const unseen = text.split('\n').findIndex((line) => line.includes('\u00a0'));
+    const hint = unseen < 0 ? '' : `; line ${unseen + 1} has a no-break space, which YAML does not take for a space`;
+    throw new Error(`${error.message.split(':\n')[0]}${hint}`);
+  }
   let aliases = 0;
   visit(document, {
     Alias(_key, alias, ancestors) {

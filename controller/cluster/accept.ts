@@ -5,7 +5,9 @@ import { configMaps } from '../../shared/kubernetes/kinds.ts';
 import { acceptedSpecName } from '../../shared/names.ts';
 import { listed, stalled, type Reason } from '../../shared/reason.ts';
 import type { Context } from '../manager/context.ts';
+import { takenNames } from './free-names.ts';
 import { ownedMetadata } from './render/metadata.ts';
+import { statusOf } from './status.ts';
 
 const SPEC = 'spec.json';
 
@@ -22,6 +24,8 @@ export async function accept(
   const { data: spec, error } = clusterSpec.safeParse(resource.spec);
   if (spec) {
     const cluster = { ...identity, spec };
+    const taken = await takenNames(context, cluster, statusOf(resource).clusterUUID !== undefined);
+    if (taken) return { problem: taken };
     const metadata = ownedMetadata(cluster, acceptedSpecName(name));
     await context.ensure(configMaps, { metadata, data: { [SPEC]: JSON.stringify(resource.spec) } });
     return { cluster };

@@ -32,7 +32,7 @@ function project(live: unknown, wanted: unknown): unknown {
   );
 }
 
-const isOurs = ({ metadata: live }: Stored<Resource>, { metadata: wanted }: Manifest<Resource>) =>
+export const isOurs = ({ metadata: live }: Stored<Resource>, { metadata: wanted }: Manifest<Resource>) =>
   (live.labels?.[labels.managedBy] === OPERATOR && live.labels[labels.cluster] === wanted.labels?.[labels.cluster]) ||
   live.ownerReferences?.some(({ uid }) => wanted.ownerReferences?.some((owner) => owner.uid === uid));
 

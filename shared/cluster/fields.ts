@@ -5,15 +5,23 @@ import type { Plain } from '../kubernetes/api.ts';
 /** A Kubernetes type that we pass on as it is. The API server checks it when the pod is created. */
 export const embedded = <T>() => z.looseObject({}) as unknown as z.ZodType<Plain<T>>;
 
-export const stringMap = z.record(z.string(), z.string());
 export const scalar = z.union([z.string(), z.number(), z.boolean()]);
+
+/** YAML makes a number or a boolean of an unquoted `1234` or `true`. */
+export const text = scalar.transform(String);
+export const stringMap = z.record(z.string(), text);
+
+/** Like `text`, where not every string will do. The API server checks only what is written as a string. */
+export const textLike = (form: z.ZodString) => z.union([form, z.number(), z.boolean()]).transform(String).pipe(form);
 
 export const labelMap = z.record(
   z.string(),
-  z
-    .string()
-    .max(63)
-    .regex(/^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$/),
+  textLike(
+    z
+      .string()
+      .max(63)
+      .regex(/^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$/),
+  ),
 );
 
 export const dnsLabel = z
@@ -58,7 +66,7 @@ export const placementFields = {
   nodeSelector: stringMap.optional().describe('Labels that a Kubernetes node must have to run these pods.'),
   tolerations: z.array(embedded<k8s.V1Toleration>()).optional().describe('Tolerations, as in a pod.'),
   affinity: embedded<k8s.V1Affinity>().optional().describe('Affinity, as in a pod.'),
-  priorityClassName: z.string().optional().describe('The PriorityClass of the pods.'),
+  priorityClassName: text.optional().describe('The PriorityClass of the pods.'),
   labels: labelMap.optional().describe("Extra labels for the pods. They cannot replace the operator's own."),
   annotations: stringMap.optional().describe('Extra annotations for the pods.'),
 };

@@ -2,13 +2,25 @@ import type * as k8s from '@kubernetes/client-node';
 import { z } from 'zod';
 import { snapshotRepositories } from '../backup/cluster-fields.ts';
 import { exactlyOneOf, keyedBy, validations } from '../crd/rules.ts';
-import { absolutePath, dnsLabel, embedded, ignoredObject, objectName, pullFields, stringMap } from './fields.ts';
+import {
+  absolutePath,
+  dnsLabel,
+  embedded,
+  ignoredObject,
+  objectName,
+  pullFields,
+  stringMap,
+  text,
+  textLike,
+} from './fields.ts';
 import { nodeSettings } from './settings.ts';
 
 export const TRANSPORT_PORT = 9300;
 
 /** Our own volumes are `data` and those that begin with this. */
 export const VOLUME_PREFIX = 'operator-';
+
+export const OLDEST_VERSION = '2.19.0';
 
 const version = z
   .string()
@@ -19,7 +31,7 @@ const version = z
         rule: "self.matches('^(0|[1-9][0-9]*)([.](0|[1-9][0-9]*)){2}$')",
         message: 'must be an exact version, such as 3.5.0',
       },
-      { rule: "!self.matches('^([01]|2[.]([0-9]|1[0-8]))[.]')", message: 'must be 2.19.0 or later' },
+      { rule: "!self.matches('^([01]|2[.]([0-9]|1[0-8]))[.]')", message: `must be ${OLDEST_VERSION} or later` },
     ),
   );
 
@@ -40,7 +52,7 @@ const additionalVolume = z
   .object({
     name: dnsLabel.describe('The name of the volume.'),
     path: absolutePath.describe('Where the node sees it.'),
-    subPath: z.string().optional().describe('Mount only this part of the volume.'),
+    subPath: text.optional().describe('Mount only this part of the volume.'),
     restartPods: z.boolean().optional().describe('Restart the nodes in turn when its Secret or ConfigMap changes.'),
     ...volumeSources,
   })
@@ -55,7 +67,7 @@ const additionalVolume = z
 const keystoreEntry = z.object({
   secret: z.object({ name: objectName.describe('The name of the Secret.') }).describe('A Secret of secure settings.'),
   keyMappings: z
-    .record(z.string(), z.string().regex(/^[-A-Za-z0-9_.]+$/))
+    .record(z.string(), textLike(z.string().regex(/^[-A-Za-z0-9_.]+$/)))
     .optional()
     .describe('From keys of the Secret to names of settings. When given, only these keys are loaded.'),
 });
@@ -89,7 +101,7 @@ export const generalSpec = z.object({
   annotations: stringMap.optional().describe('Annotations for the Services.'),
   operatorClusterURL: z
     .string()
-    .regex(/^[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?$/)
+    .regex(/^([A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?)?$/)
     .optional()
     .describe('A host or host:port that workers use in place of the Services.'),
   additionalConfig: nodeSettings.optional().describe('Settings for opensearch.yml of every node.'),
@@ -108,7 +120,7 @@ export const generalSpec = z.object({
   drainDataNodes: z.boolean().optional().describe('Move all shards off a node before each restart.'),
   command: z.string().optional().describe("A shell command that starts the node, in place of the image's entry point."),
   opensearchHome: absolutePath.optional().describe('Where the image holds OpenSearch. Default: /usr/share/opensearch.'),
-  serviceAccount: z.string().optional().describe('The ServiceAccount of node pods. Its token is not mounted.'),
+  serviceAccount: text.optional().describe('The ServiceAccount of node pods. Its token is not mounted.'),
   podSecurityContext: embedded<k8s.V1PodSecurityContext>().optional().describe('Fields to override in node pods.'),
   securityContext: embedded<k8s.V1SecurityContext>().optional().describe('Fields to override in their containers.'),
   hostAliases: z.array(embedded<k8s.V1HostAlias>()).optional().describe('Entries for /etc/hosts, as in a pod.'),

@@ -8,9 +8,9 @@ import {
   labelMap,
   placementFields,
   resources,
-  scalar,
   SIZE,
   stringMap,
+  text,
 } from './fields.ts';
 import { nodeSettings } from './settings.ts';
 
@@ -46,7 +46,7 @@ const persistence = z
   .object({
     pvc: z
       .object({
-        storageClass: z.string().optional().describe("The StorageClass. Default: the Kubernetes cluster's own."),
+        storageClass: text.optional().describe("The StorageClass. Default: the Kubernetes cluster's own."),
         accessModes: z
           .array(z.enum(['ReadWriteOnce', 'ReadWriteOncePod', 'ReadWriteMany']))
           .min(1)
@@ -88,7 +88,7 @@ const timing = z.object({
   successThreshold: z.int().min(0).max(1).optional().describe('Kubernetes allows only 1 for this probe.'),
 });
 
-const command = z.array(z.string()).optional().describe('A command to run in place of the default check.');
+const command = z.array(text).optional().describe('A command to run in place of the default check.');
 
 const probes = z.object({
   startup: timing.extend({ command }).optional().describe('Passes once the node listens for HTTP.'),
@@ -101,7 +101,7 @@ const probes = z.object({
 
 const variable = z.object({
   name: z.string().min(1).describe('The name of the variable.'),
-  value: scalar.transform(String).optional().describe('Its value.'),
+  value: text.optional().describe('Its value.'),
   valueFrom: embedded<k8s.V1EnvVarSource>().optional().describe('Where to read its value, as in a container.'),
 });
 

@@ -40,6 +40,8 @@ export interface Given {
   secure?: boolean;
   /** Merged over the rest. */
   spec?: object;
+  /** Applied as it is, in place of all the above but `name`. */
+  manifest?: object;
   /** Secrets, quotas and the like, applied to the namespace first. */
   objects?: object[];
   podSecurity?: 'restricted' | 'baseline' | 'privileged';
@@ -54,7 +56,7 @@ export async function applyCluster(given: Given = {}) {
     nodePools: pools,
     ...(secure ? {} : { security: { enabled: false } }),
   };
-  const manifest = {
+  const manifest = given.manifest ?? {
     apiVersion: API_VERSION,
     kind: 'OpenSearchCluster',
     metadata: { name },

@@ -3,37 +3,25 @@ import type { Kind, Resource, Stored } from '../../../shared/kubernetes/api.ts';
 import { claims, configMaps, statefulSets, type OwnerReference } from '../../../shared/kubernetes/kinds.ts';
 import { bootstrapName, claimName, clusterLabels, labels, statefulSetName } from '../../../shared/names.ts';
 import type { Context } from '../../manager/context.ts';
-import { NotOurs } from '../../manager/ensure.ts';
-import { isDoomed, poolOf } from '../observe/objects.ts';
+import { isNumbered, missingPools } from '../free-names.ts';
+import { isDoomed } from '../observe/objects.ts';
 import { ofPools } from '../observe/observe.ts';
-
-const belongsTo = ({ metadata }: Resource, cluster: Cluster) => metadata?.labels?.[labels.cluster] === cluster.name;
 
 /**
  * A StatefulSet takes claims by name, whoever made them. So before a pool is created, claims of its names get our
  * labels, and the planner sees them and forms no new cluster over them.
  */
 export async function claimNames(context: Context, cluster: Cluster) {
-  const { kubernetes } = context;
-  const { name, namespace, spec } = cluster;
-  const existing = ofPools(context, statefulSets, cluster).map(poolOf);
-  const missing = spec.nodePools.map(({ component }) => component).filter((pool) => !existing.includes(pool));
+  const missing = missingPools(context, cluster);
   if (missing.length === 0) return;
-
-  const all = await kubernetes.list(claims, namespace);
+  const all = await context.kubernetes.list(claims, cluster.namespace);
+  const unclaimed = all.filter(({ metadata }) => !metadata.labels?.[labels.cluster]);
   for (const pool of missing) {
-    const ours = { ...clusterLabels(name), [labels.pool]: pool };
-    const notOurs = (kind: Kind<Resource>, { metadata }: Stored<Resource>) =>
-      new NotOurs(kind, { metadata: { ...metadata, labels: ours } });
-    const set = await kubernetes.get(statefulSets, { name: statefulSetName(name, pool), namespace });
-    if (set && !belongsTo(set, cluster)) throw notOurs(statefulSets, set);
-
-    const pattern = new RegExp(`^${claimName(statefulSetName(name, pool))}-\\d+$`);
-    for (const claim of all.filter((found) => pattern.test(found.metadata.name) && !belongsTo(found, cluster))) {
-      if (claim.metadata.labels?.[labels.cluster]) throw notOurs(claims, claim);
-      await kubernetes.patch(claims, claim.metadata, {
-        metadata: { resourceVersion: claim.metadata.resourceVersion, labels: ours },
-      });
+    const stem = claimName(statefulSetName(cluster.name, pool));
+    const ours = { ...clusterLabels(cluster.name), [labels.pool]: pool };
+    for (const { metadata } of unclaimed.filter((claim) => isNumbered(stem, claim))) {
+      const { resourceVersion } = metadata;
+      await context.kubernetes.patch(claims, metadata, { metadata: { resourceVersion, labels: ours } });
     }
   }
 }

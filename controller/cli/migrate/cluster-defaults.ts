@@ -1,0 +1,88 @@
+/** The other operator's defaults, written out where ours differ. */
+import { major } from 'semver';
+import { securityEnabled } from '../../../shared/cluster/security-spec.ts';
+import type { ClusterSpec, PoolSpec } from '../../../shared/cluster/spec.ts';
+import { type Finding, note, type Path, set } from './finding.ts';
+
+export interface Source {
+  name: string;
+  spec: ClusterSpec;
+  /** It is of `opensearch.opster.io`. */
+  older: boolean;
+  /** Everything that was given to the command, as JSON. */
+  input: string;
+}
+
+const SECURITY = ['spec', 'security'];
+
+function securitySwitch({ spec: { security, nodePools }, older }: Source): Finding[] {
+  if (!securityEnabled(security) || security.enabled) return [];
+  const disables = ({ env }: PoolSpec) =>
+    env?.some(({ name, value }) => name === 'DISABLE_SECURITY_PLUGIN' && value === 'true');
+  const off = (cause: string) => [
+    set(
+      [...SECURITY, 'enabled'],
+      false,
+      `${cause}, so the cluster ran with no TLS and no passwords. Remove this line to secure it`,
+    ),
+  ];
+  if (nodePools.every(disables)) return off('every pool sets DISABLE_SECURITY_PLUGIN');
+  if (security.tls?.http) return [];
+  if (!older) return off('there is no security.tls.http');
+  const why =
+    "stays on, with generated certificates in place of the image's demo ones, which release 2 of the other operator " +
+    'used. If this cluster ran without security, as it does under release 3, set security.enabled to false';
+  return [note(SECURITY, why)];
+}
+
+function hotReload({ spec: { general, security } }: Source): Finding[] {
+  const { http, transport } = security.tls ?? {};
+  const chosen = http?.enableHotReload ?? transport?.enableHotReload;
+  if (!http || !securityEnabled(security) || chosen !== undefined || major(general.version) >= 3) return [];
+  const why = 'nodes loaded certificates only when they started. Remove this line to renew without restarts';
+  return [set([...SECURITY, 'tls', 'http', 'enableHotReload'], false, why)];
+}
+
+function heap({ jvm, resources }: PoolSpec, at: Path): Finding[] {
+  if (resources?.requests?.memory || !resources?.limits?.memory || /-Xm[sx]/.test(jvm ?? '')) return [];
+  const why = 'that was the heap without a memory request; here it would be half the limit';
+  return [set([...at, 'jvm'], `${jvm ?? ''} -Xms512M -Xmx512M`.trim(), why)];
+}
+
+const THEIR_PROBES = {
+  startup: { periodSeconds: 20, failureThreshold: 10 },
+  liveness: { periodSeconds: 20, failureThreshold: 10 },
+  readiness: { periodSeconds: 30, failureThreshold: 5 },
+};
+
+/** A probe's patience is the product of the two, so one that was chosen needs its old partner. */
+const probeTimings = ({ probes }: PoolSpec, at: Path) =>
+  (['startup', 'liveness', 'readiness'] as const).flatMap((probe) => {
+    const { periodSeconds, failureThreshold } = probes?.[probe] ?? {};
+    if (Boolean(periodSeconds) === Boolean(failureThreshold)) return [];
+    const field = periodSeconds ? 'failureThreshold' : 'periodSeconds';
+    return set([...at, 'probes', probe, field], THEIR_PROBES[probe][field], 'the probe then waits as long as it did');
+  });
+
+/** Selectors are left as they are: our cluster label is on the pods of Jobs too, which an anti-affinity must not meet. */
+function podLabels({ name, input }: Source, pool: PoolSpec, at: Path): Finding[] {
+  const theirs = ['opensearch.org', 'opster.io'].flatMap((prefix): [string, string][] => [
+    [`${prefix}/opensearch-cluster`, name],
+    [`${prefix}/opensearch-nodepool`, pool.component],
+  ]);
+  if (pool.roles.includes('cluster_manager')) theirs.push(['opensearch.role', 'cluster_manager']);
+  return theirs
+    .filter(([label]) => input.includes(`"${label}"`) && pool.labels?.[label] === undefined)
+    .map(([label, value]) =>
+      set([...at, 'labels', label], value, 'the pods had this label, and the input refers to it'),
+    );
+}
+
+export const clusterDefaults = (source: Source): Finding[] => [
+  ...securitySwitch(source),
+  ...hotReload(source),
+  ...source.spec.nodePools.flatMap((pool, index) => {
+    const at = ['spec', 'nodePools', index];
+    return [...heap(pool, at), ...probeTimings(pool, at), ...podLabels(source, pool, at)];
+  }),
+];

@@ -1,0 +1,83 @@
+/** What no field can make the same, and the commonest reasons for which the API server would refuse a cluster. */
+import { flattenObject } from 'es-toolkit';
+import { lt, valid } from 'semver';
+import { clusterDefinition, MAX_CLUSTER_NAME } from '../../../shared/cluster/definition.ts';
+import { OLDEST_VERSION } from '../../../shared/cluster/general-spec.ts';
+import { ignoredFields } from '../../../shared/cluster/ignored.ts';
+import { securityEnabled } from '../../../shared/cluster/security-spec.ts';
+import type { Schema } from '../../../shared/crd/structural.ts';
+import type { Source } from './cluster-defaults.ts';
+import { type Finding, note, refuse } from './finding.ts';
+import { schemaOf } from './fit.ts';
+
+const THEIR_FILES = /\/mnt\/admin-credentials|\btls-(http|transport)\//;
+
+const when = (condition: unknown, finding: Finding) => (condition ? [finding] : []);
+
+export function clusterRefusals({ name, spec: { general, nodePools } }: Source): Finding[] {
+  const { version } = general;
+  const exact = valid(version) === version && /^[\d.]+$/.test(version);
+  const tooOld = `${version} is older than ${OLDEST_VERSION}. Upgrade the cluster with the other operator first.`;
+  return [
+    ...when(
+      !exact,
+      refuse(['spec', 'general', 'version'], `${JSON.stringify(version)} is not an exact version, such as 3.5.0`),
+    ),
+    ...when(exact && lt(version, OLDEST_VERSION), refuse(['spec', 'general', 'version'], tooOld)),
+    ...when(
+      name.length > MAX_CLUSTER_NAME,
+      refuse(['metadata', 'name'], `may have at most ${MAX_CLUSTER_NAME} characters`),
+    ),
+    ...when(
+      !nodePools.some(({ replicas, roles }) => replicas > 0 && roles.includes('cluster_manager')),
+      refuse(['spec', 'nodePools'], 'one pool needs the role cluster_manager and at least one replica'),
+    ),
+  ];
+}
+
+function ignored(path: string[]) {
+  const spec = schemaOf(clusterDefinition);
+  const field = path.slice(1).reduce<Schema | undefined>((parent, key) => parent?.properties?.[key], spec);
+  return note(path, String(field?.description).replace('Accepted and ignored', 'has no effect'));
+}
+
+export function clusterNotes({ spec }: Source): Finding[] {
+  const { general, security, nodePools } = spec;
+  // It is on by default there, so a manifest that does not name it relies on it.
+  const asRun = { ...spec, general: { ...general, setVMMaxMapCount: general.setVMMaxMapCount ?? true } };
+  const neverRenewed = (['transport', 'http'] as const).filter((port) => {
+    const { generate, rotateDaysBeforeExpiry = -1 } = security.tls?.[port] ?? {};
+    return securityEnabled(security) && generate && rotateDaysBeforeExpiry < 1;
+  });
+  const theirFiles = Object.entries(flattenObject(spec, { delimiter: '\0' })).filter(
+    ([path, text]) => THEIR_FILES.test(String(text)) && !path.includes('additionalVolumes'),
+  );
+  return [
+    ...ignoredFields(asRun).map((path) => ignored(path.split('.'))),
+    ...neverRenewed.map((port) =>
+      note(['spec', 'security', 'tls', port], 'the certificate is now renewed when a third of its duration is left'),
+    ),
+    ...when(
+      general.serviceAccount,
+      note(
+        ['spec', 'general', 'serviceAccount'],
+        'its token is not mounted. Project one in additionalVolumes if a plugin needs it',
+      ),
+    ),
+    ...nodePools.flatMap(({ persistence }, index) =>
+      when(
+        persistence?.hostPath,
+        note(
+          ['spec', 'nodePools', index, 'persistence', 'hostPath'],
+          'each node keeps its data in <path>/<namespace>.<pod>. Move the data there first, or the nodes start empty',
+        ),
+      ),
+    ),
+    ...theirFiles.map(([path]) =>
+      note(
+        ['spec', ...path.split('\0').map((key) => (/^\d+$/.test(key) ? Number(key) : key))],
+        'names a file that only the other operator mounts. Mount its Secret with additionalVolumes',
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,56 @@
+import { get } from 'es-toolkit/compat';
+import type { z } from 'zod';
+import { clusterDefinition } from '../../../shared/cluster/definition.ts';
+import type { ClusterSpec } from '../../../shared/cluster/spec.ts';
+import type { Definition } from '../../../shared/crd/definition.ts';
+import type { Manifest } from '../manifest-file.ts';
+import { clusterDefaults } from './cluster-defaults.ts';
+import { clusterNotes, clusterRefusals } from './cluster-notes.ts';
+import { clusterRepairs } from './cluster-repairs.ts';
+import { envelope, OLDER_API } from './envelope.ts';
+import { type Finding, note, type Path, refuse, set } from './finding.ts';
+import { fit, schemaOf, withoutEmptyKeys } from './fit.ts';
+import { edit } from './tree.ts';
+
+export const valueOf = ({ node, document }: Manifest) =>
+  node.toJS(document, { maxAliasCount: -1 }) as Manifest['value'];
+
+function refusalOf({ path, message }: z.core.$ZodIssue, spec: unknown): Finding {
+  const found: unknown = path.length > 0 ? get(spec, path) : spec;
+  const at = ['spec', ...(path as Path)];
+  if (found === undefined || found === null) return refuse(at, message.includes('received') ? 'is needed' : message);
+  if (typeof found === 'object') return refuse(at, message);
+  const hint = typeof found === 'string' && /^(\d+|true|false)$/.test(found) ? '. Write it without quotes.' : '';
+  return refuse(at, `${JSON.stringify(found)} cannot be used. ${message}${hint}`);
+}
+
+/** Only an export shows that the other operator made the object. Without that proof, nothing is taken over. */
+const adoption = ({ value }: Manifest) =>
+  get(value, 'status.state') === 'CREATED'
+    ? [set(['spec', 'adoptExisting'], true, 'its status shows that the other operator made this object in OpenSearch')]
+    : [];
+
+/** Edits one of the other operator's manifests into ours. After a refusal, what is left of it is of no use. */
+export function convert(manifest: Manifest, definition: Definition, input: string): Finding[] {
+  const { value } = manifest;
+  const findings: Finding[] = [];
+  const take = (more: Finding[]) => {
+    findings.push(...more);
+    if (edit(manifest, more))
+      findings.push(note(['spec'], 'aliases are written out, because a shared part had to change'));
+  };
+  const refused = () => findings.some(({ action }) => action === 'refuse');
+
+  take([...envelope(manifest), ...fit(manifest, schemaOf(definition), value.spec, ['spec'])]);
+  take(definition === clusterDefinition ? clusterRepairs(manifest) : adoption(manifest));
+  const spec = withoutEmptyKeys(schemaOf(definition), valueOf(manifest).spec);
+  const { data, error } = definition.spec.safeParse(spec);
+  take(error?.issues.map((issue) => refusalOf(issue, spec)) ?? []);
+  if (refused() || definition !== clusterDefinition) return findings;
+
+  const name = String(get(value, 'metadata.name'));
+  const source = { name, spec: data as ClusterSpec, older: value.apiVersion === OLDER_API, input };
+  take(clusterRefusals(source));
+  if (!refused()) take([...clusterDefaults(source), ...clusterNotes(source)]);
+  return findings;
+}

@@ -1,0 +1,27 @@
+export type Path = (string | number)[];
+
+/** What `migrate` does about one field. `why` is told to the user; only a matter of form goes without. */
+export type Finding = { path: Path } & (
+  | { action: 'set'; value: string | number | boolean; why?: string }
+  | { action: 'remove'; why?: string }
+  | { action: 'note' | 'refuse'; why: string }
+);
+
+export const set = (path: Path, value: string | number | boolean, why?: string): Finding => ({
+  action: 'set',
+  path,
+  value,
+  why,
+});
+export const remove = (path: Path, why?: string): Finding => ({ action: 'remove', path, why });
+export const note = (path: Path, why: string): Finding => ({ action: 'note', path, why });
+export const refuse = (path: Path, why: string): Finding => ({ action: 'refuse', path, why });
+
+const step = (key: Path[number]) =>
+  typeof key === 'string' && /^\w+$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+
+export function describe(finding: Finding): string {
+  const field = finding.path.map(step).join('').replace(/^\./, '');
+  if (finding.action === 'set') return `${field} is set to ${JSON.stringify(finding.value)}: ${finding.why}`;
+  return `${field}${finding.action === 'remove' ? ' is left out' : ''}: ${finding.why}`;
+}

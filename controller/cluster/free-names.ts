@@ -1,0 +1,95 @@
+import { compact, difference } from 'es-toolkit';
+import { type Cluster, clusters } from '../../shared/cluster/resource.ts';
+import { securityEnabled } from '../../shared/cluster/security-spec.ts';
+import type { Kind, Manifest, Resource, Stored } from '../../shared/kubernetes/api.ts';
+import * as kinds from '../../shared/kubernetes/kinds.ts';
+import { acceptedSpecName, bootstrapName, claimName, labels, statefulSetName, workerName } from '../../shared/names.ts';
+import { listed, type Reason, stalled } from '../../shared/reason.ts';
+import type { Context } from '../manager/context.ts';
+import { isOurs } from '../manager/ensure.ts';
+import { secretNames } from '../security/names.ts';
+import { poolOf } from './observe/objects.ts';
+import { ofPools } from './observe/observe.ts';
+import { renderBudgets } from './render/budgets.ts';
+import { ownedMetadata } from './render/metadata.ts';
+import { renderServices } from './render/services.ts';
+
+type Wanted = [Kind<Resource>, string[]];
+
+const namesOf = (objects: Manifest<Resource>[]) => objects.map(({ metadata }) => metadata.name);
+const componentsOf = ({ spec }: Cluster) => spec.nodePools.map(({ component }) => component);
+const isForeign = (object: Stored<Resource>, cluster: Cluster) =>
+  !isOurs(object, { metadata: ownedMetadata(cluster, '') });
+
+/** The pools that have no StatefulSet yet. */
+export const missingPools = (context: Context, cluster: Cluster) =>
+  difference(componentsOf(cluster), compact(ofPools(context, kinds.statefulSets, cluster).map(poolOf)));
+
+export const isNumbered = (stem: string, { metadata }: Stored<Resource>) =>
+  new RegExp(`^${stem}-\\d+$`).test(metadata.name);
+
+/** Of Secrets, only the operator's own state: a CA or a password that is there already is an input. */
+function fixedNames(cluster: Cluster): Wanted[] {
+  const { name, spec } = cluster;
+  const { ledger, node, worker } = secretNames(name);
+  return [
+    [kinds.services, namesOf(renderServices(cluster, { pools: componentsOf(cluster), onlyManagers: false }))],
+    [kinds.budgets, namesOf(renderBudgets(cluster, { open: false, disrupting: false }))],
+    [kinds.configMaps, [acceptedSpecName(name), bootstrapName(name)]],
+    [kinds.secrets, securityEnabled(spec.security) ? [ledger, node, worker] : []],
+    ...[kinds.serviceAccounts, kinds.roles, kinds.roleBindings].map((kind): Wanted => [kind, [workerName(name)]]),
+  ];
+}
+
+async function takenObjects({ cache, kubernetes }: Context, cluster: Cluster, [kind, names]: Wanted) {
+  const taken = names.map(async (name) => {
+    const ref = { name, namespace: cluster.namespace };
+    const live = (cache.has(kind) ? cache.get(kind, ref) : undefined) ?? (await kubernetes.get(kind, ref));
+    return live && isForeign(live, cluster) && `${kind.kind} "${name}"`;
+  });
+  return compact(await Promise.all(taken));
+}
+
+/** A claim that nobody uses or owns is not taken: it is how a cluster's data is handed over. */
+async function takenNodes({ kubernetes }: Context, cluster: Cluster, sets: string[], isNew: boolean) {
+  const [pods, claims] = await Promise.all([
+    kubernetes.list(kinds.pods, cluster.namespace),
+    kubernetes.list(kinds.claims, cluster.namespace),
+  ]);
+  const strangers = pods.filter((pod) => isForeign(pod, cluster));
+  const running = strangers.filter(({ status }) => status?.phase !== 'Succeeded' && status?.phase !== 'Failed');
+  const holderOf = ({ metadata: { name, labels: marks, ownerReferences } }: Stored<kinds.Claim>) => {
+    const user = running.find(({ spec }) =>
+      spec?.volumes?.some((volume) => volume.persistentVolumeClaim?.claimName === name),
+    );
+    if (user) return `in use by pod "${user.metadata.name}"`;
+    const other = marks?.[labels.cluster] ?? cluster.name;
+    if (other !== cluster.name) return `of cluster "${other}"`;
+    const owner = ownerReferences?.find(({ apiVersion }) => apiVersion !== clusters.apiVersion);
+    return owner && `owned by ${owner.kind} "${owner.name}"`;
+  };
+  const held = claims
+    .filter((claim) => sets.some((set) => isNumbered(claimName(set), claim)) && (isNew || isForeign(claim, cluster)))
+    .map((claim) => holderOf(claim) && `claim "${claim.metadata.name}" (${holderOf(claim)})`);
+  const namesakes = strangers.filter((pod) => sets.some((set) => isNumbered(set, pod)));
+  return [...compact(held), ...namesakes.map(({ metadata }) => `Pod "${metadata.name}"`)];
+}
+
+/**
+ * Looks for other people's objects under the names of a new cluster, or of a new pool, before anything is written.
+ * Once every pool has its StatefulSet it asks the API server nothing, and `ensure` guards each single write.
+ */
+export async function takenNames(context: Context, cluster: Cluster, formed: boolean): Promise<Reason | undefined> {
+  const sets = missingPools(context, cluster).map((pool) => statefulSetName(cluster.name, pool));
+  const isNew = !formed && ofPools(context, kinds.statefulSets, cluster).length === 0;
+  if (sets.length === 0 || (cluster.spec.paused && !isNew)) return undefined;
+  const wanted: Wanted[] = [[kinds.statefulSets, sets], ...(isNew ? fixedNames(cluster) : [])];
+  const found = await Promise.all([
+    ...wanted.map((names) => takenObjects(context, cluster, names)),
+    takenNodes(context, cluster, sets, isNew),
+  ]);
+  const taken = found.flat();
+  if (taken.length === 0) return undefined;
+  const message = `Nothing is changed, because cluster "${cluster.name}" needs the names of objects that belong to somebody else: ${listed(taken, 20)}. Remove them, or choose other names.`;
+  return stalled('NameTaken', message);
+}
