@@ -8,6 +8,7 @@ resources:
   - namespace.yaml
   - definitions
   - operator
+# With the Prometheus Operator installed, add `components: [components/monitoring]`.
 # To use your own registry, add `newName` to both.
 images:
   - name: opensearch-job-operator/controller

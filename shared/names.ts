@@ -16,6 +16,8 @@ export const labels = {
   client: `${GROUP}/client`,
   /** On Jobs, their pods and their ConfigMaps. */
   operation: `${GROUP}/operation`,
+  /** On a resource that the HTTP API created: a digest of the caller and their `Idempotency-Key`. */
+  idempotencyKey: `${GROUP}/idempotency-key`,
 } as const;
 
 export const annotations = {
@@ -23,6 +25,10 @@ export const annotations = {
   applied: `${GROUP}/applied`,
   /** Beside `applied`: a digest of what the API server made of it, where that differs. */
   accepted: `${GROUP}/accepted`,
+  /** Beside the label `idempotencyKey`: a digest of the request that created the resource. */
+  createdBy: `${GROUP}/created-by-request`,
+  /** On a resource that the HTTP API changed: `<key>:<request>` digests of the latest changes that had a key. */
+  changedBy: `${GROUP}/changed-by-requests`,
   /** On a claim: the cluster whose data it holds. */
   clusterUuid: `${GROUP}/cluster-uuid`,
   /** On a claim: the highest version that has opened it. */

@@ -9,6 +9,7 @@ import { grantAccess } from '../jobs/access.ts';
 import { historyChores } from '../jobs/history.ts';
 import type { ReconcileContext } from '../manager/context.ts';
 import { NotOurs } from '../manager/ensure.ts';
+import { countEndedJobs } from '../metrics/jobs.ts';
 import { accept } from './accept.ts';
 import { claimNames, ownershipChores } from './act/ownership.ts';
 import { revisionChores, storeRevisions } from './act/revisions.ts';
@@ -116,6 +117,7 @@ async function runRound(context: ReconcileContext, resource: Resource) {
     ...(settled ? revisionChores(context, cluster, observed, revisions) : []),
   ];
   const stored = await publish(context, resource, report(refusals.get(keyOf(cluster))));
+  countEndedJobs(observed, decided.record);
   if (stored === resource && decided.steps.length + chores.length > 0) await confirm(context, resource);
 
   const kept = [

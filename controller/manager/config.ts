@@ -10,6 +10,12 @@ const LABEL = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
 
 const namespace = z.string().regex(new RegExp(`^${LABEL}$`), 'must be the name of a namespace');
 
+const port = z.int().min(0).max(65_535);
+
+const hostName = z
+  .string()
+  .regex(new RegExp(`^(\\*\\.)?${LABEL}(\\.${LABEL})*$`), 'must be a DNS name or an IPv4 address');
+
 export const Config = z.object({
   /** Empty for all. */
   namespaces: z.array(namespace).max(100).transform(uniq).default([]),
@@ -41,13 +47,25 @@ export const Config = z.object({
   concurrency: z.int().min(1).max(256).default(16),
   resyncSeconds: z.int().min(1).max(86_400).default(600),
   leaseSeconds: z.int().min(3).max(600).default(15),
-  healthPort: z.int().min(0).max(65_535).default(8081),
+  healthPort: port.default(8081),
+  api: z
+    .object({
+      /** It reviews its callers' tokens, which takes a ClusterRole. */
+      enabled: z.boolean().default(true),
+      port: port.default(8443),
+      /** For the generated certificate, beside the names of the Service. */
+      names: z.array(hostName).max(50).default([]),
+      /** The user's own certificate, in the operator's namespace. */
+      tlsSecret: z.string().min(1).optional(),
+    })
+    .prefault({}),
 });
 export type Config = z.output<typeof Config>;
 
 export interface Flags extends Partial<Pick<Config, 'namespaces' | 'controllers' | 'services' | 'healthPort'>> {
   config?: string;
   workerImage?: string;
+  apiPort?: number;
   logFormat?: LogOptions['format'];
   logLevel?: string;
 }
@@ -72,9 +90,10 @@ function readSettings(file: string) {
   }
 }
 
-export function loadConfig({ config: file, workerImage, logFormat, logLevel, ...rest }: Flags): Config {
+export function loadConfig({ config: file, workerImage, apiPort, logFormat, logLevel, ...rest }: Flags): Config {
   const given = { ...(file && readSettings(file)), ...rest };
   if (workerImage !== undefined) merge(given, { worker: { image: workerImage } });
+  if (apiPort !== undefined) merge(given, { api: { port: apiPort } });
   if (logFormat) merge(given, { log: { format: logFormat } });
   if (logLevel) merge(given, { log: { level: logLevel } });
   const { data, error } = Config.safeParse(given);

@@ -1,5 +1,6 @@
 import { hasStatus, type Ref, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
 import { messageOf } from '../../shared/logging.ts';
+import { queueMeter } from '../metrics/work.ts';
 import type { Context, Controller } from './context.ts';
 import type { Following } from './follow.ts';
 import type { Informers } from './informers.ts';
@@ -31,6 +32,7 @@ export async function runController(
   const queue = createQueue({
     concurrency: config.concurrency,
     signal,
+    meter: queueMeter(controller.name),
 
     async work(key) {
       const follower = followers.get(key) ?? following.follower(() => queue.add(key));

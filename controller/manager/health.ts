@@ -1,12 +1,22 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type ServerResponse } from 'node:http';
+import { messageOf } from '../../shared/logging.ts';
+import { registry } from '../metrics/registry.ts';
+
+const sendMetrics = (response: ServerResponse) =>
+  registry.metrics().then(
+    (text) => response.writeHead(200, { 'content-type': registry.contentType }).end(text),
+    (error: unknown) => response.writeHead(500).end(`${messageOf(error)}\n`),
+  );
 
 /** `/healthz` answers while the process does; `/readyz` when `ready` says so. */
 export async function serveHealth(port: number, ready: () => boolean) {
   const server = createServer(({ url }, response) => {
     if (url === '/healthz' || (url === '/readyz' && ready())) response.end('ok\n');
-    else if (url === '/readyz') response.writeHead(503).end('stopping, or the Lease has not been read yet\n');
-    else response.writeHead(404).end('only /healthz and /readyz are served\n');
+    else if (url === '/readyz')
+      response.writeHead(503).end('stopping, or the Lease is not read or the API not up yet\n');
+    else if (url === '/metrics') void sendMetrics(response);
+    else response.writeHead(404).end('only /healthz, /readyz and /metrics are served\n');
   });
   await once(server.listen(port), 'listening');
   return server;

@@ -1,13 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'winston';
 import type { Client } from '../../shared/kubernetes/client.ts';
+import { measureLeader } from '../metrics/leader.ts';
+import { countRun } from '../metrics/work.ts';
 import type { Config } from './config.ts';
 import type { Context, Controller, Service } from './context.ts';
 import { runController } from './controllers.ts';
 import { createEnsure } from './ensure.ts';
 import { createFollowing } from './follow.ts';
 import { createInformers } from './informers.ts';
-import { publishStatus } from './status.ts';
+import { publishStatus, type Reporting } from './status.ts';
 import { type Part, supervise } from './supervisor.ts';
 import { aborted } from './timing.ts';
 import { trackWrites } from './writes.ts';
@@ -26,7 +28,7 @@ export interface Installation {
  * All that a leader does, until the signal aborts. The caches are filled only now, so that they hold everything that
  * the previous leader wrote.
  */
-export async function lead(installation: Installation, leading: () => boolean, signal: AbortSignal) {
+export async function lead(installation: Installation, leading: () => boolean, api: Reporting, signal: AbortSignal) {
   const { config, log, client, namespace, controllers, services } = installation;
   setMaxListeners(0, signal);
   const watching = { client, log, signal, namespaces: config.namespaces };
@@ -62,9 +64,12 @@ export async function lead(installation: Installation, leading: () => boolean, s
       name: `service.${service.name}`,
       watchers: watchersOf(service),
       intervalMs: service.intervalMs,
-      run: () => service.run({ ...context, log: log.child({ service: service.name }) }, signal),
+      run: () =>
+        countRun(service.name, () => service.run({ ...context, log: log.child({ service: service.name }) }, signal)),
     })),
   ];
   const supervised = parts.map((part) => supervise(part, log, signal));
-  await Promise.all([publishStatus(context, namespace, supervised, signal), ...supervised.map((part) => part.stopped)]);
+  const reporting = [...supervised, api];
+  measureLeader({ cache: informers.cache, parts: reporting, leading });
+  await Promise.all([publishStatus(context, namespace, reporting, signal), ...supervised.map((part) => part.stopped)]);
 }

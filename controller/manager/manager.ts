@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Kubernetes } from '../../shared/kubernetes/api.ts';
 import { messageOf } from '../../shared/logging.ts';
+import { startApi } from '../api/server.ts';
 import { createElection } from './election.ts';
 import { serveHealth } from './health.ts';
 import { type Installation, lead } from './lead.ts';
@@ -16,13 +17,14 @@ const GRACE_MS = 1000;
 export async function runManager(installation: Installation & { leaseClient: Kubernetes }, signal: AbortSignal) {
   const { config, log, namespace, leaseClient } = installation;
   const election = createElection({ kubernetes: leaseClient, log, namespace, leaseSeconds: config.leaseSeconds });
-  const health = await serveHealth(config.healthPort, () => election.hasSeenLease() && !signal.aborted);
+  const api = startApi(installation, signal);
+  const health = await serveHealth(config.healthPort, () => election.hasSeenLease() && api.ready() && !signal.aborted);
   try {
     await election.win(signal);
     if (!signal.aborted) {
       log.info(`Leading as ${election.identity}, for ${config.namespaces.join(', ') || 'all namespaces'}.`);
       const term = new AbortController();
-      const work = lead(installation, election.leading, term.signal);
+      const work = lead(installation, election.leading, api, term.signal);
       const holding = election.hold(term.signal);
       await Promise.race([aborted(signal), holding, work]).finally(() => term.abort());
       if (!signal.aborted) throw new Error('Lost the Lease, or could not renew it in time. Another replica may lead.');
@@ -31,6 +33,7 @@ export async function runManager(installation: Installation & { leaseClient: Kub
     if (election.leading()) {
       await election.release().catch((error: unknown) => log.warn(`Cannot release the Lease: ${messageOf(error)}`));
     }
+    await api.close(GRACE_MS);
     log.info('Stopped.');
   } finally {
     health.close();

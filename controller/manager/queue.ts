@@ -1,5 +1,14 @@
 import { backOff } from './timing.ts';
 
+export interface Meter {
+  /** Told whenever the number of waiting keys may have changed. */
+  depth(keys: number): void;
+  waited(seconds: number): void;
+  worked(seconds: number, outcome: 'succeeded' | 'failed'): void;
+}
+
+const secondsSince = (time: number) => (performance.now() - time) / 1000;
+
 interface Options {
   concurrency: number;
   signal: AbortSignal;
@@ -7,32 +16,39 @@ interface Options {
   work(key: string): Promise<number | undefined>;
   /** Told of each throw. Returns the longest that the retry may wait. */
   failed(key: string, error: unknown, failures: number): number;
+  meter?: Meter;
 }
 
 /** First come, first served. A key waits at most once and never runs twice at a time. */
 export function createQueue(options: Options) {
-  const { concurrency, signal } = options;
-  const waiting = new Set<string>();
+  const { concurrency, signal, meter } = options;
+  /** Since when. */
+  const waiting = new Map<string, number>();
   const running = new Map<string, Promise<void>>();
   const timers = new Map<string, NodeJS.Timeout>();
   const failuresOf = new Map<string, number>();
 
   async function attempt(key: string) {
+    const started = performance.now();
     try {
       const delay = await options.work(key);
+      meter?.worked(secondsSince(started), 'succeeded');
       failuresOf.delete(key);
       return delay;
     } catch (error) {
+      meter?.worked(secondsSince(started), 'failed');
       const failures = (failuresOf.get(key) ?? 0) + 1;
       failuresOf.set(key, failures);
       return backOff(failures, options.failed(key, error, failures));
     }
   }
 
-  async function run(key: string) {
+  async function run(key: string, since: number) {
     // Events that arrive together become one run, and work that never waits cannot starve the process.
     await new Promise(setImmediate);
     waiting.delete(key);
+    meter?.depth(waiting.size);
+    meter?.waited(secondsSince(since));
     clearTimeout(timers.get(key));
     timers.delete(key);
     const delay = signal.aborted ? undefined : await attempt(key);
@@ -42,14 +58,15 @@ export function createQueue(options: Options) {
   }
 
   function dispatch() {
-    for (const key of waiting) {
+    for (const [key, since] of waiting) {
       if (signal.aborted || running.size >= concurrency) return;
-      if (!running.has(key)) running.set(key, run(key));
+      if (!running.has(key)) running.set(key, run(key, since));
     }
   }
 
   function add(key: string) {
-    waiting.add(key);
+    if (!waiting.has(key)) waiting.set(key, performance.now());
+    meter?.depth(waiting.size);
     dispatch();
   }
 

@@ -6,6 +6,12 @@ import { backOff, pause } from './timing.ts';
 
 export const STATUS_CONFIG_MAP = 'opensearch-operator-status';
 
+export interface Reporting {
+  name: string;
+  /** Undefined while it starts. */
+  status(): string | undefined;
+}
+
 const POLL_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
 
@@ -13,7 +19,7 @@ const LONGEST_RETRY_MS = 60_000;
 export async function publishStatus(
   { kubernetes, log }: Context,
   namespace: string,
-  parts: { name: string; status(): string | undefined }[],
+  parts: Reporting[],
   signal: AbortSignal,
 ) {
   const metadata = { namespace, name: STATUS_CONFIG_MAP };

@@ -6,7 +6,7 @@ import type { KeyPair } from '../../shared/jobs/security.ts';
 import { isRoot, keyFrom, pkcs8 } from './pem.ts';
 
 export const DAY_MS = 86_400_000;
-const CA_LIFETIME_MS = 3650 * DAY_MS;
+export const CA_LIFETIME_MS = 3650 * DAY_MS;
 
 /** A node whose clock is behind ours would refuse a certificate that begins now. */
 export const BACKDATE_MS = 300_000;
@@ -49,8 +49,12 @@ async function sign(content: Content, key: string, signerKey: string) {
   return new X509Certificate(certificate.toString('pem')).toString();
 }
 
-export async function createCa(commonName: string, now: number, lifetimeMs = CA_LIFETIME_MS): Promise<KeyPair> {
-  const key = newKey();
+export async function createCa(
+  commonName: string,
+  now: number,
+  lifetimeMs = CA_LIFETIME_MS,
+  key = newKey(),
+): Promise<KeyPair> {
   const name = new x509.Name([{ CN: [commonName] }]);
   const extensions = [
     new x509.BasicConstraintsExtension(true, undefined, true),

@@ -45,6 +45,8 @@ spec:
           ports:
             - name: health
               containerPort: 8081
+            - name: api
+              containerPort: 8443
           startupProbe:
             httpGet: { path: /healthz, port: health }
             periodSeconds: 1

@@ -6,6 +6,7 @@ resources:
   - account.yaml
   - clusters-role.yaml
   - nodes-role.yaml
+  - api.yaml
   - deployment.yaml
   - budget.yaml
 # The ConfigMap's name ends in a hash of its content, so a change restarts the controller.

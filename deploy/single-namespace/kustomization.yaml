@@ -22,6 +22,11 @@ patches:
       $patch: delete
       kind: ClusterRole
       metadata: { name: opensearch-operator-nodes }
+  - target: { name: opensearch-operator-api.* }
+    patch: |
+      $patch: delete
+      kind: Service
+      metadata: { name: opensearch-operator-api }
   - target: { kind: ClusterRole }
     options: { allowKindChange: true }
     patch: |

@@ -1,7 +1,7 @@
 import { OPERATOR } from '../names.ts';
 import { ApiError, hasStatus } from './api.ts';
 import type { Kind, Kubernetes, Manifest, Preconditions, Ref, Resource, Selectors, Stored } from './api.ts';
-import { loadKubeConfig, type Target } from './credentials.ts';
+import { loadKubeConfig, type Target, withoutCredentials } from './credentials.ts';
 import { createTransport, type Request } from './transport.ts';
 
 export interface Scope extends Selectors {
@@ -26,7 +26,7 @@ export interface Deletion<T extends Resource> {
   uid?: string;
 }
 
-/** What caches need beyond `Kubernetes`. */
+/** What caches and the HTTP API need beyond `Kubernetes`. */
 export interface Client extends Kubernetes {
   /** Of the pod, or of the kubeconfig's context. */
   namespace: string | undefined;
@@ -45,9 +45,13 @@ export interface Client extends Kubernetes {
     ref: Ref,
     options?: Preconditions & { orphan?: boolean },
   ): Promise<Deletion<T>>;
+  /** Sends a request as the bearer of a token, and gives the reply's text. */
+  sendAs(token: string, request: Call): Promise<string>;
+  /** Asks a question such as a TokenReview, which is answered and not stored. */
+  review<T extends Resource>(kind: Kind<T>, question: T): Promise<T>;
 }
 
-type Call = Omit<Request, 'timeoutMs'>;
+export type Call = Omit<Request, 'timeoutMs'>;
 type Page<T extends Resource> = { items: Stored<T>[]; metadata: { resourceVersion: string; continue?: string } };
 type WatchError = { type: 'ERROR'; object: { code: number; message: string } };
 
@@ -60,11 +64,11 @@ function segment(name: string) {
   return encodeURIComponent(name);
 }
 
-const collection = ({ apiVersion, plural }: Kind<Resource>, namespace?: string) =>
+export const collection = ({ apiVersion, plural }: Kind<Resource>, namespace?: string) =>
   `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}` +
   `${namespace === undefined ? '' : `/namespaces/${segment(namespace)}`}/${plural}`;
 
-const pathOf = (kind: Kind<Resource>, ref: Ref) => `${collection(kind, ref.namespace)}/${segment(ref.name)}`;
+export const pathOf = (kind: Kind<Resource>, ref: Ref) => `${collection(kind, ref.namespace)}/${segment(ref.name)}`;
 
 const typed = <T extends object>({ apiVersion, kind }: Kind<Resource>, object: T) => ({ ...object, apiVersion, kind });
 
@@ -93,6 +97,7 @@ const applying = (kind: Kind<Resource>, object: Manifest<Resource>, query = {}) 
 export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?: number } = {}): Client {
   const credentials = loadKubeConfig(target);
   const exchange = createTransport(credentials);
+  const relay = createTransport(withoutCredentials(credentials));
 
   const call = async <R>(request: Call) =>
     JSON.parse((await Array.fromAsync(exchange({ ...request, timeoutMs }))).join('')) as R;
@@ -152,6 +157,10 @@ export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?
         if (!next) return { items, resourceVersion: metadata.resourceVersion };
       }
     },
+
+    sendAs: async (token, request) => (await Array.fromAsync(relay({ ...request, token, timeoutMs }))).join(''),
+
+    review: async (kind, question) => call({ method: 'POST', path: collection(kind), body: typed(kind, question) }),
 
     currentVersion: async (kind, scope) => (await page(kind, scope, { limit: 1 })).metadata.resourceVersion,
 

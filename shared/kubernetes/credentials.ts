@@ -28,3 +28,10 @@ export function loadKubeConfig({ kubeconfig, context }: Target) {
   }
   return { config, cluster, namespace: config.getContextObject(config.currentContext)?.namespace };
 }
+
+/** The same server, reached with none of our credentials: a client certificate would outrank anybody's token. */
+export function withoutCredentials({ cluster }: ReturnType<typeof loadKubeConfig>) {
+  const config = new KubeConfig();
+  config.loadFromClusterAndUser(cluster, { name: 'nobody' });
+  return { config, cluster, namespace: undefined };
+}

@@ -15,6 +15,8 @@ export interface Request {
   body?: object;
   contentType?: string;
   accept?: string;
+  /** For a transport whose kubeconfig has no credentials. */
+  token?: string;
   /** For the whole call: every attempt, and the reading of the reply. */
   timeoutMs: number;
   signal?: AbortSignal;
@@ -40,7 +42,7 @@ export function createTransport({ config, cluster }: ReturnType<typeof loadKubeC
   const protocol = server.protocol === 'http:' ? http : https;
   const agent = new protocol.Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS });
 
-  async function send({ method, path, query = {}, body, contentType, accept }: Request, signal: AbortSignal) {
+  async function send({ method, path, query = {}, body, contentType, accept, token }: Request, signal: AbortSignal) {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)])).toString();
     const payload = body && Buffer.from(JSON.stringify(body));
@@ -52,6 +54,7 @@ export function createTransport({ config, cluster }: ReturnType<typeof loadKubeC
       headers: {
         accept: accept ?? 'application/json',
         'user-agent': OPERATOR,
+        ...(token && { authorization: `Bearer ${token}` }),
         ...(payload && { 'content-type': contentType ?? 'application/json', 'content-length': payload.length }),
       },
     };

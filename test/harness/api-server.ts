@@ -21,7 +21,7 @@ const START_SECONDS = 120;
 
 export type ApiServer = Awaited<ReturnType<typeof startApiServer>>;
 
-async function freePorts(count: number) {
+export async function freePorts(count: number) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
   await Promise.all(servers.map((server) => once(server, 'listening')));
   const ports = servers.map((server) => (server.address() as AddressInfo).port);
@@ -146,6 +146,8 @@ export async function startApiServer({ controllers = false } = {}) {
     url,
     /** The path of an administrator's kubeconfig. */
     kubeconfig,
+    /** An administrator's. */
+    token,
     kubectl,
     /** The path of a kubeconfig with no more rights than an existing ServiceAccount. */
     async kubeconfigFor(namespace: string, serviceAccount: string) {

@@ -13,6 +13,7 @@ export interface Endpoint {
   servername?: string;
   /** `user:password`, or `null` for none. */
   auth?: string | null;
+  headers?: Record<string, string>;
   timeoutMs?: number;
 }
 
@@ -23,16 +24,22 @@ export async function send(endpoint: Endpoint, method: string, path: string, bod
   const socket = ca ? connectTls({ socket: plain, ca, servername }) : plain;
   const signal = AbortSignal.timeout(timeoutMs);
   try {
-    const headers = { 'content-type': 'application/json', host: `${host}:${port}` };
+    const headers = { 'content-type': 'application/json', host: `${host}:${port}`, ...endpoint.headers };
     const payload = typeof body === 'object' ? JSON.stringify(body) : (body ?? '');
     const request = httpRequest({ method, path, auth, headers, signal, createConnection: () => socket });
     plain.on('error', (error) => request.destroy(error));
-    request.on('error', () => {}).setHeader('content-length', Buffer.byteLength(payload));
+    request.on('error', () => {});
+    if (!request.hasHeader('transfer-encoding')) request.setHeader('content-length', Buffer.byteLength(payload));
     const [response] = await once(request.end(payload), 'response');
     const certificate = 'getPeerX509Certificate' in socket ? socket.getPeerX509Certificate() : undefined;
     const reply = await text(response);
     const isJson = reply !== '' && response.headers['content-type']?.includes('json');
-    return { status: response.statusCode as number, body: isJson ? JSON.parse(reply) : reply, certificate };
+    return {
+      status: response.statusCode as number,
+      headers: response.headers,
+      body: isJson ? JSON.parse(reply) : reply,
+      certificate,
+    };
   } finally {
     socket.destroy();
     plain.destroy();

@@ -94,6 +94,9 @@ describe('deploy/', function () {
     await kubectl(['create', 'namespace', 'opensearch']);
     await kubectl(['apply', '-k', deploy('single-namespace')]);
     await expectToRun('opensearch', [`--config=${config}`, '--namespaces=opensearch']);
+    const status = await kubectl(['get', 'configmap/opensearch-operator-status', '-n', 'opensearch', '-o=json']);
+    expect(JSON.parse(status).data.api).to.match(/^Off: .*ClusterRole/);
+    expect(objects.filter(({ metadata }) => metadata.name.includes('-api'))).to.eql([]);
   });
 
   it('leaves the CRDs, the clusters and their protection when the operator is removed', async () => {

@@ -4,6 +4,7 @@ import { expect } from 'chai';
 import { connect } from '../../shared/kubernetes/client.ts';
 import { configMaps, leases, secrets } from '../../shared/kubernetes/kinds.ts';
 import { startApiServer } from '../harness/api-server.ts';
+import { apiAt } from '../harness/manager-api.ts';
 import { startReplica } from './manager/replica.ts';
 import { definitionOf, gadgets, until, widgets } from './manager/widgets.ts';
 
@@ -75,6 +76,27 @@ describe('the manager, as two replicas', function () {
     await give('one', { size: 2 });
     await until(async () => (await dataOf('one')).size === '2');
     expect(first.log).to.match(/Will try again: this widget is broken +resource=default\/broken/);
+  });
+
+  it('restarts the service that throws and shows it as failing, while the other service runs on', async () => {
+    const runs = async (service, outcome) =>
+      (await first.metrics())[`service_runs_total{service_name="${service}",outcome="${outcome}"}`];
+    const [failed, succeeded] = [await runs('auditor', 'failed'), await runs('idler', 'succeeded')];
+    await until(
+      async () => (await runs('auditor', 'failed')) > failed && (await runs('idler', 'succeeded')) > succeeded,
+    );
+    expect(await first.metrics()).to.include({
+      'part_running{part="service.auditor"}': 0,
+      'part_running{part="service.idler"}': 1,
+      'service_runs_total{service_name="idler",outcome="failed"}': 0,
+    });
+    const ca = (await dataOf('opensearch-operator-api-ca'))['ca.crt'];
+    const standby = apiAt({ host: 'localhost', port: second.apiPort, ca }, server.token);
+    expect((await standby('GET', '/v1/status')).body.parts).to.deep.include.members([
+      { name: 'service.auditor', state: 'Failing', message: 'found a broken widget' },
+      { name: 'service.idler', state: 'Running' },
+      { name: 'controller.widgets', state: 'Running' },
+    ]);
 
     await client.delete(widgets, ref('broken'));
     await until(async () => (await statusOf('service.auditor')) === 'Running');

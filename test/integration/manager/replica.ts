@@ -1,17 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { freePorts } from '../../harness/api-server.ts';
+import { samplesOf } from '../../harness/manager-api.ts';
 
 /** One manager process, with its log and its health endpoints. */
 export async function startReplica(program, args) {
-  const probe = createServer().listen(0);
-  await once(probe, 'listening');
-  const { port } = probe.address();
-  await once(probe.close(), 'close');
-
-  const child = spawn(process.execPath, [program, `--health-port=${port}`, ...args]);
+  const [port, apiPort] = await freePorts(2);
+  const child = spawn(process.execPath, [program, `--health-port=${port}`, `--api-port=${apiPort}`, ...args]);
   const replica = {
     log: '',
+    apiPort,
+    metrics: async () => samplesOf(await (await fetch(`http://127.0.0.1:${port}/metrics`)).text()),
     exited: once(child, 'close').then(([code]) => code),
     signal: (name) => child.kill(name),
     leads: () => replica.log.includes('Leading as'),

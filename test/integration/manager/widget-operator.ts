@@ -32,4 +32,6 @@ const auditor = {
   },
 };
 
-await runCommand({ controllers: [controllerOf(widgets), controllerOf(gadgets)], services: [auditor] });
+const idler = { name: 'idler', kind: widgets, owns: [], intervalMs: 100, async run() {} };
+
+await runCommand({ controllers: [controllerOf(widgets), controllerOf(gadgets)], services: [auditor, idler] });

@@ -1,0 +1,82 @@
+import type { V1SubjectAccessReview, V1TokenReview } from '@kubernetes/client-node';
+import { ApiError, type Kind, type Plain, type Resource } from '../../shared/kubernetes/api.ts';
+import type { Call, Client } from '../../shared/kubernetes/client.ts';
+import { defineKind } from '../../shared/kubernetes/kinds.ts';
+import { OPERATOR } from '../../shared/names.ts';
+import { Problem } from './problem.ts';
+
+const tokenReviews = defineKind<Plain<V1TokenReview>>('authentication.k8s.io/v1', 'TokenReview', 'tokenreviews');
+const accessReviews = defineKind<Plain<V1SubjectAccessReview>>(
+  'authorization.k8s.io/v1',
+  'SubjectAccessReview',
+  'subjectaccessreviews',
+);
+
+export interface Access {
+  verb: 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
+  kind: Kind<Resource>;
+  subresource?: string;
+  /** Absent for all. */
+  namespace?: string;
+  name?: string;
+}
+
+export interface Caller {
+  username: string;
+  may(access: Access): Promise<boolean>;
+  /** With the caller's own token, so that admission policies judge, and the audit log names, the caller. */
+  send(request: Call): Promise<string>;
+  /** `send`, for JSON. A field that the kind does not have is refused, and not dropped in silence. */
+  write<T>(request: Call): Promise<T>;
+}
+
+const REASONS: Record<number, string | undefined> = {
+  400: 'BadRequest',
+  401: 'Unauthorized',
+  403: 'Forbidden',
+  404: 'NotFound',
+  409: 'Conflict',
+  410: 'Expired',
+  422: 'Invalid',
+};
+
+function passOn(error: unknown): never {
+  if (!(error instanceof ApiError)) throw error;
+  throw new Problem(error.status, REASONS[error.status] ?? 'KubernetesRefused', error.message);
+}
+
+export const resourceOf = ({ kind, subresource }: Access) => [kind.plural, subresource].filter(Boolean).join('/');
+
+export async function demand(caller: Caller, access: Access) {
+  if (await caller.may(access)) return;
+  const { verb, name, namespace } = access;
+  const what = `${resourceOf(access)}${name ? ` "${name}"` : ''}`;
+  const where = namespace ? `in the namespace "${namespace}"` : 'in all namespaces';
+  throw new Problem(403, 'Forbidden', `"${caller.username}" may not ${verb} ${what} ${where}.`);
+}
+
+/** No verdict is remembered, so a token or a right ends here as soon as it ends in Kubernetes. */
+export async function authenticate(client: Client, authorization: string | undefined): Promise<Caller> {
+  const token = /^Bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+  if (!token) throw new Problem(401, 'Unauthorized', 'Send a Kubernetes token as "Authorization: Bearer <token>".');
+  const { status } = await client.review(tokenReviews, { spec: { token } });
+  const { username, uid, groups, extra } = status?.user ?? {};
+  if (!status?.authenticated || !username) {
+    throw new Problem(401, 'Unauthorized', 'Kubernetes does not accept this token. It may have expired.');
+  }
+  const send = (request: Call) => client.sendAs(token, request).catch(passOn);
+  return {
+    username,
+    send,
+    async write<T>(request: Call) {
+      const query = { fieldManager: `${OPERATOR}-api`, fieldValidation: 'Strict' };
+      return JSON.parse(await send({ ...request, query })) as T;
+    },
+    async may({ kind, ...attributes }) {
+      const [version, group = ''] = kind.apiVersion.split('/').reverse();
+      const resourceAttributes = { ...attributes, group, version, resource: kind.plural };
+      const spec = { user: username, uid, groups, extra, resourceAttributes };
+      return (await client.review(accessReviews, { spec })).status?.allowed === true;
+    },
+  };
+}

@@ -1,0 +1,34 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: opensearch-operator-metrics
+  namespace: opensearch-operator
+  labels:
+    app.kubernetes.io/name: opensearch-operator
+    app.kubernetes.io/component: metrics
+spec:
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: opensearch-operator
+  ports:
+    - name: metrics
+      port: 8081
+      targetPort: health
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: opensearch-operator
+  namespace: opensearch-operator
+  labels:
+    app.kubernetes.io/name: opensearch-operator
+spec:
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: opensearch-operator
+      app.kubernetes.io/component: metrics
+  endpoints:
+    - port: metrics
+      interval: 30s
+      # Or the operator's namespace would replace each cluster's.
+      honorLabels: true
