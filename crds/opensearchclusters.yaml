@@ -77,6 +77,24 @@ spec:
             - rule: "!has(self.spec.restoreFrom) || has(self.spec.general.snapshotRepositories) && self.spec.general.snapshotRepositories.exists(one, one.name == self.spec.restoreFrom.repository)"
               message: must be among general.snapshotRepositories
               fieldPath: .spec.restoreFrom.repository
+            - rule: "!self.spec.?dashboards.?enable.orValue(false) || !self.spec.nodePools.exists(pool, pool.component == 'dashboards')"
+              message: a component cannot be named dashboards while Dashboards has the Service of that name
+              fieldPath: .spec.nodePools
+            - rule: "!self.spec.?dashboards.?enable.orValue(false) || size(self.spec.general.?serviceName.orValue('')) <= 52"
+              message: <serviceName>-dashboards names a Service and may have at most 63 characters
+              fieldPath: .spec.general.serviceName
+            - rule: "!self.spec.general.?grpc.?enable.orValue(false) || !self.spec.general.version.matches('^(2|3[.][0-1])[.]')"
+              message: needs OpenSearch 3.2.0 or later
+              fieldPath: .spec.general.grpc
+            - rule: "!self.spec.general.?grpc.?enable.orValue(false) || !self.spec.general.version.matches('^(2|3[.][0-4])[.]') || ((self.spec.security.?enabled.orValue(true) == false) || (self.spec.security.?tls.?http.?enabled.orValue(true) == false))"
+              message: needs OpenSearch 3.5.0 or later beside security, because earlier versions authenticate no gRPC call
+              fieldPath: .spec.general.grpc
+            - rule: "!self.spec.general.?grpc.?enable.orValue(false) || [!has(self.spec.general.grpc.port) ? 9400 : type(self.spec.general.grpc.port) == int ? int(self.spec.general.grpc.port) : int(self.spec.general.grpc.port.split('-')[0])].all(port, port >= 1024 && port <= 65535 && port != 9300 && port != self.spec.general.httpPort)"
+              message: must be from 1024 to 65535, and neither the HTTP nor the transport port
+              fieldPath: .spec.general.grpc.port
+            - rule: "!self.spec.?networkPolicy.?enable.orValue(false) || !self.spec.general.?hostNetwork.orValue(false)"
+              message: "cannot select pods on the host's network: unset general.hostNetwork"
+              fieldPath: .spec.networkPolicy
           properties:
             metadata:
               type: object
@@ -309,12 +327,12 @@ spec:
                             type: string
                             maxLength: 1024
                             pattern: ^\/.+$
-                            description: Where the node sees it.
+                            description: Where the container sees it.
                           subPath:
                             description: Mount only this part of the volume.
                             x-kubernetes-preserve-unknown-fields: true
                           restartPods:
-                            description: Restart the nodes in turn when its Secret or ConfigMap changes.
+                            description: Restart the pods in turn when its Secret or ConfigMap changes.
                             type: boolean
                           configMap:
                             description: As the configMap volume of a pod.
@@ -386,13 +404,122 @@ spec:
                       description: "Accepted and ignored: the vendor is always OpenSearch."
                       type: string
                     grpc:
-                      description: "Accepted and ignored: set up gRPC through additionalConfig."
+                      description: The gRPC API.
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        enable:
+                          description: Serve gRPC. It needs OpenSearch 3.5, or 3.2 with security off.
+                          type: boolean
+                        port:
+                          description: "A port, or a range of which the Services expose the first. Default: 9400."
+                          pattern: ^[1-9][0-9]{3,4}(-[1-9][0-9]{3,4})?$
+                          maxLength: 11
+                          minimum: 1024
+                          maximum: 65535
+                          x-kubernetes-int-or-string: true
+                        host:
+                          description: Addresses to bind and to publish.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                        bindHost:
+                          description: Addresses to bind.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                        publishHost:
+                          description: Addresses to publish.
+                          maxItems: 16
+                          type: array
+                          items:
+                            type: string
+                            minLength: 1
+                        publishPort:
+                          description: The port to publish.
+                          type: integer
+                          minimum: -1
+                          maximum: 65535
+                        nettyWorkerCount:
+                          description: Threads that serve connections.
+                          type: integer
+                          minimum: 1
+                        nettyExecutorCount:
+                          description: Threads that serve calls.
+                          type: integer
+                          minimum: 1
+                        maxConcurrentConnectionCalls:
+                          description: Calls at once on one connection.
+                          type: integer
+                          minimum: 1
+                        maxConnectionAge:
+                          description: How long a connection may last, such as 30s.
+                          type: string
+                          pattern: ^[0-9]+(ms|s|m|h|d)$
+                        maxConnectionIdle:
+                          description: How long a connection may idle, such as 30s.
+                          type: string
+                          pattern: ^[0-9]+(ms|s|m|h|d)$
+                        keepaliveTimeout:
+                          description: How long to wait for the answer to a ping, such as 30s.
+                          type: string
+                          pattern: ^[0-9]+(ms|s|m|h|d)$
+                        maxMsgSize:
+                          description: The largest request, such as 10mb.
+                          type: string
+                          pattern: ^[0-9]+(b|kb|mb|gb|B|KB|MB|GB)$
                     monitoring:
-                      description: "Accepted and ignored: no ServiceMonitor is created."
+                      description: Metrics for Prometheus.
                       type: object
-                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        enable:
+                          description: Install the exporter plugin, which restarts nodes, and a ServiceMonitor.
+                          type: boolean
+                        pluginUrl:
+                          description: "Where to get the plugin, or its name if the image has it. Default: the release for general.version."
+                          type: string
+                          pattern: ^([^-\s]\S*)?$
+                        monitoringUserSecret:
+                          description: "A Secret with the username and password of Prometheus. Default: a generated user that reads metrics."
+                          type: string
+                          maxLength: 253
+                          pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                        scrapeInterval:
+                          description: "Such as 30s. Default: Prometheus's own."
+                          type: string
+                          pattern: ^([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?$
+                        labels:
+                          description: Extra labels for the ServiceMonitor, by which a Prometheus selects it.
+                          type: object
+                          additionalProperties:
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            maxLength: 63
+                            x-kubernetes-preserve-unknown-fields: true
+                        relabelings:
+                          description: Relabelling of targets, as in a ServiceMonitor.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        metricRelabelings:
+                          description: Relabelling of samples, as in a ServiceMonitor.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                        tlsConfig:
+                          description: How Prometheus verifies the nodes. By default it does, against the cluster's CA.
+                          type: object
+                          properties:
+                            serverName:
+                              description: "The name to expect in the certificate. Default: one that it has."
+                              type: string
+                            insecureSkipVerify:
+                              description: Accept any certificate.
+                              type: boolean
                     snapshotRepositories:
                       description: Snapshot repositories to register and verify.
                       maxItems: 32
@@ -1455,9 +1582,628 @@ spec:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
                 dashboards:
-                  description: "Accepted and ignored: OpenSearch Dashboards is not deployed."
+                  description: OpenSearch Dashboards.
                   type: object
-                  x-kubernetes-preserve-unknown-fields: true
+                  properties:
+                    enable:
+                      description: Run OpenSearch Dashboards.
+                      type: boolean
+                    replicas:
+                      default: 1
+                      description: The number of pods.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                    version:
+                      description: "Default: general.version. A change takes effect once the cluster's upgrade has finished."
+                      type: string
+                      pattern: ^(\w[-.\w]{0,127})?$
+                    image:
+                      description: "The whole image name. Default: <defaultRepo>/opensearch-dashboards:<version>."
+                      type: string
+                    imagePullPolicy:
+                      description: When to pull the image.
+                      type: string
+                      enum:
+                        - Always
+                        - IfNotPresent
+                        - Never
+                    imagePullSecrets:
+                      description: Secrets for pulling the image.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Secret.
+                    opensearchDashboardsHome:
+                      description: "Where the image holds Dashboards. Default: /usr/share/opensearch-dashboards."
+                      type: string
+                      maxLength: 1024
+                      pattern: ^\/.+$
+                    basePath:
+                      description: The path under which a proxy serves it, such as /logs. The proxy must not strip it.
+                      type: string
+                      maxLength: 256
+                      pattern: ^(\/[-\w.~%]+)*\/?$
+                    additionalConfig:
+                      description: Settings for opensearch_dashboards.yml.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                      properties:
+                        server.port:
+                          description: "Cannot be set here: the operator sets it."
+                          enum:
+                            - "none: the operator sets it"
+                          x-kubernetes-preserve-unknown-fields: true
+                        opensearch.username:
+                          description: "Cannot be set here: use opensearchCredentialsSecret."
+                          enum:
+                            - "none: use opensearchCredentialsSecret"
+                          x-kubernetes-preserve-unknown-fields: true
+                        opensearch.password:
+                          description: "Cannot be set here: use opensearchCredentialsSecret."
+                          enum:
+                            - "none: use opensearchCredentialsSecret"
+                          x-kubernetes-preserve-unknown-fields: true
+                    pluginsList:
+                      description: "Plugins to install at each start of a container: names or URLs."
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^[^-\s]\S*$
+                    additionalVolumes:
+                      description: Extra volumes.
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - path
+                        x-kubernetes-validations:
+                          - rule: "(has(self.configMap) ? 1 : 0) + (has(self.secret) ? 1 : 0) + (has(self.projected) ? 1 : 0) + (has(self.emptyDir) ? 1 : 0) + (has(self.persistentVolumeClaim) ? 1 : 0) + (has(self.csi) ? 1 : 0) + (has(self.nfs) ? 1 : 0) + (has(self.hostPath) ? 1 : 0) == 1"
+                            message: set exactly one of configMap, secret, projected, emptyDir, persistentVolumeClaim, csi, nfs, hostPath
+                          - rule: self.name != 'data' && !self.name.startsWith('operator-')
+                            message: data, and names that begin with operator-, are the operator's own volumes
+                            fieldPath: .name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: The name of the volume.
+                          path:
+                            type: string
+                            maxLength: 1024
+                            pattern: ^\/.+$
+                            description: Where the container sees it.
+                          subPath:
+                            description: Mount only this part of the volume.
+                            x-kubernetes-preserve-unknown-fields: true
+                          restartPods:
+                            description: Restart the pods in turn when its Secret or ConfigMap changes.
+                            type: boolean
+                          configMap:
+                            description: As the configMap volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          secret:
+                            description: As the secret volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          projected:
+                            description: As the projected volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          emptyDir:
+                            description: As the emptyDir volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          persistentVolumeClaim:
+                            description: As the persistentVolumeClaim volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          csi:
+                            description: As the csi volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          nfs:
+                            description: As the nfs volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          hostPath:
+                            description: As the hostPath volume of a pod.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                    env:
+                      description: Environment variables, to which additionalConfig can refer as ${NAME}.
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-validations:
+                        - rule: "!self.exists(variable, variable.name == 'OPENSEARCH_PASSWORD')"
+                          message: "OPENSEARCH_PASSWORD would show in the process list: use opensearchCredentialsSecret"
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            description: The name of the variable.
+                          value:
+                            description: Its value.
+                            x-kubernetes-preserve-unknown-fields: true
+                          valueFrom:
+                            description: Where to read its value, as in a container.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                    opensearchCredentialsSecret:
+                      description: "The username and password of Dashboards itself. Default: generated, in <name>-dashboards-password."
+                      type: object
+                      properties:
+                        name:
+                          description: The name of a Secret in the cluster's namespace.
+                          type: string
+                          maxLength: 253
+                          pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                    tls:
+                      description: TLS between browsers and Dashboards.
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: "!self.?enable.orValue(false) || self.?generate.orValue(true) || self.?secret.?name.orValue('') != ''"
+                          message: "generate: false needs secret.name"
+                          fieldPath: .secret
+                      properties:
+                        enable:
+                          description: Serve HTTPS to browsers.
+                          type: boolean
+                        generate:
+                          description: "Issue the certificate. Default: true, unless secret is set."
+                          type: boolean
+                        secret:
+                          description: "Your own certificate: tls.crt and tls.key. It is followed when it changes."
+                          type: object
+                          properties:
+                            name:
+                              description: The name of a Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                        caSecret:
+                          description: "The CA that signs a generated certificate (ca.crt and ca.key). Default: the cluster's."
+                          type: object
+                          properties:
+                            name:
+                              description: The name of a Secret in the cluster's namespace.
+                              type: string
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                        duration:
+                          description: "How long a generated certificate lasts. Default: 8760h."
+                          type: string
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                          x-kubernetes-validations:
+                            - rule: duration(self) >= duration('1m')
+                              message: must be at least 1m
+                        enableHotReload:
+                          description: "Accepted and ignored: a new certificate replaces the pods."
+                          type: boolean
+                    service:
+                      description: The Service <serviceName>-dashboards.
+                      type: object
+                      properties:
+                        type:
+                          description: "Default: ClusterIP."
+                          type: string
+                          enum:
+                            - ClusterIP
+                            - NodePort
+                            - LoadBalancer
+                        labels:
+                          description: Extra labels for the Service.
+                          type: object
+                          additionalProperties:
+                            pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                            maxLength: 63
+                            x-kubernetes-preserve-unknown-fields: true
+                        loadBalancerSourceRanges:
+                          description: The networks that a load balancer lets in.
+                          type: array
+                          items:
+                            type: string
+                    resources:
+                      description: CPU and memory of each pod.
+                      type: object
+                      properties:
+                        requests:
+                          description: What the scheduler reserves.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            cpu:
+                              description: Cores, such as 2 or 500m.
+                              pattern: ^[0-9]*\.?[0-9]+m?$
+                              x-kubernetes-preserve-unknown-fields: true
+                            memory:
+                              description: Memory, such as 4Gi.
+                              pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                        limits:
+                          description: What the container may not exceed.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            cpu:
+                              description: Cores, such as 2 or 500m.
+                              pattern: ^[0-9]*\.?[0-9]+m?$
+                              x-kubernetes-preserve-unknown-fields: true
+                            memory:
+                              description: Memory, such as 4Gi.
+                              pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                        claims:
+                          description: Dynamic resource claims, as in a container.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                    nodeSelector:
+                      description: Labels that a Kubernetes node must have to run these pods.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                    tolerations:
+                      description: Tolerations, as in a pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    affinity:
+                      description: Affinity, as in a pod.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    priorityClassName:
+                      description: The PriorityClass of the pods.
+                      x-kubernetes-preserve-unknown-fields: true
+                    labels:
+                      description: Extra labels for the pods. They cannot replace the operator's own.
+                      type: object
+                      additionalProperties:
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        maxLength: 63
+                        x-kubernetes-preserve-unknown-fields: true
+                    annotations:
+                      description: Extra annotations for the pods and the Service.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                    topologySpreadConstraints:
+                      description: As in a pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    hostAliases:
+                      description: Entries for /etc/hosts, as in a pod.
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    podSecurityContext:
+                      description: Fields to override in the pods.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    securityContext:
+                      description: Fields to override in their containers.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                networkPolicy:
+                  description: NetworkPolicies for the cluster's pods.
+                  type: object
+                  properties:
+                    enable:
+                      description: Let nothing in but the cluster's own pods and the peers named here.
+                      type: boolean
+                    clients:
+                      description: "Who may use the REST API and gRPC, Prometheus included. Default: every pod of the namespace."
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-validations:
+                          - rule: has(self.ipBlock) != (has(self.podSelector) || has(self.namespaceSelector))
+                            message: set either ipBlock, or one or both of podSelector and namespaceSelector
+                        properties:
+                          podSelector:
+                            description: "Pods: of the cluster's namespace, unless namespaceSelector is set."
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all match.
+                                type: object
+                                additionalProperties:
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  maxLength: 63
+                                  x-kubernetes-preserve-unknown-fields: true
+                              matchExpressions:
+                                description: Conditions that must all hold.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The label.
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                      description: How to compare it.
+                                    values:
+                                      description: For In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                          namespaceSelector:
+                            description: Namespaces.
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all match.
+                                type: object
+                                additionalProperties:
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  maxLength: 63
+                                  x-kubernetes-preserve-unknown-fields: true
+                              matchExpressions:
+                                description: Conditions that must all hold.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The label.
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                      description: How to compare it.
+                                    values:
+                                      description: For In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                          ipBlock:
+                            description: Addresses.
+                            type: object
+                            required:
+                              - cidr
+                            properties:
+                              cidr:
+                                type: string
+                                description: A network, such as 10.0.0.0/16.
+                              except:
+                                description: Parts of it to leave out.
+                                type: array
+                                items:
+                                  type: string
+                    dashboardsClients:
+                      description: "Who may reach Dashboards. Default: every pod of the namespace."
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-validations:
+                          - rule: has(self.ipBlock) != (has(self.podSelector) || has(self.namespaceSelector))
+                            message: set either ipBlock, or one or both of podSelector and namespaceSelector
+                        properties:
+                          podSelector:
+                            description: "Pods: of the cluster's namespace, unless namespaceSelector is set."
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all match.
+                                type: object
+                                additionalProperties:
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  maxLength: 63
+                                  x-kubernetes-preserve-unknown-fields: true
+                              matchExpressions:
+                                description: Conditions that must all hold.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The label.
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                      description: How to compare it.
+                                    values:
+                                      description: For In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                          namespaceSelector:
+                            description: Namespaces.
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all match.
+                                type: object
+                                additionalProperties:
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  maxLength: 63
+                                  x-kubernetes-preserve-unknown-fields: true
+                              matchExpressions:
+                                description: Conditions that must all hold.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The label.
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                      description: How to compare it.
+                                    values:
+                                      description: For In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                          ipBlock:
+                            description: Addresses.
+                            type: object
+                            required:
+                              - cidr
+                            properties:
+                              cidr:
+                                type: string
+                                description: A network, such as 10.0.0.0/16.
+                              except:
+                                description: Parts of it to leave out.
+                                type: array
+                                items:
+                                  type: string
+                    remoteClusters:
+                      description: "Who may use the transport port, for cross-cluster search or replication. Default: nobody."
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        x-kubernetes-validations:
+                          - rule: has(self.ipBlock) != (has(self.podSelector) || has(self.namespaceSelector))
+                            message: set either ipBlock, or one or both of podSelector and namespaceSelector
+                        properties:
+                          podSelector:
+                            description: "Pods: of the cluster's namespace, unless namespaceSelector is set."
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all match.
+                                type: object
+                                additionalProperties:
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  maxLength: 63
+                                  x-kubernetes-preserve-unknown-fields: true
+                              matchExpressions:
+                                description: Conditions that must all hold.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The label.
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                      description: How to compare it.
+                                    values:
+                                      description: For In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                          namespaceSelector:
+                            description: Namespaces.
+                            type: object
+                            properties:
+                              matchLabels:
+                                description: Labels that must all match.
+                                type: object
+                                additionalProperties:
+                                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                  maxLength: 63
+                                  x-kubernetes-preserve-unknown-fields: true
+                              matchExpressions:
+                                description: Conditions that must all hold.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                      description: The label.
+                                    operator:
+                                      type: string
+                                      enum:
+                                        - In
+                                        - NotIn
+                                        - Exists
+                                        - DoesNotExist
+                                      description: How to compare it.
+                                    values:
+                                      description: For In and NotIn.
+                                      type: array
+                                      items:
+                                        type: string
+                          ipBlock:
+                            description: Addresses.
+                            type: object
+                            required:
+                              - cidr
+                            properties:
+                              cidr:
+                                type: string
+                                description: A network, such as 10.0.0.0/16.
+                              except:
+                                description: Parts of it to leave out.
+                                type: array
+                                items:
+                                  type: string
             status:
               description: What the operator has observed.
               type: object

@@ -14,6 +14,8 @@ export const labels = {
   manager: `${GROUP}/manager`,
   /** `"true"` on pods that the client Service sends requests to. */
   client: `${GROUP}/client`,
+  /** `"true"` on the objects and pods of Dashboards. */
+  dashboards: `${GROUP}/dashboards`,
   /** On Jobs, their pods and their ConfigMaps. */
   operation: `${GROUP}/operation`,
   /** On a resource that the HTTP API created: a digest of the caller and their `Idempotency-Key`. */
@@ -51,6 +53,10 @@ export const annotations = {
   securityRevision: `${GROUP}/security-revision`,
   /** On a node pod: changed so that the kubelet refreshes the certificates' volume at once. */
   certificatesStamp: `${GROUP}/certificates-stamp`,
+  /** On the Deployment of Dashboards: its version, image and plugins, as JSON. */
+  release: `${GROUP}/release`,
+  /** On a pod of Dashboards: a digest of the settings and files that it started with. */
+  inputs: `${GROUP}/inputs`,
   /** On a cluster, by the user: each new value replaces the generated CA. */
   rotateCa: `${GROUP}/rotate-ca`,
   /** On the Secret with that state: when the passing of time next calls for a change. */
@@ -71,6 +77,7 @@ export const claimName = (node: string) => `${DATA_VOLUME}-${node}`;
 export const revisionName = (cluster: string, pool: string, revision: string) => `${cluster}-${pool}-${revision}`;
 export const discoveryServiceName = (cluster: string) => `${cluster}-discovery`;
 export const poolServiceName = (service: string, pool: string) => `${service}-${pool}`;
+export const dashboardsName = (clusterOrService: string) => `${clusterOrService}-dashboards`;
 export const budgetName = (cluster: string) => `${cluster}-pdb`;
 export const poolBudgetName = (cluster: string, pool: string) => `${cluster}-${pool}-pdb`;
 

@@ -38,7 +38,7 @@ function newsOf(before: ClusterStatus, after: ClusterStatus): News[] {
       };
     }),
     ...raised.map(({ type, reason, message }): News => ({
-      type: type === 'Ready' ? 'Normal' : 'Warning',
+      type: type.endsWith('Ready') ? 'Normal' : 'Warning',
       reason,
       message,
     })),

@@ -1,7 +1,7 @@
 import type { Condition, Phase } from '../../shared/cluster/status.ts';
 import type { Reason } from '../../shared/reason.ts';
 
-type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+export type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
 
 const MESSAGE_LIMIT = 2000;
 

@@ -11,7 +11,7 @@ import { stalled, type Reason } from '../../shared/reason.ts';
 import { backupWishes } from '../backup/desired.ts';
 import { layerSettings, type Worker } from '../jobs/template.ts';
 import type { ReconcileContext } from '../manager/context.ts';
-import { secure } from '../security/secure.ts';
+import { secure, type Secured } from '../security/secure.ts';
 import { refusedTemplates } from './act/rehearsal.ts';
 import { ofPools } from './observe/observe.ts';
 import { shapeOf, traitsOf } from './observe/traits.ts';
@@ -20,7 +20,7 @@ import { isManager } from './render/inputs.ts';
 import { renderRevision, type Revision } from './render/revision.ts';
 import { claimTemplate } from './render/stateful-set.ts';
 
-export interface Intent {
+export interface Intent extends Pick<Secured, 'clients' | 'clientProblems'> {
   desired: Desired;
   /** What the spec asks of each pool; none while something that the pods need is missing. */
   revisions: Revision[];
@@ -126,5 +126,7 @@ export async function intend(
     worker,
     problems: [...missing, ...refused, ...security.problems],
     certificatesExpireAt: security.expiresAt,
+    clients: security.clients,
+    clientProblems: security.clientProblems,
   };
 }

@@ -14,11 +14,12 @@ import { accept } from './accept.ts';
 import { claimNames, ownershipChores } from './act/ownership.ts';
 import { revisionChores, storeRevisions } from './act/revisions.ts';
 import { takeSteps } from './act/steps.ts';
-import { closeBudgets, keepBudgets, keepServices } from './act/surroundings.ts';
+import { closeBudgets, keepBudgets, keepNetworkPolicies, keepServices } from './act/surroundings.ts';
 import { inheritedUndo, keepUndo } from './act/undo.ts';
 import { nameZones } from './act/zones.ts';
 import { attendAll } from './attachment.ts';
 import { enabledAttachments } from './attachments.ts';
+import { keepCompanions } from './companions.ts';
 import { intend } from './desired.ts';
 import { observe } from './observe/observe.ts';
 import { confirm, publish, recordOf, statusOf, type Report } from './status.ts';
@@ -86,11 +87,15 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   if ('problem' in intent) return publishProblem(context, resource, intent.problem);
 
   const { desired, revisions, worker } = intent;
-  const prepare = () => [storeRevisions(context, revisions), keepServices(context, cluster)].map(reportingRefusal);
+  const prepare = () =>
+    [storeRevisions(context, revisions), keepServices(context, cluster), keepNetworkPolicies(context, cluster)].map(
+      reportingRefusal,
+    );
   const setbacks = await Promise.all([nameZones(context, cluster), ...(paused ? [] : prepare())]);
   const attendance = await attendAll(context, enabledAttachments(context.config), cluster, status);
   const { observed, decided } = await decide(context, cluster, attendance.amend(desired), record);
   const added = await attendance.deliver(decided, observed);
+  const companions = await keepCompanions(context, cluster, intent, decided.summary, status);
   const report = (refused: Reason[] = []): Report => ({
     summary: {
       ...decided.summary,
@@ -109,6 +114,7 @@ async function runRound(context: ReconcileContext, resource: Resource) {
       ...(added.reasons ?? []),
     ],
     warnings: { ...warningsOf(context, cluster, observed, decided), ...added.warnings },
+    companions,
   });
 
   const settled = decided.reasons.length === 0 && revisions.length > 0;

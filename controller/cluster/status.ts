@@ -6,7 +6,8 @@ import { EMPTY_RECORD, type ClusterRecord } from '../../shared/planning/record.t
 import type { Reason } from '../../shared/reason.ts';
 import type { Context } from '../manager/context.ts';
 import { announce } from './announce.ts';
-import { standardFindings, toConditions, warningFindings } from './conditions.ts';
+import { earlierFindings } from './companions.ts';
+import { type Finding, standardFindings, toConditions, warningFindings } from './conditions.ts';
 
 export const statusOf = (resource: OpenSearchCluster) => clusterStatus.parse(resource.status ?? {});
 
@@ -20,13 +21,15 @@ export interface Report {
   record: ClusterRecord;
   reasons: Reason[];
   warnings: Record<string, string | undefined>;
+  /** Absent to leave them as they are. */
+  companions?: Finding[];
 }
 
 /** Writes the status by compare-and-swap, unless it already says this. Gives the resource as it then is. */
 export async function publish(
   context: Context,
   resource: Stored<OpenSearchCluster>,
-  { summary, record, reasons, warnings }: Report,
+  { summary, record, reasons, warnings, companions }: Report,
 ) {
   const before = statusOf(resource);
   const { uuid, ...notes } = record;
@@ -35,7 +38,11 @@ export async function publish(
     reason: 'Running',
     message: `${summary.readyNodes} nodes are ready, and health is ${summary.health}.`,
   };
-  const findings = [...standardFindings(reasons, summary.phase, ready), ...warningFindings(warnings)];
+  const findings = [
+    ...standardFindings(reasons, summary.phase, ready),
+    ...(companions ?? earlierFindings(before)),
+    ...warningFindings(warnings),
+  ];
   const conditions = toConditions(findings, before.conditions, observedGeneration);
   const status = clusterStatus.parse(
     JSON.parse(JSON.stringify({ ...summary, observedGeneration, clusterUUID: uuid, conditions, record: notes })),

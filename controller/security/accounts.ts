@@ -1,6 +1,7 @@
 import { hash } from 'bcryptjs';
 import { differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
 import type { Entry, EntryRef, SecurityOrder } from '../../shared/jobs/security.ts';
+import { clientEntries } from './client-users.ts';
 import { type Accounts, newStamp } from './ledger.ts';
 import type { UserSecret } from './user-secret.ts';
 
@@ -9,8 +10,8 @@ const BCRYPT_BYTES = 72;
 
 export type Login = Omit<Accounts['admin'], 'hash'>;
 
-export function readLogin(secret: UserSecret): Login {
-  const username = secret.data.username ? secret.text('username') : 'admin';
+export function readLogin(secret: UserSecret, defaultName = 'admin'): Login {
+  const username = secret.data.username ? secret.text('username') : defaultName;
   const password = secret.text('password');
   if (/[:\p{Cc}]/u.test(username)) throw secret.invalid('username may hold no colon and no line break');
   if (Buffer.byteLength(password) > BCRYPT_BYTES) {
@@ -22,6 +23,12 @@ export function readLogin(secret: UserSecret): Login {
 const adminRef = ({ username }: Login): EntryRef => ({ file: 'internal_users', path: [username] });
 const idOf = ({ file, path }: EntryRef) => JSON.stringify([file, path]);
 const refOf = ({ file, path }: EntryRef) => ({ file, path });
+
+/** Ours come first, and take the place of the user's entries of the same names. */
+export const entriesOf = (accounts: Pick<Accounts, 'admin' | 'clients' | 'entries'>) => {
+  const ours = clientEntries(accounts);
+  return [...ours, ...differenceBy(accounts.entries, ours, idOf)];
+};
 
 const adminUser = (admin: Accounts['admin'], fromFile?: unknown) => ({
   backend_roles: ['admin'],
@@ -53,13 +60,25 @@ const initialFile = (type: string, entries: object) =>
 /** These hide the image's files of the same names, which hold demo users, their mappings and their tenant. */
 export const INITIAL_FILES = ['internal_users.yml', 'roles_mapping.yml', 'tenants.yml'] as const;
 
-export const initialFiles = ({ admin }: Accounts): Record<(typeof INITIAL_FILES)[number], string> => ({
-  'internal_users.yml': initialFile('internalusers', { [admin.username]: adminUser(admin) }),
+const clientUsers = (accounts: Accounts) =>
+  Object.fromEntries(
+    clientEntries(accounts).flatMap(({ file, path, value }) =>
+      file === 'internal_users' ? [[path.join(), value]] : [],
+    ),
+  );
+
+export const initialFiles = (accounts: Accounts): Record<(typeof INITIAL_FILES)[number], string> => ({
+  'internal_users.yml': initialFile('internalusers', {
+    [accounts.admin.username]: adminUser(accounts.admin),
+    ...clientUsers(accounts),
+  }),
   'roles_mapping.yml': initialFile('rolesmapping', { all_access: ADMIN_MAPPING }),
   'tenants.yml': initialFile('tenants', {}),
 });
 
-export function securityOrder({ stamp, admin, entries, removed }: Accounts): SecurityOrder {
+export function securityOrder(accounts: Accounts): SecurityOrder {
+  const { stamp, admin, removed } = accounts;
+  const entries = entriesOf(accounts);
   const ref = adminRef(admin);
   const value = adminUser(admin, entries.find((entry) => idOf(entry) === idOf(ref))?.value);
   const restored = DEFAULTS.filter((entry) => removed.map(idOf).includes(idOf(entry)));
@@ -70,13 +89,23 @@ export function securityOrder({ stamp, admin, entries, removed }: Accounts): Sec
   };
 }
 
-const withHash = async (login: Login) => ({ ...login, hash: await hash(login.password, BCRYPT_COST) });
+/** A hash differs each time, so it is made only for a login that has changed. */
+export const accountFor = async (login: Login, earlier?: Accounts['admin']) =>
+  earlier && isEqual(login, omit(earlier, ['hash']))
+    ? earlier
+    : { ...login, hash: await hash(login.password, BCRYPT_COST) };
 
 /** `fresh`: no node has run yet, so the initial files will create the admin. */
-export const firstAccounts = async (login: Login, entries: Entry[], fresh: boolean): Promise<Accounts> => ({
+export const firstAccounts = async (
+  login: Login,
+  entries: Entry[],
+  clients: Accounts['clients'],
+  fresh: boolean,
+): Promise<Accounts> => ({
   stamp: newStamp(),
   applied: fresh,
-  admin: await withHash(login),
+  admin: await accountFor(login),
+  clients,
   entries,
   removed: [],
 });
@@ -85,13 +114,15 @@ export const firstAccounts = async (login: Login, entries: Entry[], fresh: boole
 export async function advanceAccounts(
   earlier: Accounts,
   wanted: { login?: Login; entries?: Entry[] },
+  clients: Accounts['clients'],
   appliedStamp: string | undefined,
 ): Promise<Accounts> {
   const before = appliedStamp === earlier.stamp ? { ...earlier, applied: true, removed: [] } : earlier;
   const { login, entries = before.entries } = wanted;
-  const admin = !login || isEqual(login, omit(before.admin, ['hash'])) ? before.admin : await withHash(login);
-  if (admin === before.admin && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
-  const written = uniqBy([...before.removed, adminRef(before.admin), ...before.entries].map(refOf), idOf);
-  const removed = differenceBy(written, [adminRef(admin), ...entries], idOf);
-  return { stamp: newStamp(), applied: false, admin, entries, removed };
+  const admin = login ? await accountFor(login, before.admin) : before.admin;
+  const sameUsers = admin === before.admin && isEqual(clients, before.clients);
+  if (sameUsers && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
+  const written = uniqBy([...before.removed, adminRef(before.admin), ...entriesOf(before)].map(refOf), idOf);
+  const removed = differenceBy(written, [adminRef(admin), ...entriesOf({ admin, clients, entries })], idOf);
+  return { stamp: newStamp(), applied: false, admin, clients, entries, removed };
 }

@@ -6,6 +6,7 @@ import { annotations, labels } from '../../shared/names.ts';
 import type { Reason } from '../../shared/reason.ts';
 import type { Context } from '../manager/context.ts';
 import { advanceAccounts, firstAccounts } from './accounts.ts';
+import { type ClientProblems, wantedClients } from './clients.ts';
 import { rotationTime, wantedAuthority } from './generated.ts';
 import type { Ledger } from './ledger.ts';
 import { certificatesIn } from './pem.ts';
@@ -33,11 +34,12 @@ export async function advanceLedger(
   context: Context,
   situation: Situation,
   progress: Progress,
-): Promise<{ ledger?: Ledger; problems: Reason[] }> {
+): Promise<{ ledger?: Ledger; problems: Reason[]; clientProblems?: ClientProblems }> {
   const { cluster, before, pods, now } = situation;
   const request = context.cache.get(clusters, cluster)?.metadata.annotations?.[annotations.rotateCa];
   const authority = await wantedAuthority(before?.authority, { name: cluster.name, request, now });
   const { problems, ...wanted } = await readWishes(situation, authority);
+  const { clients, clientProblems } = await wantedClients(situation);
   if (before) {
     const certificates = advanceCertificates(before.certificates, wanted, {
       now,
@@ -45,14 +47,14 @@ export async function advanceLedger(
       verifiedStamp: stampIn(progress.applied.certificates),
       idle: !progress.formed || !pods.some(isRunning),
     });
-    const accounts = await advanceAccounts(before.accounts, wanted, progress.applied.security);
-    return { ledger: { authority, certificates, accounts }, problems };
+    const accounts = await advanceAccounts(before.accounts, wanted, clients, progress.applied.security);
+    return { ledger: { authority, certificates, accounts }, problems, clientProblems };
   }
   const { transport, http, admin, login, entries } = wanted;
   if (!transport || !http || !admin || !login || !entries) return { problems };
   const certificates = firstCertificates({ transport, http, admin }, pods.length === 0);
-  const accounts = await firstAccounts(login, entries, await isFresh(context, situation, progress));
-  return { ledger: { authority, certificates, accounts }, problems };
+  const accounts = await firstAccounts(login, entries, clients, await isFresh(context, situation, progress));
+  return { ledger: { authority, certificates, accounts }, problems, clientProblems };
 }
 
 /** The next moment at which the passing of time alone calls for a step. */

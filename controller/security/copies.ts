@@ -2,6 +2,7 @@ import { compact, union } from 'es-toolkit';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import type { CertificatesOrder } from '../../shared/jobs/security.ts';
 import { initialFiles, securityOrder } from './accounts.ts';
+import { clientCopies } from './clients.ts';
 import { type Certificates, type Credential, type Ledger, SLOTS, type SlotState } from './ledger.ts';
 import { secretNames, SHARED } from './names.ts';
 import { bundle, isTrusted } from './pem.ts';
@@ -83,6 +84,7 @@ export function copiesOf(cluster: Cluster, ledger: Ledger, now: number): Content
   const forUsers = [{ name: names.ca, files: caFiles(ledger, now) }, ...certificates];
   return [
     ...forUsers.filter(({ name }) => !namedBySpec(cluster).includes(name)),
+    ...clientCopies(cluster, ledger, now),
     { name: names.worker, files: workerFiles(ledger, now) },
     { name: names.node, files: nodeFiles(ledger, now) },
   ];

@@ -41,10 +41,17 @@ const certificates = z.object({
 });
 export type Certificates = z.infer<typeof certificates>;
 
+export const CLIENTS = ['dashboards', 'monitoring'] as const;
+export type Client = (typeof CLIENTS)[number];
+
+const account = z.object({ username: z.string(), password: z.string(), hash: z.string() });
+
 const accounts = z.object({
   stamp: z.string(),
   applied: z.boolean(),
-  admin: z.object({ username: z.string(), password: z.string(), hash: z.string() }),
+  admin: account,
+  /** Those that are enabled, if any is. */
+  clients: z.partialRecord(z.enum(CLIENTS), account).optional(),
   entries: z.array(entry),
   removed: z.array(entryRef),
 });

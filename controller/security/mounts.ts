@@ -15,8 +15,11 @@ const VOLUME = `${VOLUME_PREFIX}security`;
 const NODE_DIRECTORY = 'operator-security';
 export const WORKER_DIRECTORY = '/etc/operator-security';
 
-export const reloads = ({ spec: { security } }: Cluster) =>
-  security.tls?.transport?.enableHotReload !== false && security.tls?.http?.enableHotReload !== false;
+/** The gRPC port keeps the certificate that it started with. */
+export const reloads = ({ spec: { security, general } }: Cluster) =>
+  !general.grpc?.enable &&
+  security.tls?.transport?.enableHotReload !== false &&
+  security.tls?.http?.enableHotReload !== false;
 
 const portSettings = (port: string, stem: string) => ({
   [`plugins.security.ssl.${port}.pemcert_filepath`]: `${NODE_DIRECTORY}/${port}-${stem}.crt`,

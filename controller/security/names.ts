@@ -1,5 +1,6 @@
 import { type Cluster, serviceName } from '../../shared/cluster/resource.ts';
 import { discoveryServiceName, poolServiceName } from '../../shared/names.ts';
+import type { Client } from './ledger.ts';
 
 export const secretNames = (cluster: string) => ({
   /** The one source of all that follow, but for the password. */
@@ -11,6 +12,13 @@ export const secretNames = (cluster: string) => ({
   http: `${cluster}-http-cert`,
   admin: `${cluster}-admin-cert`,
   password: `${cluster}-admin-password`,
+});
+
+export const clientSecretNames = (cluster: string, client: Client) => ({
+  /** The source of a generated password. */
+  password: `${cluster}-${client}-password`,
+  /** A copy of all that the client needs. */
+  access: `${cluster}-security-${client}`,
 });
 
 /** The stem of the files of a certificate that is not one node's own. */
@@ -26,7 +34,7 @@ export interface Place {
   clusterDomain: string;
 }
 
-const qualified = ({ cluster: { namespace }, clusterDomain }: Place, name: string) => [
+export const qualified = ({ cluster: { namespace }, clusterDomain }: Place, name: string) => [
   `${name}.${namespace}.svc`,
   `${name}.${namespace}.svc.${clusterDomain.replace(/\.$/, '')}`,
   `${name}.${namespace}`,

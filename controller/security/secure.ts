@@ -1,4 +1,4 @@
-import { attempt } from 'es-toolkit';
+import { attempt, unionBy } from 'es-toolkit';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import { securityEnabled } from '../../shared/cluster/security-spec.ts';
 import type { Connection } from '../../shared/jobs/protocol.ts';
@@ -8,11 +8,12 @@ import { annotations } from '../../shared/names.ts';
 import { type Reason, stalled, waiting } from '../../shared/reason.ts';
 import type { ReconcileContext } from '../manager/context.ts';
 import { advanceLedger, dueTime, type Progress } from './advance.ts';
+import { type Access, clientAccess, type ClientProblems } from './clients.ts';
 import { copiesOf } from './copies.ts';
 import type { NodeSecurity, WorkerSecurity } from './identity.ts';
-import { type Ledger, LEDGER_KEY, ledger as ledgerSchema } from './ledger.ts';
+import { type Client, CLIENTS, type Ledger, LEDGER_KEY, ledger as ledgerSchema } from './ledger.ts';
 import { nodeSecurity, reloads, workerSecurity } from './mounts.ts';
-import { type Place, secretNames } from './names.ts';
+import { clientSecretNames, type Place, secretNames } from './names.ts';
 import { openStore, type Store } from './store.ts';
 import { certificateTasks, securityTasks, type Task } from './tasks.ts';
 
@@ -31,6 +32,8 @@ export interface Secured {
   tasks: Task[];
   problems: Reason[];
   expiresAt?: string;
+  clients?: Partial<Record<Client, Access>>;
+  clientProblems?: ClientProblems;
 }
 
 const UNSECURED: Secured = {
@@ -71,11 +74,14 @@ async function promptReload({ kubernetes }: ReconcileContext, pods: Stored<Pod>[
   }
 }
 
-function describe(place: Place, { certificates }: Ledger, now: number) {
+function describe(place: Place, ledger: Ledger, now: number) {
+  const { certificates } = ledger;
+  const forWorkers = workerSecurity(place, certificates, now);
   const ends = Object.values(certificates.slots).map(({ serving }) => serving.notAfter);
   return {
     node: nodeSecurity(place.cluster, certificates, now),
-    ...workerSecurity(place, certificates, now),
+    ...forWorkers,
+    clients: clientAccess(place.cluster, ledger, forWorkers.tls.serverName, now),
     expiresAt: new Date(Math.min(...ends)).toISOString(),
   };
 }
@@ -97,7 +103,11 @@ export async function secure(
   const paused = waiting('Paused', 'The cluster is paused, so its certificates have not been issued.');
   if (state.paused) return before ? { ...describe(place, before, now), tasks: [], problems: [] } : { problem: paused };
 
-  const { ledger, problems } = await advanceLedger(context, { ...place, store, pods, before, now }, state);
+  const { ledger, problems, clientProblems } = await advanceLedger(
+    context,
+    { ...place, store, pods, before, now },
+    state,
+  );
   if (!ledger) return { problem: stalled(problems[0]?.reason ?? '', problems.map(({ message }) => message).join(' ')) };
   const source = await store.write(stored, {
     name: names.ledger,
@@ -105,8 +115,17 @@ export async function secure(
     files: { [LEDGER_KEY]: JSON.stringify(ledgerSchema.parse(ledger)) },
     annotations: { [annotations.renewAt]: dueTime(cluster, ledger, now) },
   });
-  const passwordOwners = (await store.find(names.password)) ? [{ name: names.password }] : [];
-  await store.copy(source, [...copiesOf(cluster, ledger, now), ...passwordOwners]);
+  // Secrets whose data we do not keep in step still follow the deletion policy.
+  const others = [
+    names.password,
+    ...CLIENTS.flatMap((client) => Object.values(clientSecretNames(cluster.name, client))),
+  ]
+    .filter((name) => context.cache.get(secrets, { name, namespace: cluster.namespace }))
+    .map((name) => ({ name }));
+  await store.copy(
+    source,
+    unionBy(copiesOf(cluster, ledger, now), others, ({ name }) => name),
+  );
 
   const { certificates, accounts } = ledger;
   if (!certificates.verified && reloads(cluster)) await promptReload(context, pods, certificates.stamp);
@@ -115,5 +134,5 @@ export async function secure(
     ...certificateTasks(cluster, certificates, secured.node, pods),
     ...securityTasks(accounts, state.applied.security),
   ];
-  return { ...secured, tasks, problems };
+  return { ...secured, tasks, problems, clientProblems };
 }

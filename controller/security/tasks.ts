@@ -7,6 +7,7 @@ import type { Call } from '../../shared/jobs/operations.ts';
 import type { Stored } from '../../shared/kubernetes/api.ts';
 import type { Pod } from '../../shared/kubernetes/kinds.ts';
 import { annotations, NODE_CONTAINER } from '../../shared/names.ts';
+import { entriesOf } from './accounts.ts';
 import { leafFor, ORDERS } from './copies.ts';
 import type { NodeSecurity } from './identity.ts';
 import type { Accounts, Certificates, Credential } from './ledger.ts';
@@ -30,11 +31,12 @@ export const isRunning = ({ metadata, status }: Stored<Pod>) =>
 export const stampIn = (key: string | undefined) => key?.split('/')[0];
 
 /**
- * Forming needs no Job, but for the user's files: they are not among the initial ones, where a mistake would keep the
+ * Forming needs no Job, but for roles and the user's files: they are not among the initial ones, where a mistake would keep the
  * plugin from starting. Only `applied` can say that this cluster has them, since the Secrets may be older than its data.
  */
-export function securityTasks({ stamp, applied, entries }: Accounts, appliedKey: string | undefined): Task[] {
-  if (appliedKey === stamp || (applied && entries.length === 0)) return [];
+export function securityTasks(accounts: Accounts, appliedKey: string | undefined): Task[] {
+  const { stamp, applied } = accounts;
+  if (appliedKey === stamp || (applied && entriesOf(accounts).length === 0)) return [];
   const input = { file: `${WORKER_DIRECTORY}/${ORDERS.security}`, stamp };
   return [{ key: stamp, call: { operation: 'security', input } }];
 }

@@ -4,3 +4,4 @@ kind: Kustomization
 resources:
   - ../../crds
   - deletion-protection.yaml
+  - user-roles.yaml

@@ -1,5 +1,6 @@
 import type { Definition } from '../crd/definition.ts';
 import type { Rule } from '../crd/rules.ts';
+import { featureRules } from './feature-rules.ts';
 import { clusters } from './resource.ts';
 import { clusterSpec } from './spec.ts';
 import { clusterStatus } from './status.ts';
@@ -67,7 +68,7 @@ export const clusterDefinition: Definition = {
   description: 'An OpenSearch cluster, on which every operation runs as a Job.',
   spec: clusterSpec,
   status: clusterStatus,
-  rules: [...nameRules, ...restoreRules],
+  rules: [...nameRules, ...restoreRules, ...featureRules],
   columns: [
     { name: 'Health', type: 'string', jsonPath: '.status.health' },
     { name: 'Nodes', type: 'string', jsonPath: '.status.readyNodes' },

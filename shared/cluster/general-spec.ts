@@ -2,17 +2,9 @@ import type * as k8s from '@kubernetes/client-node';
 import { z } from 'zod';
 import { snapshotRepositories } from '../backup/cluster-fields.ts';
 import { exactlyOneOf, keyedBy, validations } from '../crd/rules.ts';
-import {
-  absolutePath,
-  dnsLabel,
-  embedded,
-  ignoredObject,
-  objectName,
-  pullFields,
-  stringMap,
-  text,
-  textLike,
-} from './fields.ts';
+import { absolutePath, dnsLabel, embedded, objectName, pullFields, stringMap, text, textLike } from './fields.ts';
+import { grpcSpec } from './grpc-spec.ts';
+import { monitoringSpec } from './monitoring-spec.ts';
 import { nodeSettings } from './settings.ts';
 
 export const TRANSPORT_PORT = 9300;
@@ -51,9 +43,9 @@ const volumeSources = {
 const additionalVolume = z
   .object({
     name: dnsLabel.describe('The name of the volume.'),
-    path: absolutePath.describe('Where the node sees it.'),
+    path: absolutePath.describe('Where the container sees it.'),
     subPath: text.optional().describe('Mount only this part of the volume.'),
-    restartPods: z.boolean().optional().describe('Restart the nodes in turn when its Secret or ConfigMap changes.'),
+    restartPods: z.boolean().optional().describe('Restart the pods in turn when its Secret or ConfigMap changes.'),
     ...volumeSources,
   })
   .meta(
@@ -130,7 +122,7 @@ export const generalSpec = z.object({
     .optional()
     .describe('Accepted and ignored: no container is privileged. Where the limit is low, nodes run without mmap.'),
   vendor: z.string().optional().describe('Accepted and ignored: the vendor is always OpenSearch.'),
-  grpc: ignoredObject('set up gRPC through additionalConfig.'),
-  monitoring: ignoredObject('no ServiceMonitor is created.'),
+  grpc: grpcSpec.optional().describe('The gRPC API.'),
+  monitoring: monitoringSpec.optional().describe('Metrics for Prometheus.'),
   snapshotRepositories: snapshotRepositories.optional().describe('Snapshot repositories to register and verify.'),
 });

@@ -14,9 +14,7 @@ export function ignoredFields(spec: ClusterSpec): string[] {
   const fields = {
     'spec.bootstrap': bootstrap,
     'spec.confMgmt': confMgmt,
-    'spec.dashboards': dashboards,
-    'spec.general.grpc': general.grpc,
-    'spec.general.monitoring': general.monitoring,
+    'spec.dashboards.tls.enableHotReload': dashboards?.enable && dashboards.tls?.enableHotReload,
     'spec.general.setVMMaxMapCount': general.setVMMaxMapCount,
     'spec.general.vendor': general.vendor,
     'spec.initHelper': initHelper,

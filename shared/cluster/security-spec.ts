@@ -4,7 +4,7 @@ import { duration } from './duration.ts';
 import { ignoredObject, placementFields, resources } from './fields.ts';
 
 /** Exported manifests write an unused reference as `{}` or with an empty name. */
-const secretRef = (description: string) =>
+export const secretRef = (description: string) =>
   z
     .object({
       name: z
@@ -23,7 +23,7 @@ const distinguishedNames = (description: string) =>
 const isFalse = (path: string) => `(${path}.orValue(true) == false)`;
 const HAS_SECRET = "self.?secret.?name.orValue('') != ''";
 
-const layerFields = {
+export const layerFields = {
   generate: z.boolean().optional().describe('Issue the certificate. Default: true, unless secret is set.'),
   secret: secretRef('Your own certificate: tls.crt, tls.key and ca.crt. It is followed when it changes.'),
   caSecret: secretRef('The CA that signs generated certificates (ca.crt and ca.key), or that signed yours (ca.crt).'),
@@ -101,7 +101,7 @@ const config = z.object({
     .describe('Settings for the pods of all Jobs. spec.worker takes precedence.'),
 });
 
-const isOff = (root: string) => `(${isFalse(`${root}.?enabled`)} || ${isFalse(`${root}.?tls.?http.?enabled`)})`;
+export const isOff = (root: string) => `(${isFalse(`${root}.?enabled`)} || ${isFalse(`${root}.?tls.?http.?enabled`)})`;
 
 /** It defaults to `{}` because the API server compares a field with its old value only if both exist. */
 export const securitySpec = z

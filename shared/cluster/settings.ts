@@ -88,3 +88,9 @@ export const dynamicSettings = settings(changedByOperations);
 const USE_KEYSTORE = 'credentials belong in general.keystore';
 
 export const repositorySettings = settings({ access_key: USE_KEYSTORE, secret_key: USE_KEYSTORE, managed_by: OURS });
+
+export const dashboardsSettings = settings({
+  'server.port': OURS,
+  'opensearch.username': 'use opensearchCredentialsSecret',
+  'opensearch.password': 'use opensearchCredentialsSecret',
+});

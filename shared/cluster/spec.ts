@@ -3,8 +3,10 @@ import { z } from 'zod';
 import { backupSpec } from '../backup/cluster-fields.ts';
 import { restoreSource } from '../backup/fields.ts';
 import { keyedBy, validations } from '../crd/rules.ts';
+import { dashboardsSpec } from './dashboards-spec.ts';
 import { ignoredObject } from './fields.ts';
 import { generalSpec } from './general-spec.ts';
+import { networkPolicySpec } from './network-spec.ts';
 import { poolSpec } from './pool-spec.ts';
 import { securitySpec } from './security-spec.ts';
 import { dynamicSettings } from './settings.ts';
@@ -69,7 +71,8 @@ export const clusterSpec = z.preprocess(
     bootstrap: ignoredObject('clusters form without a bootstrap pod.'),
     initHelper: ignoredObject('the init container uses the OpenSearch image.'),
     confMgmt: ignoredObject('scaling down always drains.'),
-    dashboards: ignoredObject('OpenSearch Dashboards is not deployed.'),
+    dashboards: dashboardsSpec.optional().describe('OpenSearch Dashboards.'),
+    networkPolicy: networkPolicySpec.optional().describe("NetworkPolicies for the cluster's pods."),
   }),
 );
 

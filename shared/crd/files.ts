@@ -4,6 +4,7 @@ import { snapshotDefinition } from '../backup/snapshot.ts';
 import { clusterDefinition } from '../cluster/definition.ts';
 import { operationDefinition } from '../operation/resource.ts';
 import { customResourceDefinition } from './definition.ts';
+import { userRoles } from './user-roles.ts';
 
 export const definitions = [clusterDefinition, operationDefinition, snapshotDefinition, restoreDefinition];
 
@@ -23,3 +24,6 @@ export function crdFiles(): Record<string, string> {
   };
   return { ...crds, 'kustomization.yaml': toYaml(kustomization) };
 }
+
+/** The contents of `deploy/definitions/user-roles.yaml`. */
+export const userRolesFile = () => userRoles(definitions).map(toYaml).join('---\n');

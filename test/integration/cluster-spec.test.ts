@@ -71,6 +71,36 @@ const mistakes = {
     { clusterSettings: { 'cluster.routing.allocation.exclude._name': 'a' } },
     /exclude._name: .*REST API/,
   ],
+  'a pool named like the Service of Dashboards': [
+    { pool: { component: 'dashboards' }, dashboards: { enable: true } },
+    /spec.nodePools: .*named dashboards/,
+  ],
+  'a password among the settings of Dashboards': [
+    { dashboards: { additionalConfig: { 'opensearch.password': 'x' } } },
+    /use opensearchCredentialsSecret/,
+  ],
+  'a password that would become a flag': [
+    { dashboards: { env: [{ name: 'OPENSEARCH_PASSWORD', value: 'x' }] } },
+    /dashboards.env: .*process list/,
+  ],
+  'gRPC before it exists': [
+    { general: { version: '2.19.1', grpc: { enable: true } }, security: { enabled: false } },
+    /grpc: .*3.2.0 or later/,
+  ],
+  'gRPC that would bypass security': [
+    { general: { version: '3.4.0', grpc: { enable: true } } },
+    /grpc: .*authenticate no gRPC call/,
+  ],
+  'gRPC on the HTTP port': [{ general: { grpc: { enable: true, port: 9200 } } }, /grpc.port: .*neither the HTTP/],
+  'a peer that names nobody': [{ networkPolicy: { clients: [{}] } }, /clients\[0\]: .*either ipBlock/],
+  'a misspelt selector': [
+    { networkPolicy: { clients: [{ podSelector: { app: 'shop' } }] } },
+    /unknown field .*podSelector.app/,
+  ],
+  "NetworkPolicies on the host's network": [
+    { general: { hostNetwork: true }, networkPolicy: { enable: true } },
+    /networkPolicy: .*hostNetwork/,
+  ],
   'a duration without a unit': [{ updateStrategy: { rejoinTimeout: '10' } }, /spec.updateStrategy.rejoinTimeout/],
   'a schedule in words': [
     { updateStrategy: { maintenanceWindow: { schedule: 'every night', duration: '1h' } } },

@@ -103,7 +103,7 @@ describe('deploy/', function () {
     await apply(cluster('precious', { deletionProtection: true }));
     await kubectl(['delete', '-k', deploy('operator')]);
     expect(await kubectl(['get', 'deployments', '-n', 'opensearch-operator', '-o', 'name'])).to.equal('');
-    expect(await kubectl(['get', 'clusterroles', '-o', 'name'])).not.to.include('opensearch');
+    expect(await kubectl(['get', 'clusterroles', '-o', 'name'])).not.to.include('/opensearch');
 
     const remove = (...flags) => refusal(kubectl(['delete', 'opensearchcluster', 'precious', ...flags]));
     // The API server takes a moment to load a new policy.

@@ -1,7 +1,7 @@
 import { union } from 'es-toolkit';
 import type { Cluster } from '../../../shared/cluster/resource.ts';
 import type { Kind, Manifest, Resource } from '../../../shared/kubernetes/api.ts';
-import { budgets, pods, services, statefulSets } from '../../../shared/kubernetes/kinds.ts';
+import { budgets, networkPolicies, pods, services, statefulSets } from '../../../shared/kubernetes/kinds.ts';
 import { labels } from '../../../shared/names.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import type { Context } from '../../manager/context.ts';
@@ -9,9 +9,11 @@ import { poolOf } from '../observe/objects.ts';
 import { ofPools } from '../observe/observe.ts';
 import { renderBudgets } from '../render/budgets.ts';
 import { isDedicatedManager } from '../render/inputs.ts';
+import { isOwnedBy } from '../render/metadata.ts';
+import { renderNetworkPolicies } from '../render/network-policies.ts';
 import { renderServices } from '../render/services.ts';
 
-/** Makes these the cluster's only objects of their kind. */
+/** Makes these the cluster's only objects of their kind, apart from those of Dashboards. */
 async function keepExactly<T extends Resource>(
   context: Context,
   cluster: Cluster,
@@ -19,10 +21,9 @@ async function keepExactly<T extends Resource>(
   wanted: Manifest<T>[],
 ) {
   const kept = await Promise.all(wanted.map((object) => context.ensure(kind, object)));
-  // Labels alone do not make an object ours: `kubectl expose` copies them.
   const surplus = context.cache
     .ofCluster(kind, cluster)
-    .filter(({ metadata }) => metadata.ownerReferences?.some(({ uid }) => uid === cluster.uid))
+    .filter((object) => isOwnedBy(object, cluster) && !object.metadata.labels?.[labels.dashboards])
     .filter(
       ({ metadata }) => !metadata.deletionTimestamp && !wanted.some((object) => object.metadata.name === metadata.name),
     );
@@ -44,6 +45,9 @@ export async function keepServices(context: Context, cluster: Cluster) {
     !nodePods.some(({ metadata }) => metadata.labels?.[labels.client]);
   await keepExactly(context, cluster, services, renderServices(cluster, { pools, onlyManagers }));
 }
+
+export const keepNetworkPolicies = (context: Context, cluster: Cluster) =>
+  keepExactly(context, cluster, networkPolicies, renderNetworkPolicies(cluster));
 
 export const keepBudgets = (context: Context, cluster: Cluster, budget: Plan['budget']) =>
   keepExactly(context, cluster, budgets, renderBudgets(cluster, budget));

@@ -26,7 +26,7 @@ const followEither = (secret: Reference, configMap: Reference, restarts = false)
   ...follow('ConfigMap', configMap, restarts),
 ];
 
-const ofVolume = ({ secret, configMap, projected, restartPods }: AdditionalVolume) => [
+export const ofVolume = ({ secret, configMap, projected, restartPods }: AdditionalVolume) => [
   ...followEither({ name: secret?.secretName, optional: secret?.optional }, configMap, restartPods),
   ...(projected?.sources ?? []).flatMap((source) => followEither(source.secret, source.configMap, restartPods)),
 ];

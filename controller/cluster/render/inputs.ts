@@ -23,10 +23,11 @@ export const isDedicatedManager = (pool: Pick<PoolSpec, 'roles'>) => isManager(p
 export const homeOf = ({ spec }: Cluster) =>
   spec.general.opensearchHome?.replace(/\/+$/, '') ?? '/usr/share/opensearch';
 
-export function imageOf({ spec: { general } }: Cluster): string {
-  const repository = general.defaultRepo?.replace(/\/+$/, '') || 'docker.io/opensearchproject';
-  return general.image || `${repository}/opensearch:${general.version}`;
-}
+export const repositoryOf = ({ spec }: Cluster) =>
+  spec.general.defaultRepo?.replace(/\/+$/, '') || 'docker.io/opensearchproject';
+
+export const imageOf = (cluster: Cluster) =>
+  cluster.spec.general.image || `${repositoryOf(cluster)}/opensearch:${cluster.spec.general.version}`;
 
 export const userSettings = ({ cluster, pool }: Blueprint) => ({
   ...cluster.spec.general.additionalConfig,

@@ -1,5 +1,6 @@
 import { omitBy } from 'es-toolkit';
 import { type Cluster, ownerReference } from '../../../shared/cluster/resource.ts';
+import type { Resource } from '../../../shared/kubernetes/api.ts';
 import { clusterLabels, GROUP, labels } from '../../../shared/names.ts';
 
 export const poolSelector = (cluster: Cluster, pool: string) => ({
@@ -17,3 +18,7 @@ export const ownedMetadata = (cluster: Cluster, name: string, extraLabels: Recor
   labels: { ...clusterLabels(cluster.name), ...extraLabels },
   ownerReferences: [ownerReference(cluster)],
 });
+
+/** Labels alone do not make an object ours: `kubectl expose` copies them. */
+export const isOwnedBy = ({ metadata }: Resource, cluster: Cluster) =>
+  metadata?.ownerReferences?.some(({ uid }) => uid === cluster.uid) ?? false;

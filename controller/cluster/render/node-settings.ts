@@ -3,6 +3,7 @@ import { TRANSPORT_PORT } from '../../../shared/cluster/general-spec.ts';
 import { serviceName } from '../../../shared/cluster/resource.ts';
 import type { Settings } from '../../../shared/cluster/settings.ts';
 import { discoveryServiceName, poolServiceName } from '../../../shared/names.ts';
+import { grpcSettings } from './features.ts';
 import { type Blueprint, isManager, userSettings } from './inputs.ts';
 
 function zoneSettings({ cluster }: Blueprint): Settings {
@@ -43,6 +44,7 @@ export function nodeSettings(blueprint: Blueprint): Settings {
     ...zoneSettings(blueprint),
     ...repositoryPaths(blueprint),
     ...security.settings,
+    ...grpcSettings(blueprint),
     ...userSettings(blueprint),
     'cluster.name': cluster.name,
     'node.name': '${POD_NAME}',

@@ -2,6 +2,7 @@ import { TRANSPORT_PORT } from '../../../shared/cluster/general-spec.ts';
 import type { Container, PodTemplate } from '../../../shared/kubernetes/kinds.ts';
 import { clusterLabels, labels, NODE_CONTAINER, revisionName } from '../../../shared/names.ts';
 import { nodeEnvironment, prepareEnvironment } from './environment.ts';
+import { grpcPorts } from './features.ts';
 import { type Blueprint, homeOf, imageOf, isDedicatedManager, isManager } from './inputs.ts';
 import { poolSelector, withoutOurs } from './metadata.ts';
 import { renderProbes } from './probes.ts';
@@ -11,16 +12,16 @@ import { renderVolumes, REVISION_PATH } from './volumes.ts';
 const IMAGE_USER = 1000;
 const RESTRICTED = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
 
-const podSecurity = ({ cluster, openShift }: Blueprint) => ({
+export const podSecurity = (openShift: boolean | undefined, overrides: object | undefined) => ({
   runAsNonRoot: true,
   seccompProfile: { type: 'RuntimeDefault' },
   fsGroupChangePolicy: 'OnRootMismatch',
   ...(!openShift && { runAsUser: IMAGE_USER, runAsGroup: IMAGE_USER, fsGroup: IMAGE_USER }),
-  ...cluster.spec.general.podSecurityContext,
+  ...overrides,
 });
 
 /** A user's container is restricted too, unless it asks for more. */
-function confine(container: Container): Container {
+export function confine(container: Container): Container {
   const asked = container.securityContext;
   if (asked?.runAsUser === 0) return { ...container, securityContext: { runAsNonRoot: false, ...asked } };
   return asked?.privileged ? container : { ...container, securityContext: { ...RESTRICTED, ...asked } };
@@ -89,6 +90,7 @@ export function renderPod(blueprint: Blueprint, revision: string): PodTemplate {
     ports: [
       { name: 'http', containerPort: general.httpPort },
       { name: 'transport', containerPort: TRANSPORT_PORT },
+      ...grpcPorts(cluster).map(({ name, port }) => ({ name, containerPort: port })),
     ],
     ...renderProbes(blueprint),
     // Services go on sending requests to a deleted pod for a moment.
@@ -100,7 +102,7 @@ export function renderPod(blueprint: Blueprint, revision: string): PodTemplate {
       initContainers: [...(pool.initContainers ?? []), prepare].map(confine),
       containers: [node, ...(pool.sidecarContainers ?? [])].map(confine),
       volumes,
-      securityContext: podSecurity(blueprint),
+      securityContext: podSecurity(blueprint.openShift, general.podSecurityContext),
       serviceAccountName: general.serviceAccount,
       automountServiceAccountToken: false,
       enableServiceLinks: false,

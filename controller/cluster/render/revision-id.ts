@@ -1,5 +1,6 @@
 import { isPlainObject, mapValues, omit, omitBy, pick } from 'es-toolkit';
 import { digest } from '../../../shared/digest.ts';
+import { pluginsOf } from './features.ts';
 import { followedKey, followedObjects } from './followed.ts';
 import { type Blueprint, homeOf, imageOf, userSettings } from './inputs.ts';
 
@@ -21,7 +22,6 @@ export function revisionId(blueprint: Blueprint): string {
       'imagePullPolicy',
       'imagePullSecrets',
       'httpPort',
-      'pluginsList',
       'keystore',
       'command',
       'serviceAccount',
@@ -47,6 +47,8 @@ export function revisionId(blueprint: Blueprint): string {
       'initContainers',
       'sidecarContainers',
     ]),
+    pluginsList: pluginsOf(cluster),
+    grpc: general.grpc?.enable && general.grpc,
     image: imageOf(cluster),
     home: homeOf(cluster),
     // To OpenSearch, 5 and "5" are the same.

@@ -6,6 +6,7 @@ import type { PoolSpec } from '../../../shared/cluster/spec.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
 import type { ConfigMap, PodTemplate } from '../../../shared/kubernetes/kinds.ts';
 import { labels, revisionName } from '../../../shared/names.ts';
+import { pluginsOf } from './features.ts';
 import type { RevisionInputs } from './inputs.ts';
 import { ownedMetadata } from './metadata.ts';
 import { nodeSettings } from './node-settings.ts';
@@ -27,12 +28,9 @@ const storedRevision = z.object({
 export type Revision = z.output<typeof storedRevision> & { configMap: Manifest<ConfigMap> };
 
 // The image holds a copy of scripts/ beside the bundle.
-const scripts = Object.fromEntries(
-  ['cause.sh', 'prepare.sh', 'start.sh'].map((name) => [
-    name,
-    readFileSync(new URL(`scripts/${name}`, import.meta.url), 'utf8'),
-  ]),
-);
+export const readScript = (name: string) => readFileSync(new URL(`scripts/${name}`, import.meta.url), 'utf8');
+
+const scripts = Object.fromEntries(['cause.sh', 'prepare.sh', 'start.sh'].map((name) => [name, readScript(name)]));
 
 function volumeOf({ persistence }: PoolSpec): Revision['volume'] {
   if (persistence?.hostPath) return `hostPath:${persistence.hostPath.path}`;
@@ -41,7 +39,7 @@ function volumeOf({ persistence }: PoolSpec): Revision['volume'] {
 
 export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: RevisionInputs): Revision {
   const blueprint = { ...inputs, cluster, pool };
-  const { version, pluginsList = [], command } = cluster.spec.general;
+  const { version, command } = cluster.spec.general;
   const id = revisionId(blueprint);
   const stored = {
     id,
@@ -60,7 +58,7 @@ export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: Revisio
       ...scripts,
       // Flat JSON is YAML in which no value can be mistaken for another type.
       'opensearch.yml': `${JSON.stringify(nodeSettings(blueprint), undefined, 2)}\n`,
-      plugins: [...new Set(pluginsList)].join('\n'),
+      plugins: [...new Set(pluginsOf(cluster))].join('\n'),
       command: command || './opensearch-docker-entrypoint.sh',
       [REVISION_KEY]: JSON.stringify(stored),
     },

@@ -3,6 +3,7 @@ import { type Cluster, serviceName } from '../../../shared/cluster/resource.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
 import type { Service } from '../../../shared/kubernetes/kinds.ts';
 import { discoveryServiceName, labels, poolServiceName } from '../../../shared/names.ts';
+import { grpcPorts } from './features.ts';
 import { ownedMetadata, poolSelector } from './metadata.ts';
 
 /** With `onlyManagers`, no pod is a client's, so the managers take the requests. */
@@ -15,6 +16,8 @@ export function renderServices(
   const ports = [
     { name: 'http', port: httpPort, targetPort: httpPort, protocol: 'TCP' },
     { name: 'transport', port: TRANSPORT_PORT, targetPort: TRANSPORT_PORT, protocol: 'TCP' },
+    // By name, so that during a rollout only the nodes that have the port get its calls.
+    ...grpcPorts(cluster).map((port) => ({ ...port, targetPort: port.name, protocol: 'TCP' })),
   ];
   const service = (name: string, spec: Service['spec'], extraLabels = {}): Manifest<Service> => ({
     apiVersion: 'v1',

@@ -3,6 +3,7 @@ import { uniqBy } from 'es-toolkit';
 import { VOLUME_PREFIX } from '../../../shared/cluster/general-spec.ts';
 import type { Volume, VolumeMount } from '../../../shared/kubernetes/kinds.ts';
 import { annotations, DATA_VOLUME } from '../../../shared/names.ts';
+import { pluginsOf } from './features.ts';
 import { type Blueprint, homeOf } from './inputs.ts';
 
 /** Where both containers see the revision's ConfigMap. */
@@ -66,7 +67,7 @@ function ours({ cluster }: Blueprint, configMap: string): Attachment[] {
     { name: 'tmp', source: scratch, prepare: at('/tmp'), node: at('/tmp') },
     { name: 'logs', source: scratch, node: at(`${home}/logs`) },
     staged('config'),
-    ...(general.pluginsList?.length ? [staged('plugins')] : []),
+    ...(pluginsOf(cluster).length > 0 ? [staged('plugins')] : []),
     ...(zoneAwareness
       ? [{ name: 'pod', source: { downwardAPI: { items: [zone] } }, prepare: at(`${STAGING}/pod`) }]
       : []),

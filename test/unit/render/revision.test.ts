@@ -13,6 +13,8 @@ const restarting = {
     version: '3.6.0',
     image: 'example/opensearch:custom',
     hostNetwork: true,
+    grpc: { enable: true },
+    monitoring: { enable: true },
   },
   pool: {
     ...Object.fromEntries(Object.entries(everything.pool).filter(([field]) => !['diskSize', 'pdb'].includes(field))),
@@ -34,8 +36,6 @@ const harmless = {
     drainDataNodes: true,
     setVMMaxMapCount: true,
     vendor: 'opensearch',
-    grpc: { enable: true },
-    monitoring: { enable: true },
     snapshotRepositories: [{ name: 'backups', type: 's3' }],
   },
   pool: { replicas: 9, diskSize: '1Ti', pdb: { enable: true } },

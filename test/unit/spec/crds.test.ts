@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { customResourceDefinition } from '../../../shared/crd/definition.ts';
-import { crdFiles, definitions } from '../../../shared/crd/files.ts';
+import { crdFiles, definitions, userRolesFile } from '../../../shared/crd/files.ts';
 
 const folder = new URL('../../../crds/', import.meta.url);
 
@@ -21,11 +21,17 @@ describe('crds/', () => {
   it('is what `npm run generate` writes', () => {
     const stored = readdirSync(folder).map((name) => [name, readFileSync(new URL(name, folder), 'utf8')]);
     expect(Object.fromEntries(stored)).to.eql(crdFiles());
+    expect(readFileSync(new URL('../deploy/definitions/user-roles.yaml', folder), 'utf8')).to.equal(userRolesFile());
   });
 
   for (const crd of definitions.map(customResourceDefinition)) {
     it(`describes every field of ${crd.spec.names.kind}`, () => {
       expect(undescribed(crd.spec.versions[0].schema.openAPIV3Schema, '')).to.eql([]);
+    });
+
+    it(`lets ${crd.spec.names.kind} refer to no other namespace`, () => {
+      const { spec } = crd.spec.versions[0].schema.openAPIV3Schema.properties;
+      expect(JSON.stringify(spec)).not.to.match(/"\w*namespaces?":/i);
     });
 
     it(`keeps ${crd.spec.names.kind} small enough for a client-side apply`, () => {

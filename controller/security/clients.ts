@@ -1,0 +1,96 @@
+import { randomBytes } from 'node:crypto';
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { digest } from '../../shared/digest.ts';
+import type { Reason } from '../../shared/reason.ts';
+import { accountFor, readLogin } from './accounts.ts';
+import { CLIENT_USERS } from './client-users.ts';
+import { type Accounts, type Client, CLIENTS, type Ledger } from './ledger.ts';
+import { clientSecretNames } from './names.ts';
+import { bundle } from './pem.ts';
+import { trustedCas } from './rotation.ts';
+import type { Content } from './store.ts';
+import { Unusable, userSecret } from './user-secret.ts';
+import type { Situation } from './wishes.ts';
+
+export type ClientProblems = Partial<Record<Client, Reason>>;
+
+/** How Dashboards or Prometheus reaches a secured cluster. It holds no secret. */
+export interface Access {
+  /** Holds `username`, `password` and `ca.crt`, and for Dashboards `cookie`. */
+  secret: string;
+  /** A name that the nodes' certificate has. */
+  serverName: string;
+  /** Changes with the Secret. */
+  revision: string;
+}
+
+const wishesOf = ({ spec: { dashboards, general } }: Cluster) => ({
+  dashboards: {
+    enabled: dashboards?.enable,
+    given: dashboards?.opensearchCredentialsSecret?.name,
+    field: 'spec.dashboards.opensearchCredentialsSecret',
+  },
+  monitoring: {
+    enabled: general.monitoring?.enable,
+    given: general.monitoring?.monitoringUserSecret,
+    field: 'spec.general.monitoring.monitoringUserSecret',
+  },
+});
+
+/** As with the admin, a generated Secret is written once and a user may edit it. */
+async function wantedLogin({ store, cluster, before }: Situation, client: Client) {
+  const { given, field } = wishesOf(cluster)[client];
+  const { access, password: name } = clientSecretNames(cluster.name, client);
+  const username = CLIENT_USERS[client];
+  if (store.isForeign(await store.find(access))) {
+    throw new Unusable('SecretNameTaken', `Secret "${access}" is not this cluster's. Remove it.`);
+  }
+  if (given) return readLogin(userSecret(await store.find(given), given, field), username);
+  const earlier = before?.accounts.clients?.[client];
+  const password = earlier?.username === username ? earlier.password : randomBytes(24).toString('base64url');
+  const secret = (await store.find(name)) ?? (await store.write(undefined, { name, files: { username, password } }));
+  return readLogin(userSecret(secret, name, `the password for ${client}`), username);
+}
+
+/** A client whose Secret is unusable keeps the account that it has, and holds up nothing else. */
+export async function wantedClients(situation: Situation) {
+  const accounts: NonNullable<Accounts['clients']> = {};
+  const clientProblems: ClientProblems = {};
+  for (const client of CLIENTS.filter((client) => wishesOf(situation.cluster)[client].enabled)) {
+    const earlier = situation.before?.accounts.clients?.[client];
+    try {
+      accounts[client] = await accountFor(await wantedLogin(situation, client), earlier);
+    } catch (error) {
+      if (!(error instanceof Unusable)) throw error;
+      clientProblems[client] = error.problem;
+      if (earlier) accounts[client] = earlier;
+    }
+  }
+  return { clients: Object.keys(accounts).length > 0 ? accounts : undefined, clientProblems };
+}
+
+const presentIn = ({ accounts, certificates }: Ledger, now: number) =>
+  CLIENTS.flatMap((client) => {
+    const account = accounts.clients?.[client];
+    return account ? [{ client, ...account, ca: bundle(trustedCas(certificates.slots.http, now)) }] : [];
+  });
+
+/** The hash has a random salt, so nothing about the password can be learnt from a digest that includes it. */
+export const clientCopies = (cluster: Cluster, ledger: Ledger, now: number): Content[] =>
+  presentIn(ledger, now).map(({ client, username, password, hash, ca }) => ({
+    name: clientSecretNames(cluster.name, client).access,
+    files: {
+      username,
+      password,
+      'ca.crt': ca,
+      ...(client === 'dashboards' && { cookie: digest([password, hash], 64) }),
+    },
+  }));
+
+export const clientAccess = (cluster: Cluster, ledger: Ledger, serverName: string, now: number) =>
+  Object.fromEntries(
+    presentIn(ledger, now).map(({ client, hash, ca }): [Client, Access] => [
+      client,
+      { secret: clientSecretNames(cluster.name, client).access, serverName, revision: digest([hash, ca]) },
+    ]),
+  );

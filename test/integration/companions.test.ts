@@ -1,0 +1,276 @@
+import { X509Certificate } from 'node:crypto';
+import { compareSync } from 'bcryptjs';
+import { expect } from 'chai';
+import { createCa, issueLeaf } from '../../controller/security/issue.ts';
+import { clusters } from '../../shared/cluster/resource.ts';
+import * as kinds from '../../shared/kubernetes/kinds.ts';
+import { annotations, clusterLabels, labels } from '../../shared/names.ts';
+import { everyField } from '../unit/dashboards/given.ts';
+import { verifies } from '../unit/security/given.ts';
+import {
+  change,
+  condition,
+  create,
+  example,
+  filesOf,
+  get,
+  give,
+  kubernetes,
+  namespace,
+  orderOf,
+  podOf,
+  reports,
+  revisions,
+  rollingAfter,
+  runController,
+  server,
+  settingsOf,
+  until,
+  userOf,
+} from './companions/given.ts';
+import { definitionOf } from './manager/widgets.ts';
+
+const { configMaps, deployments, networkPolicies, secrets, serviceMonitors, services } = kinds;
+
+describe('Dashboards, monitoring and NetworkPolicies, by the controller with its shipped rights', () => {
+  runController();
+
+  it('adds Dashboards, with a user of its own and verified TLS, and restarts no node', async () => {
+    const before = await revisions();
+    await change({ dashboards: example.spec.dashboards });
+    expect(await condition('DashboardsReady')).to.include({ status: 'False', reason: 'Starting' });
+    expect(await revisions()).to.eql(before);
+
+    const { username, password, cookie, 'ca.crt': ca } = await filesOf('logs-security-dashboards');
+    expect(await filesOf('logs-dashboards-password')).to.eql({ username: 'kibanaserver', password });
+    const user = await userOf(username);
+    expect(user.opendistro_security_roles).to.eql(['kibana_server']);
+    expect(compareSync(password, user.hash)).to.equal(true);
+
+    const settings = await settingsOf();
+    const served = (await filesOf('logs-http-cert'))['tls.crt'];
+    expect(settings).to.include({ 'opensearch.ssl.verificationMode': 'full', 'server.ssl.enabled': true });
+    expect(verifies(ca, served)).to.equal(true);
+    expect(new X509Certificate(served).checkHost(new URL(settings['opensearch.hosts'][0]).hostname)).to.be.a('string');
+    const own = (await filesOf('logs-dashboards-cert'))['tls.crt'];
+    expect([verifies(ca, own), !!new X509Certificate(own).checkHost('logs-dashboards.team.svc')]).to.eql([true, true]);
+
+    const visible = JSON.stringify(
+      await Promise.all([configMaps, deployments, clusters].map((kind) => kubernetes.list(kind, namespace))),
+    );
+    expect(visible).not.to.include(password).and.not.include(cookie);
+    expect((await podOf()).spec.containers[0].env.map(({ name }) => name)).not.to.include('OPENSEARCH_PASSWORD');
+  });
+
+  it('has pods that are restricted, and that only their own Service selects', async () => {
+    const { metadata, spec } = await podOf();
+    const disguised = await rollingAfter(() =>
+      change({ dashboards: { labels: { [labels.pool]: 'nodes', team: 'a' } } }),
+    );
+    expect(disguised.metadata.labels).to.eql({ ...metadata.labels, team: 'a' });
+    await kubernetes.create(kinds.pods, { metadata: { ...metadata, name: 'ui', namespace }, spec });
+
+    const terms = (pairs) => Object.entries(pairs).map((pair) => pair.join('='));
+    const selecting = [];
+    for (const kind of [services, kinds.budgets, kinds.statefulSets]) {
+      for (const object of await kubernetes.list(kind, namespace)) {
+        const { matchLabels = object.spec.selector, matchExpressions = [] } = object.spec.selector;
+        const labelSelector = [...terms(matchLabels), ...matchExpressions.map(({ key }) => key)].join();
+        if ((await kubernetes.list(kinds.pods, namespace, { labelSelector })).length > 0)
+          selecting.push(object.metadata.name);
+      }
+    }
+    expect(selecting).to.eql(['logs-dashboards']);
+  });
+
+  it('reports its pods in a condition of its own', async () => {
+    const deployment = await get(deployments, 'logs-dashboards');
+    const status = {
+      observedGeneration: deployment.metadata.generation,
+      replicas: 1,
+      updatedReplicas: 1,
+      readyReplicas: 1,
+    };
+    await kubernetes.replaceStatus(deployments, { ...deployment, status });
+    await reports('DashboardsReady', 'Running');
+    expect(await condition('DashboardsReady')).to.include({ status: 'True' });
+  });
+
+  it('replaces its pods for a changed password, and for a new CA', async () => {
+    await rollingAfter(() => give('logs-dashboards-password', { password: 'another' }));
+    expect(compareSync('another', (await userOf('kibanaserver')).hash)).to.equal(true);
+
+    const old = (await filesOf('logs-http-cert'))['tls.crt'];
+    const rotation = { metadata: { annotations: { [annotations.rotateCa]: 'now' } } };
+    await rollingAfter(() => kubernetes.patch(clusters, { name: 'logs', namespace }, rotation));
+    const [{ 'tls.crt': served }, { 'ca.crt': ca }] = await Promise.all(
+      ['logs-http-cert', 'logs-security-dashboards'].map(filesOf),
+    );
+    expect(served).not.to.equal(old);
+    expect([verifies(ca, old), verifies(ca, served)]).to.eql([true, true]);
+  });
+
+  it('names a missing Secret without stalling the cluster, and leaves a user that is not its own alone', async () => {
+    await change({ dashboards: { opensearchCredentialsSecret: { name: 'mine' } } });
+    expect(await condition('DashboardsReady')).to.include({ reason: 'SecretMissing' });
+    expect(await condition('Stalled')).to.include({ status: 'False' });
+    await rollingAfter(() => give('mine', { username: 'ui', password: 'from-elsewhere' }));
+    expect(await filesOf('logs-security-dashboards')).to.include({ username: 'ui', password: 'from-elsewhere' });
+    expect([await userOf('ui'), await userOf('kibanaserver')]).to.eql([undefined, undefined]);
+  });
+
+  it('stores NetworkPolicies that name who may come in, and never one that lets in all', async () => {
+    await change({ networkPolicy: example.spec.networkPolicy });
+    const having = (key) => ({
+      podSelector: { matchLabels: { [labels.cluster]: 'logs' }, matchExpressions: [{ key, operator: 'Exists' }] },
+    });
+    const rule = (from, ...ports) => ({ from, ports: ports.map((port) => ({ port, protocol: 'TCP' })) });
+    const specOf = async (name) => (await get(networkPolicies, `logs-${name}`)).spec;
+    const { clients, dashboardsClients } = example.spec.networkPolicy;
+    const own = [
+      rule([having(labels.pool), having(labels.operation)], 9200, 9300),
+      rule([having(labels.dashboards)], 9200),
+    ];
+    const policyTypes = ['Ingress'];
+    expect(await specOf('nodes')).to.eql({
+      ...having(labels.pool),
+      policyTypes,
+      ingress: [...own, rule(clients, 9200)],
+    });
+    expect(await specOf('workers')).to.eql({ ...having(labels.operation), policyTypes });
+    expect((await specOf('dashboards')).ingress).to.eql([rule(dashboardsClients, 5601)]);
+
+    const remoteClusters = [{ ipBlock: { cidr: '192.0.2.0/24' } }];
+    await change({ networkPolicy: { clients: [], dashboardsClients: null, remoteClusters } });
+    expect((await specOf('nodes')).ingress).to.eql([...own, rule(remoteClusters, 9300)]);
+    expect((await specOf('dashboards')).ingress).to.eql([rule([{ podSelector: {} }], 5601)]);
+
+    await kubernetes.patch(networkPolicies, { name: 'logs-workers', namespace }, { spec: { ingress: [{}] } });
+    await until('the repair', async () => !(await specOf('workers')).ingress);
+    await change({ networkPolicy: { enable: false } });
+    expect(await kubernetes.list(networkPolicies, namespace)).to.eql([]);
+  });
+
+  it('moves Dashboards to a new version only after the nodes', async () => {
+    const claim = {
+      metadata: {
+        name: 'data-logs-nodes-0',
+        namespace,
+        labels: { ...clusterLabels('logs'), [labels.pool]: 'nodes' },
+        annotations: { [annotations.version]: '2.19.1' },
+      },
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '30Gi' } } },
+    };
+    await kubernetes.create(kinds.claims, claim);
+    await until('the old version', async () => (await get(clusters, 'logs')).status.version === '2.19.1');
+    await change({ general: { version: '3.5.0' } });
+    expect(await condition('DashboardsReady')).to.include({ reason: 'AwaitingUpgrade' });
+    expect((await podOf()).spec.containers[0].image).to.match(/opensearch-dashboards:2.19.1$/);
+
+    const upgraded = { metadata: { annotations: { [annotations.version]: '3.5.0' } } };
+    const pod = await rollingAfter(() => kubernetes.patch(kinds.claims, claim.metadata, upgraded));
+    expect(pod.spec.containers[0].image).to.equal('docker.io/opensearchproject/opensearch-dashboards:3.5.0');
+    expect((await get(deployments, 'logs-dashboards')).spec.strategy.rollingUpdate).to.include({ maxSurge: 0 });
+  });
+
+  it("scales Dashboards to zero in hibernation, and removes it, but not a user's Service, when it is disabled", async () => {
+    const replicas = async () => (await get(deployments, 'logs-dashboards')).spec.replicas;
+    await change({ hibernate: true });
+    expect(await replicas()).to.equal(0);
+    await change({ hibernate: false });
+    expect(await replicas()).to.equal(1);
+    await server.kubectl(['expose', '-n', namespace, 'deployment/logs-dashboards', '--name=exposed']);
+    await change({ dashboards: { enable: false } });
+    await server.kubectl(['delete', '-n', namespace, 'service/exposed']);
+    for (const kind of [deployments, services, configMaps]) {
+      expect(await kubernetes.list(kind, namespace, { labelSelector: labels.dashboards })).to.eql([]);
+    }
+    expect(await condition('DashboardsReady')).to.equal(undefined);
+  });
+
+  it("takes every field, and verifies a supplied certificate that lacks the Service's name", async () => {
+    const ca = await createCa('company', Date.now());
+    const request = { commonName: 'search', unit: 'it', names: ['search.example.com'], usages: ['server' as const] };
+    const { cert, key } = await issueLeaf(ca, { ...request, issuedAt: Date.now(), notAfter: Date.now() + 3_600_000 });
+    await give('public', { 'tls.crt': cert, 'tls.key': key, 'ca.crt': ca.cert });
+    await give('branding', { logo: 'one' });
+    await give('login', { password: 'given' });
+    await create('full', { dashboards: everyField, security: { tls: { http: { secret: { name: 'public' } } } } });
+    await reports('DashboardsReady', 'Starting', 'full');
+
+    const { clusterIP } = (await get(services, 'full')).spec;
+    const { spec } = await podOf('full');
+    expect((await settingsOf('full'))['opensearch.hosts']).to.eql(['https://search.example.com:9200']);
+    expect(spec.hostAliases).to.deep.include({ ip: clusterIP, hostnames: ['search.example.com'] });
+    expect((await get(services, 'full-dashboards')).spec).to.deep.include({
+      type: 'LoadBalancer',
+      loadBalancerSourceRanges: ['192.0.2.0/24'],
+    });
+    const initial = JSON.parse((await filesOf('full-security-node'))['internal_users.yml']);
+    expect(compareSync('given', initial.kibanaserver.hash)).to.equal(true);
+    await rollingAfter(() => give('branding', { logo: 'two' }), 'full');
+  });
+
+  it('monitors without the CRD of ServiceMonitors, then with it, and never as the admin', async () => {
+    const metricRelabelings = [{ action: 'drop', sourceLabels: ['index'], regex: 'tmp.*' }];
+    const monitoring = { ...example.spec.general.monitoring, scrapeInterval: '15s', metricRelabelings };
+    await change({ general: { monitoring } });
+    expect(await condition('MonitoringReady')).to.include({ status: 'False', reason: 'ServiceMonitorsUnknown' });
+    expect(await condition('Stalled')).to.include({ status: 'False' });
+
+    const { spec, ...rest } = definitionOf(serviceMonitors);
+    const input = {
+      ...rest,
+      metadata: { name: 'servicemonitors.monitoring.coreos.com' },
+      spec: { ...spec, group: 'monitoring.coreos.com' },
+    };
+    await server.kubectl(['apply', '-f', '-'], { input });
+    await reports('MonitoringReady', 'ServiceMonitorCreated');
+    const monitor = await get(serviceMonitors, 'logs-monitor');
+    const name = 'logs-security-monitoring';
+    expect(monitor.metadata.labels).to.include({ release: 'prometheus' });
+    expect(monitor.spec.endpoints).to.eql([
+      {
+        port: 'http',
+        path: '/_prometheus/metrics',
+        scheme: 'https',
+        interval: '15s',
+        metricRelabelings,
+        basicAuth: { username: { name, key: 'username' }, password: { name, key: 'password' } },
+        tlsConfig: { ca: { secret: { name, key: 'ca.crt' } }, serverName: 'logs.team.svc' },
+      },
+    ]);
+    const { username, password } = await filesOf(name);
+    expect(password).not.to.equal((await filesOf('logs-admin-password')).password);
+    expect((await userOf(username)).opendistro_security_roles).to.eql(['operator_monitoring']);
+
+    await change({ general: { monitoring: { enable: false } } });
+    expect(await get(serviceMonitors, 'logs-monitor')).to.equal(undefined);
+    expect((await orderOf('logs')).removed).to.deep.include({ file: 'internal_users', path: [username] });
+  });
+
+  it('runs Dashboards beside a cluster without security, and writes nothing at rest', async () => {
+    await create('open', {
+      security: { enabled: false },
+      dashboards: example.spec.dashboards,
+      networkPolicy: { enable: true },
+    });
+    expect(await settingsOf('open'))
+      .to.deep.include({ 'opensearch.hosts': ['http://open.team.svc:9200'] })
+      .and.not.have.property('opensearch.username');
+    const { 'ca.crt': ca, 'tls.crt': own } = await filesOf('open-dashboards-cert');
+    expect(verifies(ca, own)).to.equal(true);
+
+    const versions = async () =>
+      (
+        await Promise.all(
+          [deployments, services, secrets, networkPolicies].map((kind) => kubernetes.list(kind, namespace)),
+        )
+      )
+        .flat()
+        .map(({ metadata }) => metadata.resourceVersion);
+    const before = await versions();
+    for (const name of ['open', 'full']) await change({ deletionProtection: true }, name);
+    expect(await versions()).to.eql(before);
+  });
+});
