@@ -9,6 +9,8 @@ import type { Gateway } from './gateway/transport.ts';
 export interface Context {
   cluster: Request['cluster'];
   connection: Connection;
+  /** The UID of the Job's ConfigMap. */
+  requestUid: string | undefined;
   gateway: Gateway;
   /** Read by people: one sentence for the intent, and one for each change. The outcome is logged for you. */
   log: Logger;

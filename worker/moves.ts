@@ -6,6 +6,7 @@ import type { Change, Write } from '../shared/planning/converge.ts';
 import type { Move, Situation } from '../shared/planning/moves.ts';
 import { memberNamed, type Snapshot } from '../shared/planning/snapshot.ts';
 import { waiting, type Reason } from '../shared/reason.ts';
+import { removedIn } from '../shared/upgrade/removed.ts';
 import { awaitQueuedChanges, flush } from './gateway/cluster.ts';
 import { writeSettings } from './gateway/settings.ts';
 import type { Gateway } from './gateway/transport.ts';
@@ -14,7 +15,6 @@ import type { Context } from './implementation.ts';
 import { surveyor } from './survey/snapshot.ts';
 import { otherCluster, until } from './until.ts';
 import { obsoleteSweeper } from './upgrade/obsolete.ts';
-import { removedIn } from './upgrade/removed.ts';
 
 /** A decision that had to wait longer than this for the API server is made again. */
 const STALE_MS = 10_000;

@@ -70,5 +70,5 @@ export const splitNames = (list: string | undefined) =>
 
 export const isActive = ({ state }: ShardCopy) => state === 'STARTED' || state === 'RELOCATING';
 export const isOn = (copy: ShardCopy, node: string) => copy.node === node || copy.relocatingTo === node;
-export const shardId = ({ index, shard }: ShardCopy) => `${index}/${shard}`;
+export const shardId = ({ index, shard }: Pick<ShardCopy, 'index' | 'shard'>) => `${index}/${shard}`;
 export const memberNamed = ({ members }: Snapshot, name: string) => members.find((member) => member.name === name);

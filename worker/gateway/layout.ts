@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ShardCopy } from '../../shared/planning/snapshot.ts';
+import { shardId, type ShardCopy } from '../../shared/planning/snapshot.ts';
 import { nameOf, readState, roster, type Patience } from './cluster.ts';
 import type { Gateway } from './transport.ts';
 import { BY_ID } from './votes.ts';
@@ -103,4 +103,19 @@ export async function readIndexSettings(gateway: Gateway) {
     reply: z.object({ metadata: z.object({ indices: z.record(z.string(), z.object({ settings })).default({}) }) }),
   });
   return Object.entries(metadata.indices).map(([name, index]) => ({ name, settings: index.settings }));
+}
+
+/** The bytes in each started primary, by `shardId`. */
+export async function readShardSizes(gateway: Gateway) {
+  const rows = await gateway.call({
+    method: 'GET',
+    path: '/_cat/shards',
+    query: { format: 'json', bytes: 'b', h: 'index,shard,prirep,store' },
+    reply: z.array(z.object({ index: z.string(), shard: count, prirep: z.string(), store: count.nullable() })),
+  });
+  return Object.fromEntries(
+    rows.flatMap(({ index, shard, prirep, store }) =>
+      prirep === 'p' && store !== null ? [[shardId({ index, shard }), store] as const] : [],
+    ),
+  );
 }

@@ -111,6 +111,7 @@ export function openChannel({ kubernetes, ref, log, lifetime }: ChannelOptions) 
   return {
     /** As last seen. */
     data: (): Data => latest?.data ?? {},
+    uid: () => latest?.metadata.uid,
     refresh: async () => void (await inTurn(read)),
     /** `check` may throw to refuse the data that would be written over. */
     write: (values: Record<string, unknown>, check?: (data: Data) => void) => inTurn(() => write(values, check)),

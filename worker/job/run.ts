@@ -26,6 +26,7 @@ async function perform(channel: Channel, log: Logger, signal: AbortSignal) {
   const working = perform({
     cluster,
     connection,
+    requestUid: channel.uid(),
     gateway,
     log,
     signal,

@@ -3,10 +3,12 @@ import { createServer } from 'node:http';
 import type { ListenOptions } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isEqual } from 'es-toolkit';
+import { LAYOUT_PATH } from '../../shared/jobs/layout.ts';
 import type { Observation } from '../../shared/jobs/membership.ts';
 import { OBSERVER_PORT } from '../../shared/jobs/protocol.ts';
 import { listed } from '../../shared/reason.ts';
 import type { Implementation } from '../implementation.ts';
+import { layoutServer } from '../survey/layout.ts';
 import { sampler } from '../survey/sample.ts';
 
 const SAMPLE_MS = 2000;
@@ -32,7 +34,10 @@ export const observeAt =
     let published: Observation | undefined;
     let currentAt = 0;
 
-    const server = createServer(({ url }, response) => {
+    const serveLayout = layoutServer(context);
+    const server = createServer((request, response) => {
+      const { url } = request;
+      if (url === LAYOUT_PATH) return serveLayout(request, response);
       const ready = Date.now() - currentAt < RECENT_MS;
       response.writeHead(url !== '/readyz' ? 404 : ready ? 200 : 503).end();
     });

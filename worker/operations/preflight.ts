@@ -1,14 +1,14 @@
 import { uniq } from 'es-toolkit';
 import valid from 'semver/functions/valid.js';
 import { listed } from '../../shared/reason.ts';
+import { objectionsTo } from '../../shared/upgrade/objections.ts';
+import { removedIn } from '../../shared/upgrade/removed.ts';
 import { readState, roster } from '../gateway/cluster.ts';
 import { readIndexSettings } from '../gateway/layout.ts';
 import { readSettings } from '../gateway/settings.ts';
 import { Blocked, Failed, type Implementation } from '../implementation.ts';
 import { describeMembers } from '../survey/snapshot.ts';
 import { untilInCluster } from '../until.ts';
-import { objectionsTo } from '../upgrade/objections.ts';
-import { removedIn } from '../upgrade/removed.ts';
 
 export const preflight: Implementation<'preflight'> = async ({ version, nodeSettings }, context) => {
   const { gateway, log } = context;

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { expect } from 'chai';
@@ -6,9 +7,10 @@ import { createLog } from '../../../shared/logging.ts';
 import { createGateway } from '../../../worker/gateway/transport.ts';
 import { observeAt } from '../../../worker/operations/observe.ts';
 import { isFull } from '../../../worker/survey/disks.ts';
+import { layoutServer } from '../../../worker/survey/layout.ts';
 import { sampler } from '../../../worker/survey/sample.ts';
 import { refusal } from '../../harness/fake-opensearch.ts';
-import { cleanUp, eventually, givenOpenSearch } from './given.ts';
+import { cleanUp, cleanUps, eventually, givenOpenSearch } from './given.ts';
 
 function contextFor(...fakes) {
   const { signal } = new AbortController();
@@ -41,6 +43,26 @@ describe('the observer', () => {
     fake.state.indices.orders = [[null, null]];
     expect(await ended).to.eql({});
     expect(written).to.eql(['green', 'red']);
+  });
+
+  it("serves the shard layout only to a caller that knows its ConfigMap's UID", async () => {
+    const server = createHttpServer(layoutServer({ ...contextFor(fake), requestUid: 'uid-1' })).listen(0, '127.0.0.1');
+    await once(server, 'listening');
+    cleanUps.push(() => server.close().closeAllConnections());
+    const ask = (headers) => fetch(`http://127.0.0.1:${server.address().port}/layout`, { headers });
+    expect([(await ask({})).status, (await ask({ 'x-request-uid': 'uid-2' })).status]).to.eql([403, 403]);
+    expect(fake.calls).to.eql([]);
+
+    const settings = { 'index.version.created': '136408327', 'index.note': 'private' };
+    fake.intercept = ({ path, query }) => {
+      if (path === '/_cat/shards') return [200, [{ index: 'orders', shard: '0', prirep: 'p', store: '2048' }]];
+      if (path.startsWith('/_cluster/state') && query.get('flat_settings') === 'true')
+        return [200, { cluster_uuid: 'uuid-1', metadata: { indices: { orders: { settings } } } }];
+    };
+    const { snapshot, bytes, indices } = await (await ask({ 'x-request-uid': 'uid-1' })).json();
+    expect(snapshot.shards.map(({ node }) => node)).to.eql(['n-0', 'n-2']);
+    expect(bytes).to.eql({ 'orders/0': 2048 });
+    expect(indices[0].settings).to.eql({ 'index.version.created': 136408327, 'index.note': null });
   });
 
   it('takes two small calls for a green cluster that has not changed', async () => {

@@ -1,5 +1,5 @@
 import SemVer from 'semver/classes/semver.js';
-import { listed, stalled, type Reason } from '../../shared/reason.ts';
+import { listed, stalled, type Reason } from '../reason.ts';
 import { removedIn } from './removed.ts';
 
 export interface Upgrade {

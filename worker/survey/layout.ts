@@ -1,0 +1,38 @@
+import { timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { mapValues } from 'es-toolkit';
+import { digest } from '../../shared/digest.ts';
+import { LAYOUT_PROOF, type Layout } from '../../shared/jobs/layout.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { readIndexSettings, readShardSizes } from '../gateway/layout.ts';
+import type { Gateway } from '../gateway/transport.ts';
+import type { Context } from '../implementation.ts';
+import { surveyor } from './snapshot.ts';
+
+async function takeLayout(gateway: Gateway): Promise<Layout> {
+  const { snapshot } = await surveyor(gateway)();
+  const indices = (await readIndexSettings(gateway)).map(({ name, settings }) => ({
+    name,
+    settings: { ...mapValues(settings, () => null), 'index.version.created': settings['index.version.created'] },
+  }));
+  return { snapshot, bytes: await readShardSizes(gateway), indices };
+}
+
+const hashed = (text: unknown) => Buffer.from(digest(String(text), 64));
+
+/** Answers those who have read the Job's ConfigMap. Callers that arrive together share one look at the cluster. */
+export function layoutServer({ gateway, requestUid }: Context) {
+  let looking: Promise<Layout> | undefined;
+  return ({ headers }: IncomingMessage, response: ServerResponse) => {
+    const reply = (status: number, body: object) =>
+      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    if (!requestUid || !timingSafeEqual(hashed(headers[LAYOUT_PROOF]), hashed(requestUid))) {
+      return void reply(403, { message: `${LAYOUT_PROOF} must be the UID of this Job's ConfigMap` });
+    }
+    looking ??= takeLayout(gateway).finally(() => (looking = undefined));
+    looking.then(
+      (layout) => reply(200, layout),
+      (error: unknown) => reply(503, { message: messageOf(error) }),
+    );
+  };
+}
