@@ -14,7 +14,7 @@ export interface LogOptions {
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** Line breaks, terminal escapes and direction marks would let a name or a quoted error pose as another line. */
-const oneLine = (text: string) =>
+export const oneLine = (text: string) =>
   text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, (character) =>
     character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );

@@ -1,12 +1,39 @@
 /** `kubectl opensearch`. */
 import { Command } from 'commander';
 import { messageOf } from '../../shared/logging.ts';
+import { credentialsCommand } from './credentials.ts';
+import { historyCommand } from './history.ts';
+import { logsCommand } from './logs.ts';
+import { manifestsCommand } from './manifests.ts';
 import { migrateCommand } from './migrate/command.ts';
+import { pauseCommands } from './pause.ts';
+import { planCommand } from './plan/command.ts';
+import { reportCommand } from './report/command.ts';
+import { requestCommands } from './requests.ts';
+import { statusCommand } from './status.ts';
 
-const program = new Command('kubectl opensearch').description('Preview, follow and operate OpenSearch clusters');
+const program = new Command('kubectl opensearch')
+  .description('Preview, follow and operate OpenSearch clusters')
+  .option('-n, --namespace <name>', "default: the context's")
+  .option('--context <name>', "default: the kubeconfig's current one")
+  .option('--kubeconfig <file>', 'default: $KUBECONFIG, or ~/.kube/config');
 
-const commands: Command[] = [migrateCommand];
-for (const command of commands) program.addCommand(command);
+const commands: Command[] = [
+  planCommand,
+  statusCommand,
+  historyCommand,
+  logsCommand,
+  ...requestCommands,
+  ...pauseCommands,
+  credentialsCommand,
+  reportCommand,
+  manifestsCommand,
+  migrateCommand,
+];
+for (const command of commands) program.addCommand(command.configureHelp({ showGlobalOptions: true }));
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', ({ code }: NodeJS.ErrnoException) => process.exit(code === 'EPIPE' ? 0 : 1));
 
 try {
   await program.parseAsync();

@@ -29,7 +29,11 @@ export interface Intent extends Pick<Secured, 'clients' | 'clientProblems'> {
   certificatesExpireAt?: string;
 }
 
-async function followObjects(context: ReconcileContext, cluster: Cluster) {
+/** The two things that depend on Secrets' values. A preview has its own. */
+const FROM_SECRETS = { secure, fingerprint };
+export type FromSecrets = typeof FROM_SECRETS;
+
+async function followObjects(context: ReconcileContext, cluster: Cluster, { fingerprint }: FromSecrets) {
   const followed: Record<string, string> = {};
   const missing: Reason[] = [];
   for (const wanted of followedObjects(cluster)) {
@@ -67,11 +71,12 @@ export async function intend(
   context: ReconcileContext,
   cluster: Cluster,
   record: ClusterRecord,
+  fromSecrets = FROM_SECRETS,
 ): Promise<Intent | { problem: Reason }> {
   const { clusterDomain, openShift, readNodes, log } = context.config;
   const { name, uid, generation, spec } = cluster;
   const { general, nodePools, updateStrategy, paused } = spec;
-  const security = await secure(context, cluster, {
+  const security = await fromSecrets.secure(context, cluster, {
     applied: record.applied,
     pods: ofPools(context, pods, cluster),
     formed: record.uuid !== undefined,
@@ -79,7 +84,7 @@ export async function intend(
   });
   if ('problem' in security) return security;
 
-  const { followed, missing } = await followObjects(context, cluster);
+  const { followed, missing } = await followObjects(context, cluster, fromSecrets);
   const possible = readNodes ? cluster : { ...cluster, spec: { ...spec, zoneAwareness: undefined } };
   const inputs = { security: security.node, clusterDomain, followed, openShift };
   const rendered = missing.length > 0 ? [] : nodePools.map((pool) => renderRevision(possible, pool, inputs));

@@ -4,6 +4,8 @@ import { hasStatus, type Kind, type Manifest, type Resource } from '../../shared
 import { configMaps, jobs } from '../../shared/kubernetes/kinds.ts';
 import { DISRUPTION_LANE } from '../../shared/planning/lanes.ts';
 import type { ClusterRecord, RecordedJob } from '../../shared/planning/record.ts';
+import { namesOf } from '../../shared/planning/survey.ts';
+import { listed } from '../../shared/reason.ts';
 import type { Context } from '../manager/context.ts';
 import { jobMetadata, renderJob, type Worker } from './template.ts';
 
@@ -25,6 +27,13 @@ export async function createIfAbsent<T extends Resource>(
   });
 }
 
+function causeOf(cluster: Cluster, { disruption }: ClusterRecord, { lane }: RecordedJob) {
+  const spec = `generation ${cluster.generation} of the spec`;
+  return disruption && lane === DISRUPTION_LANE
+    ? `${disruption.action} ${listed(namesOf(disruption.nodes))}, for ${spec}`
+    : `For ${spec}`;
+}
+
 function mailboxOf({ cluster, record, worker }: Launcher, job: RecordedJob, more: Record<string, string> = {}) {
   const { operation, input } = job;
   const request: Request = {
@@ -34,7 +43,11 @@ function mailboxOf({ cluster, record, worker }: Launcher, job: RecordedJob, more
     input,
   };
   const undo: Record<string, string> = job.lane === DISRUPTION_LANE ? { [keys.undo]: JSON.stringify(record.undo) } : {};
-  return { metadata: jobMetadata(cluster, job), data: { [keys.request]: JSON.stringify(request), ...undo, ...more } };
+  const asked = {
+    [keys.request]: JSON.stringify(request),
+    [keys.cause]: JSON.stringify(causeOf(cluster, record, job)),
+  };
+  return { metadata: jobMetadata(cluster, job), data: { ...asked, ...undo, ...more } };
 }
 
 /** The name is in the record before either object exists, so doing this twice makes one Job. */

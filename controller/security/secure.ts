@@ -36,7 +36,7 @@ export interface Secured {
   clientProblems?: ClientProblems;
 }
 
-const UNSECURED: Secured = {
+export const UNSECURED: Secured = {
   node: { enabled: false, settings: {}, volumes: [], mounts: [], annotations: {}, restartKey: undefined },
   worker: { volumes: [], mounts: [] },
   tls: undefined,

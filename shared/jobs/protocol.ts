@@ -5,6 +5,8 @@ import { reason } from '../reason.ts';
 export const keys = {
   /** From the controller: a `request`. */
   request: 'request',
+  /** From the controller: why it wants the Job, in a few words, for the cluster's history. */
+  cause: 'cause',
   /** From the controller: the time at which it stopped wanting the Job. */
   withdrawn: 'withdrawn',
   /** From the worker, before anything else: the time at which it began. Without it, a withdrawn Job can do nothing. */

@@ -12,6 +12,7 @@ export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   query?: Record<string, string | number | boolean | undefined>;
+  headers?: Record<string, string>;
   body?: object;
   contentType?: string;
   accept?: string;
@@ -42,7 +43,8 @@ export function createTransport({ config, cluster }: ReturnType<typeof loadKubeC
   const protocol = server.protocol === 'http:' ? http : https;
   const agent = new protocol.Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS });
 
-  async function send({ method, path, query = {}, body, contentType, accept, token }: Request, signal: AbortSignal) {
+  async function send(request: Request, signal: AbortSignal) {
+    const { method, path, query = {}, headers, body, contentType, accept, token } = request;
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)])).toString();
     const payload = body && Buffer.from(JSON.stringify(body));
@@ -52,6 +54,7 @@ export function createTransport({ config, cluster }: ReturnType<typeof loadKubeC
       method,
       signal,
       headers: {
+        ...headers,
         accept: accept ?? 'application/json',
         'user-agent': OPERATOR,
         ...(token && { authorization: `Bearer ${token}` }),

@@ -12,7 +12,9 @@ const isBlank = (value: unknown) =>
  * A digest of what the user asked of this pool's pods, never of what we render from it: a new operator that renders
  * differently restarts no node. Any change to how an existing spec is digested restarts every cluster.
  */
-export function revisionId(blueprint: Blueprint): string {
+export const revisionId = (blueprint: Blueprint) => digest(askedOf(blueprint));
+
+export function askedOf(blueprint: Blueprint): Record<string, unknown> {
   const { cluster, pool, security, followed, openShift } = blueprint;
   const { general, zoneAwareness } = cluster.spec;
   const restarting = followedObjects(cluster).filter(({ restarts }) => restarts);
@@ -61,5 +63,5 @@ export function revisionId(blueprint: Blueprint): string {
     followed: pick(followed, restarting.map(followedKey)),
     openShift,
   };
-  return digest(omitBy(asked, isBlank));
+  return omitBy(asked, isBlank);
 }

@@ -11,7 +11,7 @@ import type { RevisionInputs } from './inputs.ts';
 import { ownedMetadata } from './metadata.ts';
 import { nodeSettings } from './node-settings.ts';
 import { renderPod } from './pod.ts';
-import { revisionId } from './revision-id.ts';
+import { askedOf, revisionId } from './revision-id.ts';
 
 const REVISION_KEY = 'revision.json';
 
@@ -21,6 +21,8 @@ const storedRevision = z.object({
   version: z.string(),
   roles: z.array(z.string()),
   volume: z.union([z.enum(['claim', 'emptyDir']), z.templateLiteral(['hostPath:', z.string()])]),
+  /** What the id is a digest of. From it a preview tells which field restarts a node, and reads no Secret. */
+  asked: z.record(z.string(), z.unknown()).optional(),
   template: z.custom<PodTemplate>((template) => z.object({ spec: z.object({}) }).safeParse(template).success),
 });
 
@@ -47,6 +49,7 @@ export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: Revisio
     version,
     roles: pool.roles,
     volume: volumeOf(pool),
+    asked: askedOf(blueprint),
     template: renderPod(blueprint, id),
   };
   return readRevision({

@@ -1,8 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { join } from 'node:path';
 import { expect } from 'chai';
 import { API_VERSION } from '../../../shared/names.ts';
-import { PROJECT } from '../../harness/process.ts';
+import { pluginPath } from '../../harness/plugin.ts';
 import { migrated, sample, samplePath, theirs } from './given.ts';
 
 const older = 'opensearch.opster.io/v1';
@@ -199,7 +198,7 @@ describe('migrate', () => {
 
   describe('as a command', () => {
     const run = (args, input?) =>
-      spawnSync(process.execPath, [join(PROJECT, 'controller/cli/main.ts'), 'migrate', ...args], {
+      spawnSync(process.execPath, [pluginPath(), 'migrate', ...args], {
         input,
         encoding: 'utf8',
       });

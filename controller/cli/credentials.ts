@@ -1,0 +1,41 @@
+import { Command } from 'commander';
+import { serviceName } from '../../shared/cluster/resource.ts';
+import { securityEnabled } from '../../shared/cluster/security-spec.ts';
+import { clusterSpec } from '../../shared/cluster/spec.ts';
+import { secrets } from '../../shared/kubernetes/kinds.ts';
+import { readLogin } from '../security/accounts.ts';
+import { secretNames } from '../security/names.ts';
+import { userSecret } from '../security/user-secret.ts';
+import { outputOption, plain, print, table, type Output } from './output.ts';
+import { findCluster, sessionOf } from './session.ts';
+
+export const credentialsCommand = new Command('credentials')
+  .description("print a cluster's address, and its admin's name and password")
+  .argument('[cluster]', "default: the namespace's only one")
+  .option('--ca', 'print only the CA that clients should trust, as PEM')
+  .addOption(outputOption().conflicts('ca'))
+  .action(async (given: string | undefined, options: Output & { ca?: boolean }, command: Command) => {
+    const session = sessionOf(command);
+    const resource = await findCluster(session, given);
+    const { name, namespace, uid } = resource.metadata;
+    const spec = clusterSpec.parse(resource.spec);
+    const address = `${serviceName({ name, namespace, uid, generation: 0, spec })}.${namespace}.svc:${spec.general.httpPort}`;
+    if (!securityEnabled(spec.security)) {
+      throw new Error(`Cluster ${name} runs without security, so it has no credentials. It is at http://${address}.`);
+    }
+    async function open(secret: string, role: string) {
+      const found = await session.kubernetes.get(secrets, { name: secret, namespace });
+      if (!found)
+        throw new Error(`Secret "${secret}" (${role}) does not exist. See "kubectl opensearch status ${name}".`);
+      return userSecret(found, secret, role);
+    }
+    // The workers' copy is there whoever issued the certificates.
+    const readCa = async () => (await open(secretNames(name).worker, 'the CA')).text('ca.crt');
+    if (options.ca) return void process.stdout.write(await readCa());
+
+    const source = spec.security.config?.adminCredentialsSecret?.name || secretNames(name).password;
+    const login = { url: `https://${address}`, ...readLogin(await open(source, "the admin's password")) };
+    print(options, { ...login, ca: options.output && (await readCa()) }, () =>
+      table(Object.entries(login).map(([key, value]) => [`${key}:`, plain(value)])),
+    );
+  });

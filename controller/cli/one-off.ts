@@ -1,0 +1,71 @@
+/** Creates a request that is carried out once, and follows it to its end. */
+import { randomBytes } from 'node:crypto';
+import { Command } from 'commander';
+import type { Kind, Stored } from '../../shared/kubernetes/api.ts';
+import { isFinished, type OneOffResource, type OneOffStatus } from '../../shared/one-off.ts';
+import { green, outputOption, plain, print, red, type Output } from './output.ts';
+import { follow, waiting, type Patience } from './progress.ts';
+import { findCluster, sessionOf, textOf, type ClusterResource, type Session } from './session.ts';
+
+interface Common extends Output, Patience {
+  reason?: string;
+}
+
+export interface OneOff<Options, Status> {
+  name: string;
+  description: string;
+  kind: Kind<OneOffResource>;
+  spec: (options: Options, cluster: ClusterResource) => object;
+  /** What to print of its result, below its message. */
+  result?: (status: Status) => string[];
+}
+
+async function whoAmI({ stream }: Session) {
+  const apiVersion = 'authentication.k8s.io/v1';
+  const body = { apiVersion, kind: 'SelfSubjectReview' };
+  const reply = await textOf(stream({ method: 'POST', path: `/apis/${apiVersion}/selfsubjectreviews`, body }));
+  return (JSON.parse(reply) as { status: { userInfo: { username: string } } }).status.userInfo.username;
+}
+
+const statusIn = ({ status }: OneOffResource) => (status ?? {}) as OneOffStatus & { progress?: string };
+
+async function awaitEnd(
+  { kubernetes }: Session,
+  kind: Kind<OneOffResource>,
+  created: Stored<OneOffResource>,
+  patience: Patience,
+) {
+  const ended = await follow(patience, async () => {
+    const now = await kubernetes.get(kind, created.metadata);
+    const { phase = 'Pending', progress, message = 'Waiting for the operator.' } = now ? statusIn(now) : {};
+    const line = `${phase}${progress ? ` ${progress}` : ''}: ${message}`;
+    return { line, end: now ? (isFinished({ phase }) ? now : undefined) : null };
+  });
+  if (!ended) throw new Error(`${kind.kind} ${created.metadata.name} was deleted before it ended.`);
+  return ended;
+}
+
+export const oneOffCommand = <Options, Status>({ name, description, kind, spec, result }: OneOff<Options, Status>) =>
+  waiting(new Command(name))
+    .description(description)
+    .argument('<cluster>')
+    .option('--reason <text>', 'why, for the record')
+    .addOption(outputOption())
+    .action(async (clusterName: string, options: Options & Common, command: Command) => {
+      const session = sessionOf(command);
+      const cluster = await findCluster(session, clusterName);
+      const asked = { ...spec(options, cluster), requester: await whoAmI(session), reason: options.reason };
+      const created = await session.kubernetes.create(kind, {
+        metadata: { name: `${clusterName}-${name}-${randomBytes(3).toString('hex')}`, namespace: session.namespace },
+        spec: { opensearchCluster: { name: clusterName }, ...asked },
+      });
+      const title = `${kind.kind.toLowerCase()}/${created.metadata.name}`;
+      if (!options.wait) return print(options, created, () => [`${title} created`]);
+
+      console.error(`${title} created. Ctrl-C stops only the waiting; to cancel, delete it.`);
+      const ended = await awaitEnd(session, kind, created, options);
+      const { phase, message = '' } = statusIn(ended);
+      const verdict = (phase === 'Failed' ? red : green)(`${phase}: ${message}`);
+      print(options, ended, () => [verdict, ...(result?.(ended.status as Status) ?? []).map(plain)]);
+      if (phase === 'Failed') process.exitCode = 1;
+    });

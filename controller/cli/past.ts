@@ -1,0 +1,88 @@
+/** What was done to a cluster, from the Jobs, requests and Events that Kubernetes still holds. */
+import { sortBy } from 'es-toolkit';
+import { restores } from '../../shared/backup/restore.ts';
+import { snapshots } from '../../shared/backup/snapshot.ts';
+import { keys } from '../../shared/jobs/protocol.ts';
+import { hasStatus, type Stored } from '../../shared/kubernetes/api.ts';
+import { configMaps, events, jobs, type ConfigMap, type Job } from '../../shared/kubernetes/kinds.ts';
+import { labels } from '../../shared/names.ts';
+import { oneOffStatus, type OneOffResource, type OneOffSpec } from '../../shared/one-off.ts';
+import { operationKind } from '../../shared/operation/resource.ts';
+import { endOf, readMail } from '../jobs/observe.ts';
+import { naming, ownedBy, type ClusterResource, type Session } from './session.ts';
+
+export interface Deed {
+  time: string;
+  kind: string;
+  /** A Job's or a request's name, or an Event's reason. */
+  name: string;
+  /** A Job's operation. */
+  operation?: string;
+  outcome?: string;
+  seconds?: number;
+  why?: string;
+  message?: string;
+}
+
+const secondsBetween = (start?: string, end?: string) =>
+  start && end ? (Date.parse(end) - Date.parse(start)) / 1000 : undefined;
+
+function ofRequest({ kind = '', metadata, spec, status }: Stored<OneOffResource>) {
+  const { requester, reason } = spec as OneOffSpec;
+  const { phase = 'Pending', message, startTime, completionTime, jobs = [] } = oneOffStatus.parse(status ?? {});
+  const why = [requester && `Asked by ${requester}`, reason].filter(Boolean).join(': ') || undefined;
+  const seconds = secondsBetween(startTime, completionTime);
+  const deed = { time: metadata.creationTimestamp, kind, name: metadata.name, outcome: phase, seconds, why, message };
+  return { deed, jobs };
+}
+
+function ofJob(job: Stored<Job>, mailbox: ConfigMap = {}, asker?: Deed): Deed {
+  const { name, creationTimestamp: time } = job.metadata;
+  const { result, withdrawn, progress } = readMail(mailbox);
+  const end = endOf(job);
+  const cause = mailbox.data?.[keys.cause];
+  return {
+    time,
+    kind: 'Job',
+    name,
+    operation: job.metadata.labels?.[labels.operation],
+    outcome: result?.outcome ?? (withdrawn ? 'withdrawn' : end ? 'failed' : 'running'),
+    seconds: secondsBetween(time, end?.lastTransitionTime),
+    why: asker ? `For ${asker.kind} ${asker.name}` : cause && String(JSON.parse(cause)),
+    message: result ? ('message' in result ? result.message : undefined) : (end ?? progress)?.message,
+  };
+}
+
+/** A kind whose CRD is not installed has no resources. */
+export const noneIfUndefined = (error: unknown): never[] => {
+  if (hasStatus(error, 404)) return [];
+  throw error;
+};
+
+/** Oldest first. */
+export async function pastOf(session: Session, cluster: ClusterResource): Promise<Deed[]> {
+  const { namespace, uid } = cluster.metadata;
+  const [allJobs, mailboxes, allEvents, ...oneOffs] = await Promise.all([
+    ownedBy(session, jobs, cluster),
+    ownedBy(session, configMaps, cluster),
+    session.kubernetes.list(events, namespace, { fieldSelector: `involvedObject.uid=${uid}` }),
+    ...[operationKind, snapshots, restores].map((kind) => naming(session, kind, cluster).catch(noneIfUndefined)),
+  ]);
+  const requests = oneOffs.flat().map(ofRequest);
+  const dated = [
+    ...requests.map(({ deed }) => ({ deed, order: 0 })),
+    ...allJobs.map((job) => {
+      const mailbox = mailboxes.find(({ metadata }) => metadata.name === job.metadata.name);
+      const asker = requests.find((request) => request.jobs.includes(job.metadata.name))?.deed;
+      return { deed: ofJob(job, mailbox, asker), order: Infinity };
+    }),
+    ...allEvents
+      .filter(({ reason }) => reason !== 'JobStarted')
+      .map(({ metadata, reason = '', message }) => ({
+        deed: { time: metadata.creationTimestamp, kind: 'Event', name: reason, message },
+        order: Number(metadata.resourceVersion),
+      })),
+  ];
+  // Times are in whole seconds. Within one, a Job follows from the Events, and not they from it.
+  return sortBy(dated, [({ deed }) => deed.time, 'order']).map(({ deed }) => deed);
+}

@@ -1,0 +1,68 @@
+/** Which fields differ, by the paths that a user would write. */
+import { isEqual, isPlainObject, keyBy, union, uniq } from 'es-toolkit';
+import { generalSpec } from '../../../shared/cluster/general-spec.ts';
+import { poolSpec } from '../../../shared/cluster/pool-spec.ts';
+import { redact } from '../redact.ts';
+
+export interface Change {
+  field: string;
+  /** Values that may be secret are hidden. */
+  from?: unknown;
+  to?: unknown;
+}
+
+type Named = { name?: unknown; component?: unknown };
+
+/** A list whose items have names is compared name by name. */
+function byName(list: unknown) {
+  const nameOf = (item: Named) => item.component ?? item.name;
+  const isNamed = (item: unknown) => isPlainObject(item) && typeof nameOf(item) === 'string';
+  return Array.isArray(list) && list.every(isNamed)
+    ? keyBy(list as Named[], (item) => String(nameOf(item)))
+    : undefined;
+}
+
+export function changesOf(from: unknown, to: unknown, field = '', keys: string[] = []): Change[] {
+  if (isEqual(from, to)) return [];
+  const [before, after] = [from ?? [], to ?? []].map(byName);
+  const ofItems =
+    before && after
+      ? union(Object.keys(before), Object.keys(after)).flatMap((name) =>
+          changesOf(before[name], after[name], `${field}[${name}]`, keys),
+        )
+      : [];
+  if (ofItems.length > 0) return ofItems;
+  // A new item of a list is one change, but a new map is a change of each of its keys.
+  const [was, is] = field.endsWith(']') ? [from, to] : [from ?? {}, to ?? {}];
+  const ofKeys =
+    isPlainObject(was) && isPlainObject(is)
+      ? union(Object.keys(was), Object.keys(is)).flatMap((key) =>
+          changesOf(was[key], is[key], field ? `${field}.${key}` : key, [...keys, key]),
+        )
+      : [];
+  if (ofKeys.length > 0) return ofKeys;
+  const shown = (value: unknown) => (value === undefined ? undefined : redact(value, keys));
+  return [{ field, from: shown(from), to: shown(to) }];
+}
+
+type Asked = Record<string, unknown>;
+
+function fieldsAt(key: string, pool: string, from: Asked, to: Asked): string[] {
+  const within = (root: string) => changesOf(from[key], to[key], root).map(({ field }) => field);
+  const edited = (to.security as { edited?: string[] } | undefined)?.edited;
+  if (key === 'image' && from.version !== to.version) return [];
+  if (key === 'followed') return within('').map((name) => `the data of ${name.replace('/', ' ')}`);
+  if (key === 'security') return edited?.map((field) => `security.tls (${field})`) ?? ['certificates'];
+  if (key === 'settings') return within('additionalConfig');
+  const name = { home: 'opensearchHome', volumes: 'additionalVolumes', storage: 'persistence' }[key] ?? key;
+  if (name in poolSpec.shape) return within(`nodePools[${pool}].${name}`);
+  return within(name in generalSpec.shape ? `general.${name}` : name);
+}
+
+/** The fields for which a pod must go from one revision to another. */
+export const restartingFields = (pool: string, from: Asked, to: Asked) =>
+  uniq(
+    union(Object.keys(from), Object.keys(to))
+      .filter((key) => !isEqual(from[key], to[key]))
+      .flatMap((key) => fieldsAt(key, pool, from, to)),
+  );

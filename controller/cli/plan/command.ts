@@ -1,0 +1,67 @@
+import { Command, Option } from 'commander';
+import { clusters } from '../../../shared/cluster/resource.ts';
+import type { Resource } from '../../../shared/kubernetes/api.ts';
+import { isDisruption } from '../../../shared/planning/preview/entries.ts';
+import { readManifestFile, type Manifest } from '../manifest-file.ts';
+import { outputOption, print, type Output } from '../output.ts';
+import { sessionOf, type Session } from '../session.ts';
+import { describeForecast } from './describe.ts';
+import { foresee, type Forecast } from './foresee.ts';
+
+const EXIT = { refused: 2, failedOn: 3 };
+
+const FAIL_ON = {
+  change: ({ exists, changes, steps }: Forecast) => !exists || changes.length + steps.length > 0,
+  disruption: ({ steps }: Forecast) => steps.some(isDisruption),
+  outage: ({ steps }: Forecast) => steps.some(({ outage }) => outage),
+  unknown: ({ unknown }: Forecast) => unknown.length > 0,
+};
+
+function refOf({ namespace: usual, namespaceGiven }: Session, { origin, value }: Manifest) {
+  const { apiVersion, metadata } = value as Resource;
+  if (apiVersion !== clusters.apiVersion) {
+    throw new Error(
+      `${origin}: the apiVersion is ${apiVersion}, not ${clusters.apiVersion}. "kubectl opensearch migrate" converts another operator's manifests.`,
+    );
+  }
+  if (typeof metadata?.name !== 'string') throw new Error(`${origin}: metadata.name is missing.`);
+  const namespace = metadata.namespace || usual;
+  if (namespaceGiven && namespace !== usual) {
+    throw new Error(`${origin}: the manifest is for namespace ${namespace}, but the command is for ${usual}.`);
+  }
+  return { name: metadata.name, namespace };
+}
+
+interface Options extends Output {
+  filename: string;
+  failOn?: (keyof typeof FAIL_ON)[];
+}
+
+export const planCommand = new Command('plan')
+  .description('show what applying a manifest would do, and change nothing')
+  .requiredOption('-f, --filename <file>', 'the manifest, or - for standard input')
+  .addOption(
+    new Option('--fail-on <what...>', `exit with ${EXIT.failedOn} if the plan has it`).choices(Object.keys(FAIL_ON)),
+  )
+  .addOption(outputOption())
+  .addHelpText(
+    'after',
+    `\nExit codes: 0 it would run to its end, 1 error, ${EXIT.refused} refused, ${EXIT.failedOn} --fail-on.`,
+  )
+  .action(async (options: Options, command: Command) => {
+    const { manifests } = await readManifestFile(options.filename);
+    const wanted = manifests.filter(({ value }) => value.kind === clusters.kind);
+    if (wanted.length === 0) throw new Error(`The manifest holds no ${clusters.kind}.`);
+    const session = sessionOf(command);
+    const forecasts: Forecast[] = [];
+    for (const manifest of wanted) {
+      const ref = refOf(session, manifest);
+      const beside = manifests
+        .map(({ value }) => value)
+        .filter((value) => ((value as Resource).metadata?.namespace || session.namespace) === ref.namespace);
+      forecasts.push(await foresee(session, manifest.value, ref, beside));
+    }
+    print(options, { clusters: forecasts }, () => forecasts.flatMap((one) => ['', ...describeForecast(one)]).slice(1));
+    if (forecasts.some(({ refusal }) => refusal)) process.exitCode = EXIT.refused;
+    else if (options.failOn?.some((what) => forecasts.some(FAIL_ON[what]))) process.exitCode = EXIT.failedOn;
+  });

@@ -1,0 +1,101 @@
+/** A controller's context in which writes stay in memory and no Secret's data is fetched. */
+import { isPlainObject, mapValues, toMerged } from 'es-toolkit';
+import { clusters } from '../../../shared/cluster/resource.ts';
+import { hasStatus } from '../../../shared/kubernetes/api.ts';
+import type { Kind, Kubernetes, Manifest, Ref, Resource, Stored } from '../../../shared/kubernetes/api.ts';
+import { pathOf } from '../../../shared/kubernetes/client.ts';
+import { claims, configMaps, jobs, pods, secrets, statefulSets } from '../../../shared/kubernetes/kinds.ts';
+import { createLog } from '../../../shared/logging.ts';
+import { labels } from '../../../shared/names.ts';
+import { loadConfig } from '../../manager/config.ts';
+import type { Cache, ReconcileContext } from '../../manager/context.ts';
+import { createEnsure } from '../../manager/ensure.ts';
+import { naming, ownedBy, textOf, type ClusterResource, type Session } from '../session.ts';
+
+export interface Surroundings {
+  /** The kinds whose resources name a cluster and bear on its plan. */
+  attached: Kind<Resource>[];
+  /** The other objects in the file, which would be applied together with the cluster. */
+  beside: Record<string, unknown>[];
+  /** Told of what could not be found out. */
+  unknown: (what: string) => void;
+}
+
+/** Only whether it exists. */
+async function peekSecret({ stream }: Session, ref: Ref, unknown: Surroundings['unknown']): Promise<unknown> {
+  const accept = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
+  try {
+    await textOf(stream({ method: 'GET', path: pathOf(secrets, ref), accept }));
+  } catch (error) {
+    if (hasStatus(error, 404)) return undefined;
+    if (!hasStatus(error, 403)) throw error;
+    unknown(`Whether Secret "${ref.name}" exists: you may not read it. It is taken to exist.`);
+  }
+  return { kind: secrets.kind, metadata: ref };
+}
+
+/** As the API server would store it. */
+function stored({ stringData, ...object }: Record<string, unknown>): object {
+  const encoded =
+    isPlainObject(stringData) && mapValues(stringData, (text) => Buffer.from(String(text)).toString('base64'));
+  return encoded ? toMerged(object, { data: encoded }) : object;
+}
+
+export async function dryContext(session: Session, resource: ClusterResource, around: Surroundings) {
+  const held = new Map<string, Map<string, Stored<Resource>>>();
+  const shelf = <T extends Resource>({ kind }: Kind<T>) =>
+    (held.get(kind) ?? held.set(kind, new Map()).get(kind)) as Map<string, Stored<T>>;
+  function keep<T extends Resource>(kind: Kind<T>, object: Manifest<T>) {
+    shelf(kind).set(object.metadata.name, object as Stored<T>);
+    return Promise.resolve(object as Stored<T>);
+  }
+  const keepAll = (kind: Kind<Resource>) => (all: Stored<Resource>[]) => Promise.all(all.map((one) => keep(kind, one)));
+
+  const owned: Kind<Resource>[] = [statefulSets, pods, claims, configMaps, jobs];
+  await Promise.all([
+    keep(clusters, resource),
+    ...owned.map((kind) => ownedBy(session, kind, resource).then(keepAll(kind))),
+    ...around.attached.map((kind) =>
+      naming(session, kind, resource).then(keepAll(kind), (error: unknown) => {
+        if (!hasStatus(error, 403, 404)) throw error;
+        if (error.status === 403) around.unknown(`What any ${kind.kind} asks for: you may not list them.`);
+      }),
+    ),
+  ]);
+
+  const isOurs = ({ metadata }: Stored<Resource>) => metadata.labels?.[labels.cluster] === resource.metadata.name;
+  const cache: Cache = {
+    has: () => true,
+    get: (kind, { name }) => shelf(kind).get(name),
+    list: (kind) => [...shelf(kind).values()],
+    ofCluster: (kind) => cache.list(kind).filter((object) => around.attached.includes(kind) || isOurs(object)),
+  };
+  const kubernetes: Kubernetes = {
+    get: async <T extends Resource>(kind: Kind<T>, ref: Ref) =>
+      kind.kind === secrets.kind
+        ? ((await peekSecret(session, ref, around.unknown)) as Stored<T> | undefined)
+        : session.kubernetes.get(kind, ref),
+    list: async (kind, ...scope) => (kind.kind === secrets.kind ? [] : session.kubernetes.list(kind, ...scope)),
+    rehearse: (kind, object) =>
+      session.kubernetes.rehearse(kind, object).catch((error: unknown) => {
+        if (!hasStatus(error, 403) || !error.message.includes('cannot patch')) throw error;
+        around.unknown(`Whether Kubernetes accepts the new pods: you may not dry-run a ${kind.kind}.`);
+      }),
+    create: keep,
+    apply: keep,
+    replace: keep,
+    replaceStatus: keep,
+    patch: async <T extends Resource>(kind: Kind<T>, ref: Ref, patch: object) =>
+      keep(kind, toMerged(shelf(kind).get(ref.name) ?? (await kubernetes.get(kind, ref)) ?? {}, patch) as Manifest<T>),
+    delete: () => Promise.resolve(),
+  };
+  async function follow<T extends Resource>(kind: Kind<T>, ref: Ref) {
+    const given = around.beside.find(
+      (object) => object.kind === kind.kind && (object as Resource).metadata?.name === ref.name,
+    );
+    return given ? (stored(given) as Stored<T>) : kubernetes.get(kind, ref);
+  }
+  const ensure = createEnsure(kubernetes, { peek: (kind, ref) => shelf(kind).get(ref.name) });
+  const log = createLog({ level: 'error', stream: process.stderr });
+  return { config: loadConfig({}), log, kubernetes, cache, ensure, follow } satisfies ReconcileContext;
+}

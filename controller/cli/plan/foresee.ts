@@ -1,0 +1,148 @@
+/** The controller's own round up to its plan, in a context that writes nothing, and then the preview. */
+import { maxBy, omit } from 'es-toolkit';
+import { snapshots } from '../../../shared/backup/snapshot.ts';
+import { ignoredFields } from '../../../shared/cluster/ignored.ts';
+import { clusters } from '../../../shared/cluster/resource.ts';
+import { clusterSpec } from '../../../shared/cluster/spec.ts';
+import { hasStatus, type Ref } from '../../../shared/kubernetes/api.ts';
+import { configMaps } from '../../../shared/kubernetes/kinds.ts';
+import { messageOf } from '../../../shared/logging.ts';
+import { annotations, labels } from '../../../shared/names.ts';
+import { isFinished } from '../../../shared/one-off.ts';
+import { operationKind } from '../../../shared/operation/resource.ts';
+import { isDisruption, type Entry } from '../../../shared/planning/preview/entries.ts';
+import { preview } from '../../../shared/planning/preview/preview.ts';
+import { listed, stalled, type Reason } from '../../../shared/reason.ts';
+import { historyOf } from '../../backup/history.ts';
+import { upgradeGate } from '../../backup/upgrade.ts';
+import { accept } from '../../cluster/accept.ts';
+import { claimNames } from '../../cluster/act/ownership.ts';
+import { storedRevisions } from '../../cluster/act/revisions.ts';
+import { keepServices } from '../../cluster/act/surroundings.ts';
+import { inheritedUndo } from '../../cluster/act/undo.ts';
+import { intend } from '../../cluster/desired.ts';
+import { observe } from '../../cluster/observe/observe.ts';
+import { readRevision, type Revision } from '../../cluster/render/revision.ts';
+import { recordOf, statusOf } from '../../cluster/status.ts';
+import { NotOurs } from '../../manager/ensure.ts';
+import { createScrubber } from '../redact.ts';
+import type { ClusterResource, Session } from '../session.ts';
+import { changesOf, restartingFields, type Change } from './changes.ts';
+import { dryContext } from './dry-context.ts';
+import { dryRun } from './dry-run.ts';
+import { fetchLayout } from './layout.ts';
+import { withoutSecrets } from './secrets.ts';
+
+export type Step = Omit<Entry, 'revisions'> & { fields?: string[] };
+
+export interface Forecast extends Required<Ref> {
+  exists: boolean;
+  changes: Change[];
+  steps: Step[];
+  /** Where it would stop. The steps before it would still run. */
+  refusal?: Reason;
+  notes: string[];
+  /** What could not be found out. */
+  unknown: string[];
+}
+
+function explain({ revisions: ids, ...step }: Entry, revisions: Revision[], changes: Change[]): Step {
+  const [from, to] = [ids?.from, ids?.to].map((id) => revisions.find((revision) => revision.id === id)?.asked);
+  if (!ids || step.pool === undefined) return step;
+  const ofVolume = changes
+    .map(({ field }) => field)
+    .filter((field) => step.action === 'Replace' && field.startsWith(`nodePools[${step.pool}].`))
+    .filter((field) => /\]\.(diskSize|persistence)/.test(field));
+  return { ...step, fields: [...ofVolume, ...(from && to ? restartingFields(step.pool, from, to) : [])] };
+}
+
+async function rehearse(session: Session, forecast: Forecast, resource: ClusterResource, given: Given) {
+  const unknown = (what: string) => void (forecast.unknown.includes(what) || forecast.unknown.push(what));
+  const attached = [operationKind, snapshots];
+  const context = await dryContext(session, resource, { attached, beside: given.beside, unknown });
+  const { cluster, problem } = await accept(context, resource);
+  if (problem || !cluster) return problem;
+
+  const status = statusOf(resource);
+  const record = recordOf(status);
+  if (record.sequence === 0) record.undo = inheritedUndo(context, cluster);
+  const latest = maxBy(
+    context.cache.ofCluster(configMaps, cluster).filter(({ metadata }) => metadata.labels?.[labels.revision]),
+    ({ metadata }) => Number(metadata.resourceVersion),
+  );
+  const asked = (latest && readRevision(latest).asked) ?? {};
+  if (latest && !asked.version) unknown('Which nodes restart, and why: an earlier operator stored their revisions.');
+  // The installation's config is not for every user to read, but what it does to a revision shows.
+  context.config.openShift = asked.openShift === true;
+  context.config.readNodes = !status.conditions?.some(({ type }) => type === 'ZoneAwarenessOff');
+  await claimNames(context, cluster);
+  await keepServices(context, cluster);
+  const before = given.live && clusterSpec.safeParse(given.live.spec).data;
+  const intent = await intend(context, cluster, record, withoutSecrets(asked, before, unknown));
+  if ('problem' in intent) return intent.problem;
+
+  const desired = {
+    ...intent.desired,
+    upgradeHold: upgradeGate(context, cluster, historyOf(context, cluster))?.hold,
+    // The Jobs in flight go on, although their settings cannot be worked out here.
+    worker: record.jobs.at(-1)?.worker ?? intent.desired.worker,
+  };
+  const observed = await observe(context, cluster, record);
+  const layout = await fetchLayout(session, context, cluster, observed).catch(messageOf);
+  const { entries, obstacle } = preview(desired, observed, typeof layout === 'string' ? undefined : layout);
+  const revisions = [...storedRevisions(context, cluster), ...intent.revisions];
+  forecast.steps = entries.map((entry) => explain(entry, revisions, forecast.changes));
+
+  if (typeof layout === 'string' && entries.some((entry) => isDisruption(entry) && entry.job)) {
+    unknown(
+      `Where the shards are (${layout}). So not how much data moves, which index is unavailable, or whether a safety rule or an old index stops a step.`,
+    );
+  }
+  if (entries.some(({ action }) => action === 'GrowDisk')) unknown('Whether the storage class lets volumes grow.');
+  const [rotated, rotate] = [given.live, resource].map((one) => one?.metadata.annotations?.[annotations.rotateCa]);
+  if (given.live && rotate !== rotated) unknown(`The steps of the rotation that ${annotations.rotateCa} asks for.`);
+  if (cluster.spec.paused) forecast.notes.push('The cluster is paused: nothing follows the spec until it is resumed.');
+  const open = context.cache.list(operationKind).filter(({ status }) => !isFinished(status ?? {}));
+  if (open.length > 0)
+    unknown(`The steps of operation ${listed(open.map(({ metadata }) => metadata.name))}, which has not ended.`);
+  const ignored = ignoredFields(cluster.spec);
+  if (ignored.length > 0) forecast.notes.push(`These fields have no effect: ${ignored.join(', ')}.`);
+  return intent.problems[0] ?? obstacle;
+}
+
+interface Given {
+  live?: ClusterResource;
+  beside: Record<string, unknown>[];
+}
+
+/** A refusal of the manifest itself, and not of the person who asks. */
+const isRejection = (error: unknown) =>
+  hasStatus(error, 400, 422) ||
+  (hasStatus(error, 403) && /ValidatingAdmissionPolicy|webhook|quota/.test(error.message));
+
+/** The API server quotes the value that it refuses, and for an unknown field the whole patched object. */
+function discreetly(refusal: Reason, manifest: unknown): Reason {
+  const { redact, scrub } = createScrubber();
+  redact(manifest);
+  return { ...refusal, message: scrub(refusal.message.replace(/^.*(?=strict decoding error: )/s, '')) };
+}
+
+export async function foresee(
+  session: Session,
+  manifest: Record<string, unknown>,
+  ref: Required<Ref>,
+  beside: Given['beside'],
+) {
+  const live = await session.kubernetes.get(clusters, ref);
+  const forecast: Forecast = { ...ref, exists: !!live, changes: [], steps: [], notes: [], unknown: [] };
+  try {
+    const resource = await dryRun(session, omit(manifest, ['status']), ref, live);
+    if (live) forecast.changes = changesOf(live.spec, resource.spec);
+    forecast.refusal = await rehearse(session, forecast, resource, { live, beside });
+  } catch (error) {
+    if (error instanceof NotOurs) forecast.refusal = stalled('NameTaken', error.message);
+    else if (isRejection(error)) forecast.refusal = stalled('Rejected', messageOf(error));
+    else throw error;
+  }
+  return { ...forecast, refusal: forecast.refusal && discreetly(forecast.refusal, manifest) };
+}

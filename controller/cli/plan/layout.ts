@@ -1,0 +1,28 @@
+import { LAYOUT_PATH, LAYOUT_PROOF, type Layout } from '../../../shared/jobs/layout.ts';
+import { OBSERVER_PORT } from '../../../shared/jobs/protocol.ts';
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import { collection } from '../../../shared/kubernetes/client.ts';
+import { configMaps, pods } from '../../../shared/kubernetes/kinds.ts';
+import type { Observed } from '../../../shared/planning/model.ts';
+import { OBSERVER_LANE } from '../../../shared/planning/observer.ts';
+import { podsOfJob } from '../../jobs/observe.ts';
+import type { Context } from '../../manager/context.ts';
+import { textOf, type Session } from '../session.ts';
+
+/** A NetworkPolicy that drops the API server's call shows only as silence. */
+const PATIENCE_MS = 15_000;
+
+/** Asks the cluster's observer, through the API server's pod proxy. */
+export async function fetchLayout({ stream }: Session, context: Context, cluster: Cluster, { record, jobs }: Observed) {
+  const { namespace } = cluster;
+  const name = record.jobs.findLast((job) => job.lane === OBSERVER_LANE && jobs.get(job.name)?.ready)?.name;
+  const [pod] = name ? podsOfJob(context, cluster, name) : [];
+  if (!name || !pod) throw new Error('the cluster has no ready observer');
+  const reply = stream({
+    method: 'GET',
+    path: `${collection(pods, namespace)}/${pod.metadata.name}:${OBSERVER_PORT}/proxy${LAYOUT_PATH}`,
+    headers: { [LAYOUT_PROOF]: context.cache.get(configMaps, { name, namespace })?.metadata.uid ?? '' },
+    timeoutMs: PATIENCE_MS,
+  });
+  return JSON.parse(await textOf(reply)) as Layout;
+}

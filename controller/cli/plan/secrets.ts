@@ -1,0 +1,68 @@
+/** What a revision owes to Secrets, taken from the stored revisions in place of the Secrets themselves. */
+import { isEqual, isPlainObject, omit, pick, union } from 'es-toolkit';
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import { securityEnabled } from '../../../shared/cluster/security-spec.ts';
+import type { ClusterSpec } from '../../../shared/cluster/spec.ts';
+import type { Resource } from '../../../shared/kubernetes/api.ts';
+import type { FromSecrets } from '../../cluster/desired.ts';
+import { fingerprint } from '../../cluster/render/followed.ts';
+import { reloads } from '../../security/mounts.ts';
+import { UNSECURED } from '../../security/secure.ts';
+
+/** The fields that a running node cannot take up, whatever the Secrets hold. */
+function restarting(cluster: Cluster) {
+  const { transport, http } = cluster.spec.security.tls ?? {};
+  return {
+    perNode: transport?.perNode ?? false,
+    enableHotReload: reloads(cluster),
+    nodesDn: union(transport?.nodesDn ?? [], []).sort(),
+    adminDn: union(transport?.adminDn ?? [], http?.adminDn ?? []).sort(),
+  };
+}
+
+const certificateFields = ({ security }: ClusterSpec) => [security.tls, security.config?.adminSecret];
+const accountFields = ({ security }: ClusterSpec) => omit(security.config ?? {}, ['adminSecret', 'updateJob']);
+
+/** `asked` is from the latest revision, and `before` the spec that the operator is following now. */
+export function withoutSecrets(
+  asked: Record<string, unknown>,
+  before: ClusterSpec | undefined,
+  unknown: (what: string) => void,
+): FromSecrets {
+  const known = isPlainObject(asked.followed) ? asked.followed : {};
+
+  function restartKeyOf(cluster: Cluster) {
+    if (!before) {
+      const { tls, config } = cluster.spec.security;
+      if (JSON.stringify([tls, config]).includes('"name"'))
+        unknown('Whether the Secrets in spec.security can be used.');
+      return asked.security;
+    }
+    if (!isEqual(certificateFields(before), certificateFields(cluster.spec))) {
+      unknown(
+        'What the edit of spec.security does to certificates, which are in Secrets. Nodes may restart more often than shown: whenever the trusted subjects change, and without hot reload at each stage of a rotation.',
+      );
+    }
+    if (!isEqual(accountFields(before), accountFields(cluster.spec))) {
+      unknown('Whether the Secrets in spec.security.config can be used. A security Job applies them, with no restart.');
+    }
+    const [was, is] = [restarting({ ...cluster, spec: before }), restarting(cluster)];
+    const edited = (Object.keys(is) as (keyof typeof is)[]).filter((field) => !isEqual(was[field], is[field]));
+    return edited.length > 0 ? { ...(asked.security as object), ...pick(is, edited), edited } : asked.security;
+  }
+
+  return {
+    secure: (_context, cluster) =>
+      Promise.resolve(
+        securityEnabled(cluster.spec.security)
+          ? { ...UNSECURED, node: { ...UNSECURED.node, enabled: true, restartKey: restartKeyOf(cluster) } }
+          : UNSECURED,
+      ),
+    fingerprint(cluster, object) {
+      const { kind, metadata } = object as Resource;
+      // Only a Secret in the same file comes with its data.
+      if (kind !== 'Secret' || object.data) return fingerprint(cluster, object);
+      return String(known[`Secret/${metadata?.name}`] ?? 'not read');
+    },
+  };
+}

@@ -1,0 +1,33 @@
+import { mkdirSync, mkdtempDisposableSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { Command } from 'commander';
+import { create } from 'tar';
+import { counted } from '../output.ts';
+import { findCluster, sessionOf } from '../session.ts';
+import { gather } from './gather.ts';
+
+export const reportCommand = new Command('report')
+  .description("write a support archive of a cluster's objects, Events and logs, with secrets left out")
+  .argument('[cluster]', "default: the namespace's only one")
+  .option('--file <path>', 'default: <cluster>-report-<time>.tar.gz')
+  .option('--operator-namespace <name>', 'where the operator runs', 'opensearch-operator')
+  .action(async (name: string | undefined, options: { file?: string; operatorNamespace: string }, command: Command) => {
+    const session = sessionOf(command);
+    const cluster = await findCluster(session, name);
+    const { files, missing } = await gather(session, cluster, options.operatorNamespace);
+    const root = `${cluster.metadata.name}-report-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}`;
+    const { file = `${root}.tar.gz` } = options;
+    const scratch = mkdtempDisposableSync(join(tmpdir(), 'opensearch-report-'));
+    try {
+      for (const [path, text] of files) {
+        mkdirSync(dirname(join(scratch.path, root, path)), { recursive: true });
+        writeFileSync(join(scratch.path, root, path), text);
+      }
+      await create({ file, cwd: scratch.path, gzip: true, portable: true, mode: 0o600 }, [root]);
+    } finally {
+      scratch.remove();
+    }
+    const gaps = missing.length > 0 ? `; missing.txt says why ${missing.length} could not be read` : '';
+    console.log(`Wrote ${file} with ${counted(files.length, 'file')}${gaps}.`);
+  });

@@ -1,0 +1,92 @@
+/** The files of a support archive. Each passes through `redact`, and then loses every value that any other hid. */
+import { limitAsync, omit } from 'es-toolkit';
+import { stringify } from 'yaml';
+import type { Kind, Resource, Stored } from '../../../shared/kubernetes/api.ts';
+import * as kinds from '../../../shared/kubernetes/kinds.ts';
+import { messageOf } from '../../../shared/logging.ts';
+import { labels } from '../../../shared/names.ts';
+import { attachments } from '../../cluster/attachments.ts';
+import { STATUS_CONFIG_MAP } from '../../manager/status.ts';
+import { logOf } from '../logs.ts';
+import { noneIfUndefined, pastOf } from '../past.ts';
+import { createScrubber, redactText } from '../redact.ts';
+import { naming, ownedBy, textOf, type ClusterResource, type Session } from '../session.ts';
+
+const LOG_LIMITS = { tailLines: 2000, limitBytes: 2 * 1024 * 1024 };
+const LOGS_AT_ONCE = 8;
+
+const OWNED: Kind<Resource>[] = [
+  kinds.statefulSets,
+  kinds.claims,
+  kinds.jobs,
+  kinds.configMaps,
+  kinds.services,
+  kinds.budgets,
+];
+
+/** Every container that has run, and the run before a crash. */
+const runsOf = (pod: Stored<kinds.Pod>) =>
+  [...(pod.status?.initContainerStatuses ?? []), ...(pod.status?.containerStatuses ?? [])].flatMap(
+    ({ name: container, state, restartCount }) => [
+      ...(state?.waiting ? [] : [{ pod, container, previous: false }]),
+      ...(restartCount > 0 ? [{ pod, container, previous: true }] : []),
+    ],
+  );
+
+/** Their names. Even their annotations may quote their data. */
+async function secretNames({ kubernetes }: Session, { metadata: { name, namespace } }: ClusterResource) {
+  const scope = { namespace, labelSelector: `${labels.cluster}=${name}`, metadataOnly: true };
+  return (await kubernetes.snapshot(kinds.secrets, scope)).items.map(({ metadata }) => metadata.name);
+}
+
+export async function gather(session: Session, cluster: ClusterResource, operatorNamespace: string) {
+  const { kubernetes } = session;
+  const { name, namespace } = cluster.metadata;
+  const files = new Map<string, string>();
+  const { redact, scrub } = createScrubber();
+  const missing: string[] = [];
+
+  async function add<T>(file: string, read: () => Promise<T>) {
+    try {
+      const content = await read();
+      const yaml = () => stringify(redact(content), { lineWidth: 0, aliasDuplicateObjects: false });
+      files.set(file, typeof content === 'string' ? redactText(content) : yaml());
+      return content;
+    } catch (error) {
+      missing.push(`${file}: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+  const addLog = limitAsync(
+    ({ pod, ...run }: ReturnType<typeof runsOf>[number]) =>
+      add(`logs/${pod.metadata.name}.${run.container}${run.previous ? '.previous' : ''}.log`, () =>
+        textOf(logOf(session, pod, { ...run, ...LOG_LIMITS })),
+      ),
+    LOGS_AT_ONCE,
+  );
+
+  const attached = attachments.flatMap((attachment) => attachment.kinds);
+  const operator = { labelSelector: 'app.kubernetes.io/name=opensearch-operator' };
+  const isAbout = ({ involvedObject }: kinds.Event) =>
+    new RegExp(`^(data-)?${name}(-|$)`).test(involvedObject.name ?? '');
+  const [ownPods = [], operatorPods = []] = await Promise.all([
+    add('pods.yaml', () => ownedBy(session, kinds.pods, cluster)),
+    add('operator/pods.yaml', () => kubernetes.list(kinds.pods, operatorNamespace, operator)),
+    add('operator/status.yaml', () =>
+      kubernetes
+        .get(kinds.configMaps, { name: STATUS_CONFIG_MAP, namespace: operatorNamespace })
+        .then((found) => found?.data ?? {}),
+    ),
+    add('cluster.yaml', () => Promise.resolve(cluster)),
+    add('history.yaml', () => pastOf(session, cluster)),
+    add('secret-names.yaml', () => secretNames(session, cluster)),
+    add('events.yaml', async () =>
+      (await kubernetes.list(kinds.events, namespace)).filter(isAbout).map((event) => omit(event, ['metadata'])),
+    ),
+    ...OWNED.map((kind) => add(`${kind.plural}.yaml`, () => ownedBy(session, kind, cluster))),
+    ...attached.map((kind) => add(`${kind.plural}.yaml`, () => naming(session, kind, cluster).catch(noneIfUndefined))),
+  ]);
+  await Promise.all([...ownPods, ...operatorPods].flatMap(runsOf).map((run) => addLog(run)));
+  if (missing.length > 0) files.set('missing.txt', redactText(`${missing.sort().join('\n')}\n`));
+  return { files: [...files].map(([file, text]) => [file, scrub(text)] as const), missing };
+}

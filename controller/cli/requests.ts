@@ -1,0 +1,82 @@
+import { Option } from 'commander';
+import { pick } from 'es-toolkit';
+import { restores, type RestoreSpec } from '../../shared/backup/restore.ts';
+import { snapshots, type SnapshotStatus } from '../../shared/backup/snapshot.ts';
+import { clusterSpec } from '../../shared/cluster/spec.ts';
+import { operationKind } from '../../shared/operation/resource.ts';
+import { waivableRule, type OperationSpec } from '../../shared/operation/spec.ts';
+import type { OperationStatus } from '../../shared/operation/status.ts';
+import { oneOffCommand } from './one-off.ts';
+import type { ClusterResource } from './session.ts';
+
+const list = (text: string, before: string[] = []) => [...before, ...text.split(',')];
+
+/** The one that backups go to, or else the only one. */
+function usualRepository({ metadata, spec }: ClusterResource) {
+  const { backup, general } = clusterSpec.safeParse(spec).data ?? {};
+  const [first, second] = general?.snapshotRepositories ?? [];
+  const name = backup?.repository ?? (second ? undefined : first?.name);
+  if (!name) throw new Error(`Give --repository: cluster ${metadata.name} declares ${first ? 'several' : 'none'}.`);
+  return name;
+}
+
+const repositoryOption = () => new Option('--repository <name>', "default: spec.backup's, or the only one declared");
+
+const restart = oneOffCommand({
+  name: 'restart',
+  description: 'restart nodes one by one, under the safety rules',
+  kind: operationKind,
+  spec: (options: Omit<OperationSpec, 'type'>) => ({ type: 'Restart', ...pick(options, ['pool', 'node', 'waive']) }),
+})
+  .option('--pool <component>', 'only this pool')
+  .addOption(new Option('--node <pod>', 'only this node').conflicts('pool'))
+  .option('--waive <rules>', `go without these, separated by commas: ${waivableRule.options.join(', ')}`, list);
+
+const diagnose = oneOffCommand({
+  name: 'diagnose',
+  description: 'say in plain words why a cluster is not green',
+  kind: operationKind,
+  spec: () => ({ type: 'Diagnose' }),
+  result: ({ result }: OperationStatus) => result?.findings?.map((finding) => `- ${finding}`) ?? [],
+});
+
+const snapshot = oneOffCommand({
+  name: 'snapshot',
+  description: 'take a snapshot',
+  kind: snapshots,
+  spec: ({ repository, indices, verify }: { repository?: string; indices?: string[]; verify?: boolean }, cluster) => ({
+    repository: repository ?? usualRepository(cluster),
+    indices,
+    verification: verify && {},
+  }),
+  result: ({ snapshot }: SnapshotStatus) => (snapshot ? [`Snapshot: ${snapshot}`] : []),
+})
+  .addOption(repositoryOption())
+  .option('--indices <patterns>', 'separated by commas; default: all', list)
+  .option('--verify', 'restore it under temporary names and search it');
+
+const restore = oneOffCommand({
+  name: 'restore',
+  description: 'restore indices from a snapshot',
+  kind: restores,
+  spec: (options: Partial<RestoreSpec>, cluster) => ({
+    ...pick(options, [
+      'snapshot',
+      'indices',
+      'renamePattern',
+      'renameReplacement',
+      'replaceExisting',
+      'includeGlobalState',
+    ]),
+    repository: options.repository ?? usualRepository(cluster),
+  }),
+})
+  .requiredOption('--snapshot <name>', 'its name in the repository')
+  .addOption(repositoryOption())
+  .option('--indices <patterns>', 'separated by commas; default: all that do not begin with a dot', list)
+  .option('--rename-pattern <regex>', 'what to replace in each name, such as (.+)')
+  .option('--rename-replacement <text>', 'what takes its place, such as restored-$1')
+  .option('--replace-existing', 'overwrite indices that exist')
+  .option('--include-global-state', 'also overwrite persistent settings, templates, pipelines and scripts');
+
+export const requestCommands = [restart, snapshot, restore, diagnose];

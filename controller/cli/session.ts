@@ -1,0 +1,64 @@
+/** The connection and the namespace that kubectl's flags select. */
+import type { Command } from 'commander';
+import { clusters, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
+import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
+import { connect, type Client } from '../../shared/kubernetes/client.ts';
+import { loadKubeConfig, type Target } from '../../shared/kubernetes/credentials.ts';
+import { createTransport, type Request } from '../../shared/kubernetes/transport.ts';
+import { labels } from '../../shared/names.ts';
+import { listed } from '../../shared/reason.ts';
+
+const TIMEOUT_MS = 60_000;
+
+export interface Session {
+  kubernetes: Client;
+  namespace: string;
+  /** `-n` was given, so a manifest may not name another namespace. */
+  namespaceGiven: boolean;
+  /** For what `kubernetes` has no call: logs, dry runs and the pod proxy. */
+  stream: (request: Omit<Request, 'timeoutMs'> & { timeoutMs?: number }) => AsyncIterable<string>;
+}
+
+export type ClusterResource = Stored<OpenSearchCluster>;
+
+export function sessionOf(command: Command): Session {
+  const { namespace, kubeconfig, context } = command.optsWithGlobals<Target & { namespace?: string }>();
+  const kubernetes = connect({ kubeconfig, context });
+  const exchange = createTransport(loadKubeConfig({ kubeconfig, context }));
+  return {
+    kubernetes,
+    namespace: namespace || kubernetes.namespace || 'default',
+    namespaceGiven: Boolean(namespace),
+    stream: (request) => exchange({ timeoutMs: TIMEOUT_MS, ...request }),
+  };
+}
+
+export const textOf = async (chunks: AsyncIterable<string>) => (await Array.fromAsync(chunks)).join('');
+
+/** Without a name, the namespace's only cluster. */
+export async function findCluster({ kubernetes, namespace }: Session, name?: string): Promise<ClusterResource> {
+  const named = name === undefined ? undefined : await kubernetes.get(clusters, { name, namespace });
+  if (named) return named;
+  const all = await kubernetes.list(clusters, namespace);
+  const others = all.length > 0 ? ` It has ${listed(all.map(({ metadata }) => metadata.name))}.` : '';
+  if (name !== undefined) throw new Error(`Namespace ${namespace} has no OpenSearchCluster "${name}".${others}`);
+  if (all.length > 1) throw new Error(`Name one of the clusters in namespace ${namespace}.${others}`);
+  if (!all[0]) throw new Error(`Namespace ${namespace} has no OpenSearchCluster.`);
+  return all[0];
+}
+
+/** The objects that carry the cluster's label. */
+export const ownedBy = <T extends Resource>({ kubernetes }: Session, kind: Kind<T>, { metadata }: ClusterResource) =>
+  kubernetes.list(kind, metadata.namespace, { labelSelector: `${labels.cluster}=${metadata.name}` });
+
+/** The resources that name the cluster in their spec. */
+export async function naming<T extends Resource>(
+  { kubernetes }: Session,
+  kind: Kind<T>,
+  { metadata }: ClusterResource,
+) {
+  const all = await kubernetes.list(kind, metadata.namespace);
+  const named = (object: Resource & { spec?: { opensearchCluster?: { name?: string } } }) =>
+    object.spec?.opensearchCluster?.name;
+  return all.filter((object) => named(object) === metadata.name);
+}
