@@ -61,7 +61,7 @@ describe('security on day two', () => {
     expect(await domains()).to.include.keys('by_proxy', 'basic_internal_auth_domain');
     expect(await statusOf(`${API}/roles/passing`)).to.equal(200);
 
-    await applyFiles({ ...kept, 'roles.yml': { monitor } });
+    await applyFiles({ ...kept, 'roles.yml': { monitor }, 'config.yml': {} });
     await eventually('the role to go', async () => (await statusOf(`${API}/roles/passing`)) === 404);
     await cluster.ready();
     expect(await domains()).not.to.include.keys('by_proxy');
