@@ -581,6 +581,10 @@ spec:
                       - component
                       - replicas
                       - roles
+                    x-kubernetes-validations:
+                      - rule: "!has(self.autoscaling) || 'data' in self.roles"
+                        message: needs the role data
+                        fieldPath: .autoscaling
                     properties:
                       component:
                         type: string
@@ -591,7 +595,7 @@ spec:
                         type: integer
                         minimum: 0
                         maximum: 200
-                        description: The number of nodes.
+                        description: The number of nodes. With autoscaling, the number that a new pool starts with.
                       roles:
                         description: Node roles. An empty list makes coordinating-only nodes; master means cluster_manager.
                         maxItems: 16
@@ -657,6 +661,104 @@ spec:
                         maxLength: 32
                         minimum: 1
                         x-kubernetes-int-or-string: true
+                      autoscaling:
+                        description: Let the load decide the size of this data pool.
+                        type: object
+                        required:
+                          - minReplicas
+                          - maxReplicas
+                        x-kubernetes-validations:
+                          - rule: self.minReplicas <= self.maxReplicas
+                            message: cannot be above maxReplicas
+                            fieldPath: .minReplicas
+                          - rule: has(self.diskPercent) || has(self.cpuPercent) || has(self.shardsPerNode)
+                            message: set at least one of diskPercent, cpuPercent, shardsPerNode
+                          - rule: "!has(self.maxDiskSize) || has(self.diskPercent)"
+                            message: needs diskPercent
+                            fieldPath: .maxDiskSize
+                        properties:
+                          minReplicas:
+                            type: integer
+                            minimum: 1
+                            maximum: 200
+                            description: The fewest nodes.
+                          maxReplicas:
+                            type: integer
+                            minimum: 1
+                            maximum: 200
+                            description: The most nodes.
+                          diskPercent:
+                            description: The highest mean use of the nodes' disks.
+                            type: integer
+                            minimum: 1
+                            maximum: 99
+                          cpuPercent:
+                            description: The highest mean use of CPU, against the request or else the limit.
+                            type: integer
+                            minimum: 1
+                          shardsPerNode:
+                            description: The highest mean number of shard copies on a node.
+                            type: integer
+                            minimum: 1
+                          maxDiskSize:
+                            description: Grow the claims up to this before adding nodes for the sake of disk.
+                            x-kubernetes-validations:
+                              - rule: type(self) == int || self.matches('^[0.]*[1-9]')
+                                message: must be more than zero
+                            pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                            maxLength: 32
+                            minimum: 1
+                            x-kubernetes-int-or-string: true
+                          recommendOnly:
+                            default: false
+                            description: Record decisions, and leave the pool as the spec has it.
+                            type: boolean
+                          scaleUp:
+                            description: For adding nodes and growing disks.
+                            default: {}
+                            type: object
+                            properties:
+                              window:
+                                default: 5m
+                                description: How long the figures must call for it without a break.
+                                type: string
+                                maxLength: 32
+                                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                x-kubernetes-validations:
+                                  - rule: self.matches('[1-9]')
+                                    message: must be longer than zero
+                              cooldown:
+                                default: 10m
+                                description: How long after the pool's last change of size it may happen.
+                                type: string
+                                maxLength: 32
+                                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                x-kubernetes-validations:
+                                  - rule: self.matches('[1-9]')
+                                    message: must be longer than zero
+                          scaleDown:
+                            description: For removing a node.
+                            default: {}
+                            type: object
+                            properties:
+                              window:
+                                default: 30m
+                                description: How long the figures must call for it without a break.
+                                type: string
+                                maxLength: 32
+                                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                x-kubernetes-validations:
+                                  - rule: self.matches('[1-9]')
+                                    message: must be longer than zero
+                              cooldown:
+                                default: 1h
+                                description: How long after the pool's last change of size it may happen.
+                                type: string
+                                maxLength: 32
+                                pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                                x-kubernetes-validations:
+                                  - rule: self.matches('[1-9]')
+                                    message: must be longer than zero
                       persistence:
                         description: "Where nodes keep their data. Default: a claim for each node."
                         type: object
@@ -1558,6 +1660,10 @@ spec:
                   default: false
                   description: Remove the pods and keep the volumes.
                   type: boolean
+                allowDrills:
+                  default: false
+                  description: Let an OpenSearchOperation of the type Drill kill nodes.
+                  type: boolean
                 deletionProtection:
                   default: false
                   description: Make the API server refuse to delete this resource.
@@ -2313,6 +2419,72 @@ spec:
                     estimatedCompletion:
                       description: When it will end at the pace so far.
                       type: string
+                autoscaling:
+                  description: The autoscaler's sizes and decisions, for each pool that has a policy.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - pool
+                      - decisions
+                    properties:
+                      pool:
+                        type: string
+                        description: The pool's component.
+                      replicas:
+                        description: The pool's size, in place of the spec's.
+                        type: integer
+                      diskBytes:
+                        description: The size of its claims, if that is more than the spec's.
+                        type: integer
+                      scaledAt:
+                        description: When it last changed either. Cool-downs count from here.
+                        type: string
+                      trend:
+                        description: Present while a change is called for.
+                        type: object
+                        required:
+                          - direction
+                          - since
+                        properties:
+                          direction:
+                            type: string
+                            enum:
+                              - Up
+                              - Down
+                            description: What the figures call for.
+                          since:
+                            type: string
+                            description: Since when they have, without a break.
+                      held:
+                        description: Why a change that the figures call for is not made.
+                        type: string
+                      decisions:
+                        type: array
+                        description: The latest 10 decisions, oldest first.
+                        items:
+                          type: object
+                          required:
+                            - time
+                            - replicas
+                            - applied
+                            - message
+                          properties:
+                            time:
+                              type: string
+                              description: When it was made.
+                            replicas:
+                              type: integer
+                              description: The number of nodes that it asks for.
+                            diskBytes:
+                              description: The size of each claim that it asks for.
+                              type: integer
+                            applied:
+                              type: boolean
+                              description: False for a recommendation.
+                            message:
+                              type: string
+                              description: The change, with the figures and the targets.
                 conditions:
                   description: Ready, Reconciling and Stalled, and any warning that holds.
                   type: array
@@ -2507,7 +2679,7 @@ spec:
                           description: The nodes' pool.
                         nodes:
                           type: array
-                          description: One node, or a batch from one zone.
+                          description: One node, a batch from one zone, or the victims of a drill.
                           items:
                             type: object
                             required:
@@ -2527,8 +2699,12 @@ spec:
                           enum:
                             - restart
                             - drain
+                            - drill
                             - none
                           description: The Job that must permit it; a repair needs none.
+                        request:
+                          description: The UID of the OpenSearchOperation that asks for it.
+                          type: string
                         retire:
                           type: boolean
                           description: The node gives up its vote first.

@@ -64,8 +64,14 @@ spec:
                 - rule: "!has(self.node) || self.type in ['Restart', 'Replace'] || (has(self.drill) && self.drill.target == 'DataNode')"
                   message: applies only to the type Restart or Replace, or to a DataNode drill
                   fieldPath: .node
-                - rule: '!has(self.waive) || self.type in ["Restart","Replace"]'
-                  message: applies only to the type Restart or Replace
+                - rule: '!has(self.waive) || self.type in ["Restart","Replace","Drill"]'
+                  message: applies only to the type Restart or Replace or Drill
+                  fieldPath: .waive
+                - rule: "!has(self.waive) || self.type != 'Replace' || self.waive.all(rule, rule in [\"EveryNodePresent\",\"ShardsRecovered\",\"OutsideMaintenanceWindow\"])"
+                  message: the type Replace can waive only EveryNodePresent, ShardsRecovered, OutsideMaintenanceWindow
+                  fieldPath: .waive
+                - rule: "!has(self.waive) || self.type != 'Drill' || self.waive.all(rule, rule in [\"OutsideMaintenanceWindow\"])"
+                  message: the type Drill can waive only OutsideMaintenanceWindow
                   fieldPath: .waive
                 - rule: '!has(self.forceMerge) || self.type in ["ForceMerge"]'
                   message: applies only to the type ForceMerge
@@ -132,7 +138,7 @@ spec:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 waive:
-                  description: "Restart or Replace: safety rules to go without."
+                  description: Safety rules to go without, by the names that status shows.
                   maxItems: 8
                   type: array
                   items:
@@ -143,7 +149,7 @@ spec:
                       - ShardsRecovered
                       - KeepLastCopy
                       - KeepQuorum
-                      - MaintenanceWindow
+                      - OutsideMaintenanceWindow
                 forceMerge:
                   description: For the type ForceMerge.
                   type: object

@@ -11,6 +11,7 @@ import { stalled, type Reason } from '../../shared/reason.ts';
 import { backupWishes } from '../backup/desired.ts';
 import { layerSettings, type Worker } from '../jobs/template.ts';
 import type { ReconcileContext } from '../manager/context.ts';
+import { requestedRenewal } from '../security/renewal.ts';
 import { secure, type Secured } from '../security/secure.ts';
 import { refusedTemplates } from './act/rehearsal.ts';
 import { ofPools } from './observe/observe.ts';
@@ -80,6 +81,7 @@ export async function intend(
     applied: record.applied,
     pods: ofPools(context, pods, cluster),
     formed: record.uuid !== undefined,
+    renewal: requestedRenewal(context, cluster),
     paused,
   });
   if ('problem' in security) return security;
@@ -123,6 +125,7 @@ export async function intend(
     clusterSettings: spec.clusterSettings,
     ...backupWishes(cluster),
     tasks: security.tasks,
+    measured: nodePools.filter(({ autoscaling }) => autoscaling).map(({ component }) => component),
     worker: digest([worker, security.workerKey]),
   };
   return {

@@ -5,6 +5,7 @@ import type { Desired } from '../../shared/planning/model.ts';
 import { plan } from '../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../shared/planning/record.ts';
 import { stalled, waiting, type Reason } from '../../shared/reason.ts';
+import { atScaledSize } from '../autoscaler/pools.ts';
 import { grantAccess } from '../jobs/access.ts';
 import { historyChores } from '../jobs/history.ts';
 import type { ReconcileContext } from '../manager/context.ts';
@@ -73,11 +74,12 @@ function problemOf(error: unknown): Reason {
 }
 
 async function runRound(context: ReconcileContext, resource: Resource) {
-  const { cluster, problem } = await accept(context, resource);
-  if (!cluster) return publishProblem(context, resource, problem ?? stalled('InvalidSpec', ''));
+  const { cluster: accepted, problem } = await accept(context, resource);
+  if (!accepted) return publishProblem(context, resource, problem ?? stalled('InvalidSpec', ''));
   // Before any status speaks of this generation: whoever has waited for `Retain` may delete the resource at once.
-  await Promise.all(ownershipChores(context, cluster).map((chore) => chore()));
+  await Promise.all(ownershipChores(context, accepted).map((chore) => chore()));
   const status = statusOf(resource);
+  const cluster = atScaledSize(context, accepted, status);
   const record = recordOf(status);
   // Until its first Job, a resource can only have what its predecessor left.
   if (record.sequence === 0) record.undo = inheritedUndo(context, cluster);
@@ -136,7 +138,7 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   refusals.set(keyOf(cluster), refused);
   await publish(context, stored, report(refused));
   for (const chore of chores) await chore();
-  return report(refused).reasons.length + decided.errands.size > 0 ? BUSY : AT_REST;
+  return report(refused).reasons.length + decided.errands.size > 0 || decided.request ? BUSY : AT_REST;
 }
 
 /** One round: observe, plan, store the record, and only then act. */

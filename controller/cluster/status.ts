@@ -45,7 +45,16 @@ export async function publish(
   ];
   const conditions = toConditions(findings, before.conditions, observedGeneration);
   const status = clusterStatus.parse(
-    JSON.parse(JSON.stringify({ ...summary, observedGeneration, clusterUUID: uuid, conditions, record: notes })),
+    JSON.parse(
+      JSON.stringify({
+        ...summary,
+        autoscaling: before.autoscaling,
+        observedGeneration,
+        clusterUUID: uuid,
+        conditions,
+        record: notes,
+      }),
+    ),
   );
   if (isEqual(status, before)) return resource;
   const stored = await context.kubernetes.replaceStatus(clusters, { ...resource, status });

@@ -10,6 +10,7 @@ import { type ClientProblems, wantedClients } from './clients.ts';
 import { rotationTime, wantedAuthority } from './generated.ts';
 import type { Ledger } from './ledger.ts';
 import { certificatesIn } from './pem.ts';
+import { renewedAuthority, type Renewal } from './renewal.ts';
 import { advanceCertificates, firstCertificates, switchTime, trustedCas } from './rotation.ts';
 import { isRunning, stampIn } from './tasks.ts';
 import { readWishes, type Situation } from './wishes.ts';
@@ -18,6 +19,7 @@ export interface Progress {
   /** For each operation, the key of the task that last succeeded. */
   applied: Record<string, string>;
   formed: boolean;
+  renewal?: Renewal;
 }
 
 const overlapOf = ({ spec }: Cluster) => milliseconds(spec.security.tls?.caOverlap ?? '5m');
@@ -37,7 +39,8 @@ export async function advanceLedger(
 ): Promise<{ ledger?: Ledger; problems: Reason[]; clientProblems?: ClientProblems }> {
   const { cluster, before, pods, now } = situation;
   const request = context.cache.get(clusters, cluster)?.metadata.annotations?.[annotations.rotateCa];
-  const authority = await wantedAuthority(before?.authority, { name: cluster.name, request, now });
+  const current = await wantedAuthority(before?.authority, { name: cluster.name, request, now });
+  const authority = await renewedAuthority(current, progress.renewal, cluster.name, now);
   const { problems, ...wanted } = await readWishes(situation, authority);
   const { clients, clientProblems } = await wantedClients(situation);
   if (before) {

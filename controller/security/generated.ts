@@ -29,7 +29,7 @@ export async function wantedAuthority(
   const earlier = current?.requests ?? [];
   const asked = request && !earlier.includes(request) ? [request] : [];
   if (current && asked.length === 0 && now < rotationTime(current)) return current;
-  return { ...(await createCa(name, now)), requests: [...earlier, ...asked].slice(-REMEMBERED_REQUESTS) };
+  return { ...current, ...(await createCa(name, now)), requests: [...earlier, ...asked].slice(-REMEMBERED_REQUESTS) };
 }
 
 export interface Wish extends Place {
@@ -38,6 +38,8 @@ export interface Wish extends Place {
   pools: string[];
   /** With a certificate for each node: the pool of each. */
   nodes?: Record<string, string>;
+  /** Changes when a user asks for new certificates. */
+  renewal?: string;
   now: number;
 }
 
@@ -97,7 +99,7 @@ async function completeLeaves(wish: Wish, base: Credential, issuedAt: number, po
 export async function generatedCredential(wish: Wish, existing: Credential[]): Promise<Credential> {
   const { signer, now, nodes } = wish;
   const { lifetimeMs } = layerOf(wish);
-  const recipe = digest([signer.cert, lifetimeMs, commonNames(wish), Boolean(nodes)]);
+  const recipe = digest([signer.cert, lifetimeMs, commonNames(wish), Boolean(nodes), ...compact([wish.renewal])]);
   const kept = existing.find(
     ({ generated, notAfter }) =>
       generated?.recipe === recipe && now < (renewalTime(wish, generated.issuedAt, notAfter) ?? notAfter),

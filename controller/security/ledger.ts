@@ -60,6 +60,8 @@ export type Accounts = z.infer<typeof accounts>;
 const authority = keyPair.extend({
   /** The latest values of the rotation annotation, so that an earlier one from a stale cache asks for nothing. */
   requests: z.array(z.string()),
+  /** The UIDs of the latest RotateCertificates operations. Generated certificates are issued anew for each. */
+  renewals: z.array(z.string()).optional(),
 });
 export type Authority = z.infer<typeof authority>;
 

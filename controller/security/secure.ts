@@ -45,7 +45,7 @@ export const UNSECURED: Secured = {
   problems: [],
 };
 
-const parseLedger = ({ data }: Stored<Secret>) =>
+export const parseLedger = ({ data }: Stored<Secret>) =>
   attempt(() => ledgerSchema.parse(JSON.parse(Buffer.from(data?.[LEDGER_KEY] ?? '', 'base64').toString())))[1];
 
 async function loadLedger({ kubernetes }: ReconcileContext, store: Store, { name, namespace }: Cluster) {

@@ -87,7 +87,10 @@ async function generated(
   }
   const pools = uniq([...situation.cluster.spec.nodePools.map(({ component }) => component), ...Object.values(nodes)]);
   const signer = await signerFor(situation, slot, authority);
-  return generatedCredential({ ...situation, slot, signer, pools, nodes: perNode ? nodes : undefined }, existing);
+  return generatedCredential(
+    { ...situation, slot, signer, pools, renewal: authority.renewals?.at(-1), nodes: perNode ? nodes : undefined },
+    existing,
+  );
 }
 
 async function wantedCredential(situation: Situation, slot: Slot, authority: Authority): Promise<Credential> {

@@ -1,6 +1,7 @@
 import type * as k8s from '@kubernetes/client-node';
 import { z } from 'zod';
 import { atMostOneOf, validations } from '../crd/rules.ts';
+import { autoscalingSpec } from './autoscaling.ts';
 import {
   absolutePath,
   dnsLabel,
@@ -111,23 +112,36 @@ const containers = z.array(
   >,
 );
 
-export const poolSpec = z.object({
-  component: dnsLabel.describe("The pool's name. Its StatefulSet is <cluster>-<component>."),
-  replicas: z.int().min(0).max(MAX_REPLICAS).describe('The number of nodes.'),
-  roles: roles.describe('Node roles. An empty list makes coordinating-only nodes; master means cluster_manager.'),
-  resources: resources.optional().describe('CPU and memory of each node.'),
-  jvm: z.string().optional().describe('JVM options. Without -Xms or -Xmx, the heap is half the memory request.'),
-  diskSize: diskSize.prefault('30Gi').describe('The size of each claim. A bare number below 1048576 counts GiB.'),
-  persistence: persistence.optional().describe('Where nodes keep their data. Default: a claim for each node.'),
-  additionalConfig: nodeSettings.optional().describe('Settings for opensearch.yml, over those of general.'),
-  env: z.array(variable).optional().describe('Environment variables of the node.'),
-  ...placementFields,
-  topologySpreadConstraints: z
-    .array(embedded<k8s.V1TopologySpreadConstraint>())
-    .optional()
-    .describe('As in a pod. They replace the constraint that zoneAwareness adds.'),
-  pdb: pdb.optional().describe("The pool's own PodDisruptionBudget."),
-  probes: probes.optional().describe('Changes to the probes of the node.'),
-  initContainers: containers.optional().describe("Containers that run before the operator's own init container."),
-  sidecarContainers: containers.optional().describe('Containers that run beside the node.'),
-});
+const replicas = z.int().min(0).max(MAX_REPLICAS);
+
+export const poolSpec = z
+  .object({
+    component: dnsLabel.describe("The pool's name. Its StatefulSet is <cluster>-<component>."),
+    replicas: replicas.describe('The number of nodes. With autoscaling, the number that a new pool starts with.'),
+    roles: roles.describe('Node roles. An empty list makes coordinating-only nodes; master means cluster_manager.'),
+    resources: resources.optional().describe('CPU and memory of each node.'),
+    jvm: z.string().optional().describe('JVM options. Without -Xms or -Xmx, the heap is half the memory request.'),
+    diskSize: diskSize.prefault('30Gi').describe('The size of each claim. A bare number below 1048576 counts GiB.'),
+    autoscaling: autoscalingSpec(replicas, diskSize)
+      .optional()
+      .describe('Let the load decide the size of this data pool.'),
+    persistence: persistence.optional().describe('Where nodes keep their data. Default: a claim for each node.'),
+    additionalConfig: nodeSettings.optional().describe('Settings for opensearch.yml, over those of general.'),
+    env: z.array(variable).optional().describe('Environment variables of the node.'),
+    ...placementFields,
+    topologySpreadConstraints: z
+      .array(embedded<k8s.V1TopologySpreadConstraint>())
+      .optional()
+      .describe('As in a pod. They replace the constraint that zoneAwareness adds.'),
+    pdb: pdb.optional().describe("The pool's own PodDisruptionBudget."),
+    probes: probes.optional().describe('Changes to the probes of the node.'),
+    initContainers: containers.optional().describe("Containers that run before the operator's own init container."),
+    sidecarContainers: containers.optional().describe('Containers that run beside the node.'),
+  })
+  .meta(
+    validations({
+      rule: "!has(self.autoscaling) || 'data' in self.roles",
+      message: 'needs the role data',
+      fieldPath: '.autoscaling',
+    }),
+  );

@@ -63,6 +63,7 @@ export const clusterSpec = z.preprocess(
     restoreFrom: restoreSource.optional().describe('The snapshot that a new cluster starts from.'),
     paused: z.boolean().default(false).describe('Finish any clean-up, then only observe.'),
     hibernate: z.boolean().default(false).describe('Remove the pods and keep the volumes.'),
+    allowDrills: z.boolean().default(false).describe('Let an OpenSearchOperation of the type Drill kill nodes.'),
     deletionProtection: z.boolean().default(false).describe('Make the API server refuse to delete this resource.'),
     deletionPolicy: z
       .enum(['Retain', 'Delete'])

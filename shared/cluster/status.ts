@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { backupStatus } from '../backup/cluster-fields.ts';
 import { clusterRecord } from '../planning/record.ts';
+import { poolMarks } from './autoscaling.ts';
 
 export const condition = z.object({
   type: z.string().describe('Ready, Reconciling, Stalled, or the name of a warning.'),
@@ -60,6 +61,10 @@ export const clusterStatus = z.object({
     })
     .optional()
     .describe('The progress of the change in hand.'),
+  autoscaling: z
+    .array(poolMarks)
+    .optional()
+    .describe("The autoscaler's sizes and decisions, for each pool that has a policy."),
   conditions: z.array(condition).optional().describe('Ready, Reconciling and Stalled, and any warning that holds.'),
   record: clusterRecord.optional().describe("The operator's own notes. Do not edit them."),
 });

@@ -28,6 +28,22 @@ export const permit = membership.extend({
 });
 export type Permit = z.infer<typeof permit>;
 
+/** Of the members of one pool. Percentages and CPU are means, and change only by whole steps. */
+const load = z.object({
+  pool: z.string(),
+  nodes: z.int(),
+  shards: z.int(),
+  /** The most copies of one shard that the pool has to hold. */
+  leastNodes: z.int(),
+  diskPercent: z.number(),
+  /** The part of the disks that shards take up. */
+  dataPercent: z.number(),
+  /** The use of a disk beyond which it is given no shard. */
+  watermarkPercent: z.number(),
+  cpuMillis: z.number(),
+});
+export type Load = z.infer<typeof load>;
+
 export const observation = z.discriminatedUnion('state', [
   z.object({ state: z.literal('unreachable'), message: z.string() }),
   /** A node answers, and says that no manager is elected. */
@@ -45,6 +61,8 @@ export const observation = z.discriminatedUnion('state', [
     redIndices: z.array(z.string()),
     /** Nodes past the high disk watermark, or within five points of the flood stage. */
     fullDisks: z.array(z.string()),
+    /** Only if the request names pools to measure. */
+    load: z.array(load).optional(),
   }),
 ]);
 export type Observation = z.infer<typeof observation>;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { backupOperations } from './backups.ts';
 import { membership, permit, returning } from './membership.ts';
 import { defineOperation } from './protocol.ts';
+import { diagnose, measure, merge, retry } from './requested.ts';
 import { certificates, security } from './security.ts';
 
 /** No wildcard, comma or slash: a name goes into allocation filters and URLs. */
@@ -17,10 +18,15 @@ const disruption = z.object({
   returning: z.array(returning),
   /** The node will not come back as the voter that it was. */
   retire: z.boolean(),
+  /** The names of safety rules that the requester goes without. */
+  waived: z.array(z.string()).optional(),
 });
 export type RestartRequest = z.infer<typeof disruption>;
 
 export const restart = defineOperation({ name: 'restart', request: disruption, result: permit });
+
+/** Permits killing all of the nodes at once, if the cluster is whole and green. */
+export const drill = defineOperation({ name: 'drill', request: disruption, result: permit });
 
 const drainRequest = disruption.extend({
   /** Every node that is to be emptied, so that no shard moves onto one that goes next. */
@@ -41,7 +47,7 @@ export const settle = defineOperation({ name: 'settle', request: settleRequest, 
 
 export const observe = defineOperation({
   name: 'observe',
-  request: z.object({ lifetimeSeconds: z.number().positive() }),
+  request: z.object({ lifetimeSeconds: z.number().positive(), measured: z.array(z.string()).optional() }),
   result: nothing,
 });
 
@@ -70,11 +76,16 @@ export const settings = defineOperation({
 export const operations = {
   ...backupOperations,
   certificates,
+  diagnose,
   drain,
+  drill,
   join,
+  measure,
+  merge,
   observe,
   preflight,
   restart,
+  retry,
   security,
   settings,
   settle,

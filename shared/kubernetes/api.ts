@@ -36,6 +36,11 @@ export interface Preconditions {
   resourceVersion?: string;
 }
 
+export interface DeleteOptions extends Preconditions {
+  orphan?: boolean;
+  gracePeriodSeconds?: number;
+}
+
 export interface Selectors {
   labelSelector?: string;
   fieldSelector?: string;
@@ -70,5 +75,5 @@ export interface Kubernetes {
   /** Compare-and-swap on the object's `resourceVersion`. */
   replaceStatus<T extends Resource>(kind: Kind<T>, object: Stored<T>): Promise<Stored<T>>;
   /** Dependents go too, unless `orphan` is set. An object that is already gone is no error. */
-  delete<T extends Resource>(kind: Kind<T>, ref: Ref, options?: Preconditions & { orphan?: boolean }): Promise<void>;
+  delete<T extends Resource>(kind: Kind<T>, ref: Ref, options?: DeleteOptions): Promise<void>;
 }

@@ -1,6 +1,6 @@
 import { OPERATOR } from '../names.ts';
 import { ApiError, hasStatus } from './api.ts';
-import type { Kind, Kubernetes, Manifest, Preconditions, Ref, Resource, Selectors, Stored } from './api.ts';
+import type { DeleteOptions, Kind, Kubernetes, Manifest, Ref, Resource, Selectors, Stored } from './api.ts';
 import { loadKubeConfig, type Target, withoutCredentials } from './credentials.ts';
 import { createTransport, type Request } from './transport.ts';
 
@@ -40,11 +40,7 @@ export interface Client extends Kubernetes {
     options: { resourceVersion: string; seconds: number; signal: AbortSignal },
   ): AsyncIterable<WatchEvent<T>>;
   /** `delete`, telling what became of the object. */
-  remove<T extends Resource>(
-    kind: Kind<T>,
-    ref: Ref,
-    options?: Preconditions & { orphan?: boolean },
-  ): Promise<Deletion<T>>;
+  remove<T extends Resource>(kind: Kind<T>, ref: Ref, options?: DeleteOptions): Promise<Deletion<T>>;
   /** Sends a request as the bearer of a token, and gives the reply's text. */
   sendAs(token: string, request: Call): Promise<string>;
   /** Asks a question such as a TokenReview, which is answered and not stored. */
@@ -136,12 +132,16 @@ export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?
       await client.remove(kind, ref, options);
     },
 
-    async remove<T extends Resource>(kind: Kind<T>, ref: Ref, options: Preconditions & { orphan?: boolean } = {}) {
-      const { orphan, uid, resourceVersion } = options;
+    async remove<T extends Resource>(kind: Kind<T>, ref: Ref, options: DeleteOptions = {}) {
+      const { orphan, gracePeriodSeconds, uid, resourceVersion } = options;
       const reply = await call<Stored<T> & { details?: { uid?: string } }>({
         method: 'DELETE',
         path: pathOf(kind, ref),
-        body: { propagationPolicy: orphan ? 'Orphan' : 'Background', preconditions: { uid, resourceVersion } },
+        body: {
+          propagationPolicy: orphan ? 'Orphan' : 'Background',
+          gracePeriodSeconds,
+          preconditions: { uid, resourceVersion },
+        },
       }).catch(unlessMissing);
       if (!reply || reply.kind === 'Status') return { uid: reply?.details?.uid };
       const { finalizers, deletionGracePeriodSeconds } = reply.metadata;

@@ -22,7 +22,7 @@ export const waivableRule = z.enum([
   'ShardsRecovered',
   'KeepLastCopy',
   'KeepQuorum',
-  'MaintenanceWindow',
+  'OutsideMaintenanceWindow',
 ]);
 export type WaivableRule = z.infer<typeof waivableRule>;
 
@@ -33,7 +33,8 @@ const forceMerge = z
         z
           .string()
           .max(255)
-          .regex(/^[^,/\\?"<>|# _][^,/\\?"<>|# ]*$/),
+          .regex(/^[^,/\\?"<>|# _][^,/\\?"<>|# ]*$/)
+          .refine((name) => !/^\.\.?$/.test(name), 'is not the name of an index'),
       )
       .min(1)
       .max(100)
@@ -76,12 +77,22 @@ const requiredBy = (field: string, type: OperationType): Rule => ({
   fieldPath: `.${field}`,
 });
 
+const mayWaiveOnly = (type: OperationType, ...rules: WaivableRule[]): Rule => ({
+  rule: `!has(self.waive) || self.type != '${type}' || self.waive.all(rule, rule in ${JSON.stringify(rules)})`,
+  message: `the type ${type} can waive only ${rules.join(', ')}`,
+  fieldPath: '.waive',
+});
+
 export const operationSpec = oneOffSpec(
   {
     type: operationType.describe('What to do.'),
     pool: dnsLabel.optional().describe('Restart: only the nodes of this component.'),
     node: dnsLabel.optional().describe("Restart, Replace or a DataNode drill: only this node, by its pod's name."),
-    waive: z.array(waivableRule).max(8).optional().describe('Restart or Replace: safety rules to go without.'),
+    waive: z
+      .array(waivableRule)
+      .max(8)
+      .optional()
+      .describe('Safety rules to go without, by the names that status shows.'),
     forceMerge: forceMerge.optional().describe('For the type ForceMerge.'),
     rotateCertificates: rotateCertificates.optional().describe('For the type RotateCertificates.'),
     drill: drill.optional().describe('For the type Drill. The cluster must set spec.allowDrills.'),
@@ -93,7 +104,9 @@ export const operationSpec = oneOffSpec(
     message: 'applies only to the type Restart or Replace, or to a DataNode drill',
     fieldPath: '.node',
   },
-  onlyWith('waive', 'Restart', 'Replace'),
+  onlyWith('waive', 'Restart', 'Replace', 'Drill'),
+  mayWaiveOnly('Replace', 'EveryNodePresent', 'ShardsRecovered', 'OutsideMaintenanceWindow'),
+  mayWaiveOnly('Drill', 'OutsideMaintenanceWindow'),
   onlyWith('forceMerge', 'ForceMerge'),
   onlyWith('rotateCertificates', 'RotateCertificates'),
   onlyWith('drill', 'Drill'),

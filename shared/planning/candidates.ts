@@ -10,6 +10,8 @@ import { isMisshapen } from './volumes.ts';
 /** A node that has to go, and on what terms. */
 export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire'> {
   node: Node;
+  /** The key of the request that it serves. */
+  request?: string;
 }
 
 /** Nodes without a vote go first, and dedicated managers last. */
@@ -29,14 +31,14 @@ export function mayChangeTemplate({ set, target, good, nodes }: Pool, pools: Poo
 }
 
 /** The node has no process, and has had none on its present volume. */
-function isBlank({ pod, claim, pool }: Node) {
+export function isBlank({ pod, claim, pool }: Node) {
   if (pod?.startedAt !== undefined) return false;
   const volume = pool.set?.revision.volume;
   return volume === 'claim' ? !claim || claim.phase === 'Pending' : volume === 'emptyDir';
 }
 
 /** The pod serves nobody, and deleting it destroys nothing. */
-function isBeyondHarm({ desired, observed, observation, membership, record }: Round, { pod }: Node) {
+export function isBeyondHarm({ desired, observed, observation, membership, record }: Round, { pod }: Node) {
   if (!pod) return false;
   if (pod.startedAt === undefined) return true;
   const expired = pod.certificateExpiry !== undefined && pod.certificateExpiry <= observed.now;
@@ -47,55 +49,70 @@ function isBeyondHarm({ desired, observed, observation, membership, record }: Ro
   return broken && (!isVolatile(pod.revision) || !record.uuid);
 }
 
-function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undefined {
-  const { desired, record } = round;
-  const { pod, claim, pool } = node;
-  const { set, target } = pool;
-  if (!set || set.deleting || set.sleeping !== undefined) return undefined;
-  const runs = pod?.revision ?? set.revision;
-  const byDrain = (action: Candidate['action']): Candidate => ({ node, action, job: 'drain', retire: runs.manager });
-  const unasked = (action: Candidate['action']): Candidate => ({ node, action, job: 'none', retire: false });
+export const byDrain = (node: Node, action: Candidate['action'], runs: Traits): Candidate => ({
+  node,
+  action,
+  job: 'drain',
+  retire: runs.manager,
+});
 
-  const outdated = isOutdated(node) && !pod?.deleting && mayChangeTemplate(pool, pools);
-  const { needsNewVolume } = lostRoles(node);
-  const isLast = isLeaving(node) && node.ordinal === pool.nodes.length - 1;
-  if (isLast && isBlank(node)) return unasked('Remove');
-  // A leaving node is repaired too: it may hold the only copy of a shard.
-  const curable = needsNewVolume ? !pod?.deleting && (revisionFor(round, node) ?? runs).id !== runs.id : outdated;
-  if (curable && isBeyondHarm(round, node)) return unasked('Restart');
-  if (isLast) return byDrain('Remove');
-  // A broken one that needs a permit is mended too: the nodes above it may be waiting for a restart that it holds up.
-  if (isLeaving(node) && !node.failing) return undefined;
-  if (!target || pod?.deleting) return undefined;
+export const unasked = (node: Node, action: Candidate['action']): Candidate => ({
+  node,
+  action,
+  job: 'none',
+  retire: false,
+});
 
-  if (claim && !claim.deleting && (isMisshapen(node) || needsNewVolume || claim.phase === 'Lost')) {
-    return isBlank(node) ? unasked('Replace') : byDrain('Replace');
-  }
-  // Somebody has deleted the claim, so it goes with the pod.
-  if (claim?.deleting && pod?.scheduled) return byDrain('Restart');
-  // A failed canary stops the rollout: only its own revision is taken back.
-  if (!outdated || (record.failed && runs.id !== record.failed.revision)) return undefined;
-
+export function restartOf({ desired }: Round, node: Node, runs: Traits, target: Traits): Candidate {
   const retire = runs.manager && (!isDurable(runs) || !target.manager);
   const drain = runs.data && (!isDurable(runs) || !target.data || desired.drainBeforeRestart);
   return { node, action: 'Restart', job: drain ? 'drain' : 'restart', retire };
 }
 
+function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undefined {
+  const { record } = round;
+  const { pod, claim, pool } = node;
+  const { set, target } = pool;
+  if (!set || set.deleting || set.sleeping !== undefined) return undefined;
+  const runs = pod?.revision ?? set.revision;
+
+  const outdated = isOutdated(node) && !pod?.deleting && mayChangeTemplate(pool, pools);
+  const { needsNewVolume } = lostRoles(node);
+  const isLast = isLeaving(node) && node.ordinal === pool.nodes.length - 1;
+  if (isLast && isBlank(node)) return unasked(node, 'Remove');
+  // A leaving node is repaired too: it may hold the only copy of a shard.
+  const curable = needsNewVolume ? !pod?.deleting && (revisionFor(round, node) ?? runs).id !== runs.id : outdated;
+  if (curable && isBeyondHarm(round, node)) return unasked(node, 'Restart');
+  if (isLast) return byDrain(node, 'Remove', runs);
+  // A broken one that needs a permit is mended too: the nodes above it may be waiting for a restart that it holds up.
+  if (isLeaving(node) && !node.failing) return undefined;
+  if (!target || pod?.deleting) return undefined;
+
+  if (claim && !claim.deleting && (isMisshapen(node) || needsNewVolume || claim.phase === 'Lost')) {
+    return isBlank(node) ? unasked(node, 'Replace') : byDrain(node, 'Replace', runs);
+  }
+  // Somebody has deleted the claim, so it goes with the pod.
+  if (claim?.deleting && pod?.scheduled) return byDrain(node, 'Restart', runs);
+  // A failed canary stops the rollout: only its own revision is taken back.
+  if (!outdated || (record.failed && runs.id !== record.failed.revision)) return undefined;
+  return restartOf(round, node, runs, target);
+}
+
 /** Lower goes first. Each kind may be what the later ones are waiting for. */
-export function urgencyOf({ record }: Round, { node, action, job }: Candidate) {
+export function urgencyOf({ record }: Round, { node, action, job, request }: Candidate) {
   const { pod, pool, failing } = node;
   if (job === 'none') return 0;
   if (failing || (pod && pod.revision.id === record.failed?.revision)) return 1;
-  if (action === 'Remove') return pod?.ready ? 5 : 2;
+  if (action === 'Remove' && !pod?.ready) return 2;
+  if (request) return 3;
+  if (action === 'Remove') return 6;
   const change = (role: 'data' | 'manager') => Number(pool.target?.[role]) - Number(pod?.revision[role]);
-  if (!(change('data') > 0 || change('manager') > 0)) return 6;
-  return change('data') < 0 || change('manager') < 0 ? 4 : 3;
+  if (!(change('data') > 0 || change('manager') > 0)) return 7;
+  return change('data') < 0 || change('manager') < 0 ? 5 : 4;
 }
 
-/** Every node that has to go, in the order in which they should. */
-export function candidatesOf(round: Round, pools: Pool[]): Candidate[] {
+export function inOrder(round: Round, pools: Pool[], candidates: Candidate[]) {
   const elected = round.observation?.state === 'formed' ? round.observation.manager : undefined;
-  const candidates = nodesOf(pools).flatMap((node) => candidateOf(round, node, pools) ?? []);
   return sortBy(candidates, [
     (candidate) => urgencyOf(round, candidate),
     ({ node }) => turnOf(node.pod?.revision ?? node.pool.target),
@@ -104,3 +121,11 @@ export function candidatesOf(round: Round, pools: Pool[]): Candidate[] {
     ({ node }) => -node.ordinal,
   ]);
 }
+
+/** Every node that the spec makes go, in the order in which they should. */
+export const candidatesOf = (round: Round, pools: Pool[]): Candidate[] =>
+  inOrder(
+    round,
+    pools,
+    nodesOf(pools).flatMap((node) => candidateOf(round, node, pools) ?? []),
+  );

@@ -3,30 +3,38 @@ import { permit as permitSchema } from '../jobs/membership.ts';
 import { snapshotRunning } from './backups.ts';
 import { candidatesOf, urgencyOf, type Candidate } from './candidates.ts';
 import type { Wish } from './lanes.ts';
+import type { Desired } from './model.ts';
 import type { Disruption } from './record.ts';
+import { withRequested } from './requests/candidates.ts';
+import { targetOf } from './requests/request.ts';
 import { lostRoles } from './roles.ts';
 import type { Round } from './round.ts';
 import { carryOut, permitKey } from './spending.ts';
-import { isDown, isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
+import { isDown, isLeaving, namesOf, nodesOf, type Pool } from './survey.ts';
 import { outsideWindow } from './window.ts';
 
-const targetOf = ({ name, pod, claim }: Node) => ({ name, podUid: pod?.uid, claimUid: claim?.uid });
-
 const isFor =
-  ({ action, job, retire }: Disruption, target: Disruption['nodes'][number]) =>
+  ({ action, job, retire, request }: Disruption, target: Disruption['nodes'][number]) =>
   (candidate: Candidate) =>
     candidate.node.name === target.name &&
     candidate.node.pod?.uid === target.podUid &&
     candidate.node.claim?.uid === target.claimUid &&
     candidate.action === action &&
     candidate.job === job &&
-    candidate.retire === retire;
+    candidate.retire === retire &&
+    candidate.request === request;
+
+const waivedFor = ({ request }: Desired, key: string | undefined) =>
+  request && request.key === key ? request.waived : [];
 
 /** After the canary, nodes without a vote may go with others of their pool and zone. */
 function batchOf({ desired, record }: Round, first: Candidate, candidates: Candidate[]) {
+  if (first.job === 'drill') return candidates.filter(({ job }) => job === 'drill');
   const { pool, pod } = first.node;
-  const plain = ({ node, job }: Candidate) =>
+  const plain = ({ node, job, request }: Candidate) =>
     job === 'restart' &&
+    request === first.request &&
+    waivedFor(desired, request).length === 0 &&
     node.pool === pool &&
     node.joined &&
     !node.pod?.revision.manager &&
@@ -49,23 +57,31 @@ function admitted(round: Round, candidates: Candidate[]) {
   if (!shut) return possible;
   const draining = record.disruption?.job === 'drain' ? record.disruption.nodes[0]?.name : undefined;
   const exempt = possible.filter(
-    (candidate) => isCure(round, candidate) || candidate.action === 'Remove' || candidate.node.name === draining,
+    (candidate) =>
+      isCure(round, candidate) ||
+      candidate.action === 'Remove' ||
+      candidate.node.name === draining ||
+      (waivedFor(desired, candidate.request).includes(shut.reason) && !snapshotRunning(record)),
   );
   if (exempt.length === 0) reasons.push(shut);
   return exempt;
 }
 
-function wishOf({ record }: Round, disruption: Disruption, pools: Pool[]): Wish {
+function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[]): Wish {
   const { action, retire, job } = disruption;
   const all = nodesOf(pools);
   const nodes = disruption.nodes.map(({ name, podUid }) => ({ name, podUid }));
   const expected = namesOf(action === 'Remove' ? all.filter((node) => !isLeaving(node)) : all);
-  const input = { nodes, expected, retire, returning: record.returning };
+  const waived = waivedFor(desired, disruption.request);
+  const input = { nodes, expected, retire, returning: record.returning, ...(waived.length > 0 && { waived }) };
 
   const forGood = namesOf(all.filter((node) => isLeaving(node) || lostRoles(node).data));
   const leaving = namesOf(nodes).every((name) => forGood.includes(name)) ? forGood : namesOf(nodes);
   return {
-    call: job === 'drain' ? { operation: 'drain', input: { ...input, leaving } } : { operation: 'restart', input },
+    call:
+      job === 'drain'
+        ? { operation: 'drain', input: { ...input, leaving } }
+        : { operation: job === 'drill' ? job : 'restart', input },
     key: `${disruption.id}-${digest([expected, leaving])}`,
     retryKey: permitKey(disruption),
   };
@@ -88,19 +104,14 @@ function acceptPermit({ record, successes }: Round, disruption: Disruption, wish
  */
 export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pending: Candidate[]; wish?: Wish } {
   const { record } = round;
-  const pending = candidatesOf(round, pools);
+  const pending = withRequested(round, pools, candidatesOf(round, pools));
   const candidates = mayDisrupt ? admitted(round, pending) : [];
   const inHand = record.disruption;
   const wanted = inHand?.nodes.map((target) => candidates.find(isFor(inHand, target))) ?? [];
   const current = wanted.every(Boolean) ? wanted[0] : undefined;
 
   if (inHand && inHand.stage !== 'Preparing') {
-    carryOut(
-      round,
-      inHand,
-      pools.find(({ name }) => name === inHand.pool),
-      current !== undefined,
-    );
+    carryOut(round, inHand, pools, current !== undefined);
     // The next round chooses, from a record that counts these nodes as returning.
     return { pending };
   }
@@ -108,10 +119,19 @@ export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pen
   const [first] = candidates;
   if (!first) record.disruption = undefined;
   else if (!current || urgencyOf(round, first) < urgencyOf(round, current)) {
-    const { action, job, retire, node } = first;
+    const { action, job, retire, request, node } = first;
     const nodes = batchOf(round, first, candidates).map((candidate) => targetOf(candidate.node));
     const stage = job === 'none' ? 'Spending' : 'Preparing';
-    record.disruption = { id: ++record.sequence, action, pool: node.pool.name, nodes, job, retire, stage };
+    record.disruption = {
+      id: ++record.sequence,
+      action,
+      pool: node.pool.name,
+      nodes,
+      job,
+      retire,
+      stage,
+      ...(request && { request }),
+    };
   }
   const { disruption } = record;
   if (disruption?.stage !== 'Preparing') return { pending };

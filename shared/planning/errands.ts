@@ -5,6 +5,7 @@ import type { Round } from './round.ts';
 
 const PREFIX = 'errand/';
 
+export const errandLane = (name: string) => PREFIX + name;
 export const isErrand = (lane: string) => lane.startsWith(PREFIX);
 
 /** What has become of an errand in this round. */
@@ -24,7 +25,7 @@ export interface ErrandReport {
 export function runErrands(round: Round, hindrance: Reason | undefined): Map<string, ErrandReport> {
   const { desired, observed, record, answers } = round;
   const reports = new Map<string, ErrandReport>();
-  const asked = new Map((desired.errands ?? []).map((errand) => [PREFIX + errand.lane, errand]));
+  const asked = new Map((desired.errands ?? []).map((errand) => [errandLane(errand.lane), errand]));
   const lanes = [...asked.keys(), ...observed.record.jobs.map(({ lane }) => lane), ...Object.keys(record.retries)];
   for (const lane of new Set(lanes.filter(isErrand))) {
     const name = lane.slice(PREFIX.length);

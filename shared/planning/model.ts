@@ -3,6 +3,7 @@ import type { Call, InputOf } from '../jobs/operations.ts';
 import type { Result, Undo } from '../jobs/protocol.ts';
 import type { Reason } from '../reason.ts';
 import type { ClusterRecord } from './record.ts';
+import type { Request } from './requests/request.ts';
 
 /** What the planner knows of one pod template and its configuration. */
 export interface Traits {
@@ -64,6 +65,9 @@ export interface Desired {
   upgradeHold?: Reason;
   tasks: Task[];
   errands?: Errand[];
+  request?: Request;
+  /** The pools whose load the observer reports. */
+  measured?: string[];
   /** Changes when Jobs need another pod template or other credentials. */
   worker: string;
 }

@@ -6,6 +6,7 @@ import { listed, waiting, type Reason } from '../reason.ts';
 import { converge, takeVotes, type Change, type Holds } from './converge.ts';
 import { hasQuorumWithout, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
 import { isActive, isOn, memberNamed, shardId, type Snapshot } from './snapshot.ts';
+import { lessWaived } from './waivers.ts';
 
 /** What a worker knows when it decides. It takes a new snapshot after every move. */
 export interface Situation {
@@ -64,11 +65,12 @@ function subjectOf({ nodes, expected, retire }: RestartRequest, leaving: string[
 
 function outageOf(snapshot: Snapshot, node: string) {
   if (!hasQuorumWithout(snapshot, node)) {
-    return `The cluster takes no writes until ${node} is back: it has fewer than three managers.`;
+    const few = snapshot.members.filter(({ managerEligible }) => managerEligible).length < 3;
+    return `The cluster takes no writes until ${node} is back: ${few ? 'it has fewer than three managers' : 'too few voters remain'}.`;
   }
   const elsewhere = new Set(snapshot.shards.filter((copy) => isActive(copy) && copy.node !== node).map(shardId));
   const last = snapshot.shards.find((copy) => copy.node === node && !elsewhere.has(shardId(copy)));
-  return last && `Index "${last.index}" is unavailable until ${node} is back: no other node can take a replica.`;
+  return last && `Index "${last.index}" is unavailable until ${node} is back: no other node has a copy.`;
 }
 
 /** The first node, and each further one that shares no shard with those before it. */
@@ -82,7 +84,8 @@ function batchOf(snapshot: Snapshot, names: string[], allowed: (node: string) =>
   });
 }
 
-export function restartMove(request: RestartRequest, situation: Situation, rules: Rules = safetyRules): Move {
+export function restartMove(request: RestartRequest, situation: Situation, all: Rules = safetyRules): Move {
+  const rules = lessWaived(all, request.waived, request.retire);
   const { snapshot } = situation;
   const subject = subjectOf(request, []);
   const { node } = subject;
@@ -113,7 +116,8 @@ export function restartMove(request: RestartRequest, situation: Situation, rules
   return { kind: 'done', nodes: batchOf(snapshot, names, alongside), outage: outageOf(snapshot, node) };
 }
 
-export function drainMove(request: DrainRequest, situation: Situation, rules: Rules = safetyRules): Move {
+export function drainMove(request: DrainRequest, situation: Situation, all: Rules = safetyRules): Move {
+  const rules = lessWaived(all, request.waived, true);
   const { snapshot, undo } = situation;
   const subject = subjectOf(request, request.leaving);
   const { node, leaving } = subject;
@@ -140,6 +144,15 @@ export function drainMove(request: DrainRequest, situation: Situation, rules: Ru
     busy ??
     awaitQuorum(situation, subject, rules) ?? { ...done, outage: outageOf(snapshot, node) }
   );
+}
+
+/** Nothing is flushed or paused: a drill shows what an accident would do. */
+export function drillMove({ nodes, expected, returning }: RestartRequest, situation: Situation): Move {
+  const ready = settleMove({ expected, returning }, situation);
+  if (ready.kind !== 'done') return ready;
+  return situation.snapshot.shards.every(isActive)
+    ? { kind: 'done', nodes: nodes.map(({ name }) => name) }
+    : { kind: 'wait', reason: waiting('NotGreen', 'Waiting for the cluster to be green before the drill.') };
 }
 
 export function settleMove(request: SettleRequest, situation: Situation): Move {

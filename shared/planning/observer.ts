@@ -11,18 +11,26 @@ const LIFETIME_SECONDS = 3600;
 const SUCCESSOR_AFTER_MS = (LIFETIME_SECONDS - 180) * 1000;
 const PROVEN_AFTER_MS = 60_000;
 
-const wish: Wish = { key: 'observe', call: { operation: 'observe', input: { lifetimeSeconds: LIFETIME_SECONDS } } };
+const wishOf = ({ desired: { measured = [] } }: Round): Wish => ({
+  key: ['observe', ...measured].join(' '),
+  call: {
+    operation: 'observe',
+    input: { lifetimeSeconds: LIFETIME_SECONDS, ...(measured.length > 0 && { measured }) },
+  },
+});
 
-const observersOf = ({ record }: Round) =>
+type Sight = Pick<Round, 'observed' | 'record'>;
+
+const observersOf = ({ record }: Sight) =>
   record.jobs.filter(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt);
 
-function reportOf({ observed }: Round, { name }: RecordedJob) {
+function reportOf({ observed }: Sight, { name }: RecordedJob) {
   const state = observed.jobs.get(name);
   return state?.ready && !state.lost ? state.mail?.observation : undefined;
 }
 
 /** What the newest ready observer says. */
-export const observationOf = (round: Round) =>
+export const observationOf = (round: Sight) =>
   observersOf(round)
     .map((job) => reportOf(round, job))
     .findLast(Boolean);
@@ -42,6 +50,7 @@ export function keepObserver(round: Round, wanted: boolean): Reason | undefined 
     );
   }
 
+  const wish = wishOf(round);
   const age = ({ createdAt }: RecordedJob) => observed.now - Date.parse(createdAt);
   const current = observers.find((job) => serves(round, job, wish) && age(job) < SUCCESSOR_AFTER_MS);
   const handedOver = current && reportOf(round, current);

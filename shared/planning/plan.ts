@@ -11,6 +11,8 @@ import type { Desired, Observed } from './model.ts';
 import { keepObserver, observationOf } from './observer.ts';
 import type { Observation } from '../jobs/membership.ts';
 import type { ClusterRecord } from './record.ts';
+import { reportRequest } from './requests/report.ts';
+import type { RequestReport } from './requests/request.ts';
 import { chooseRevisions } from './revisions.ts';
 import type { Round } from './round.ts';
 import { hibernate, mayHibernate, sizePools } from './sizing.ts';
@@ -33,6 +35,9 @@ export interface Plan {
   summary: Summary;
   /** By the errand's lane. */
   errands: ReadonlyMap<string, ErrandReport>;
+  request?: RequestReport;
+  /** Why neither errands nor a request can run. */
+  hindrance?: Reason;
 }
 
 function begin(desired: Desired, observed: Observed): Round {
@@ -87,7 +92,9 @@ export function plan(desired: Desired, observed: Observed): Plan {
   );
   if (awaited) reasons.push(awaited);
   runTasks(round, [backupTask(round, pools), versions.preflight], active && running);
-  const errands = runErrands(round, hindranceOf(round, running));
+  const hindrance = hindranceOf(round, running);
+  const errands = runErrands(round, hindrance);
+  const request = reportRequest(round, pools, { hindrance, awaited });
   const unobserved = keepObserver(round, running);
   dispatch(round);
 
@@ -103,5 +110,16 @@ export function plan(desired: Desired, observed: Observed): Plan {
 
   const summary = summarize(round, pools, versions, pending, asleep);
   const { needsFresh, steps, observation } = round;
-  return { needsFresh, record, steps, reasons, budget: budgetOf(round, pools), observation, summary, errands };
+  return {
+    needsFresh,
+    record,
+    steps,
+    reasons,
+    budget: budgetOf(round, pools),
+    observation,
+    summary,
+    errands,
+    request,
+    hindrance,
+  };
 }

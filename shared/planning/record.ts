@@ -33,8 +33,9 @@ const disruption = z.object({
   id: z.int().describe('Its number in the sequence.'),
   action: z.enum(['Restart', 'Replace', 'Remove']).describe('The pod goes; or its claim too; or the pool shrinks.'),
   pool: z.string().describe("The nodes' pool."),
-  nodes: z.array(target).describe('One node, or a batch from one zone.'),
-  job: z.enum(['restart', 'drain', 'none']).describe('The Job that must permit it; a repair needs none.'),
+  nodes: z.array(target).describe('One node, a batch from one zone, or the victims of a drill.'),
+  job: z.enum(['restart', 'drain', 'drill', 'none']).describe('The Job that must permit it; a repair needs none.'),
+  request: z.string().optional().describe('The UID of the OpenSearchOperation that asks for it.'),
   retire: z.boolean().describe('The node gives up its vote first.'),
   stage: z
     .enum(['Preparing', 'Spending', 'Revoking', 'Spent'])

@@ -1,16 +1,16 @@
 import { omit } from 'es-toolkit';
 import { nodeName } from '../names.ts';
 import { listed, waiting } from '../reason.ts';
+import { mayChangeTemplate } from './candidates.ts';
 import { DISRUPTION_LANE, postpone } from './lanes.ts';
 import { judgePermit } from './permits.ts';
 import type { Disruption } from './record.ts';
+import type { Target } from './requests/request.ts';
 import { revisionFor } from './roles.ts';
 import { isFresh, timeOf, type Round } from './round.ts';
 import { retemplate } from './sizing.ts';
 import { seen } from './steps.ts';
 import { namesOf, type Pool } from './survey.ts';
-
-type Target = Disruption['nodes'][number];
 
 const podOf = ({ observed }: Round, { name }: Target) => observed.pods.find((pod) => pod.name === name);
 const claimOf = ({ observed }: Round, { claimUid }: Target) => observed.claims.find(({ uid }) => uid === claimUid);
@@ -46,15 +46,17 @@ function finish({ desired, observed, record }: Round, { action, permit }: Disrup
   ];
 }
 
-function spend(round: Round, disruption: Disruption, pool: Pool) {
+function spend(round: Round, disruption: Disruption, pool: Pool, pools: Pool[]) {
   const { steps, reasons } = round;
   const { set, nodes } = pool;
   if (!set) return;
   const repaired = disruption.action === 'Restart' && nodes.find(({ name }) => name === disruption.nodes[0]?.name);
   const target = repaired && disruption.job === 'none' ? revisionFor(round, repaired) : pool.target;
+  // A request may take a node before its pool's turn to upgrade has come.
+  const inTurn = !disruption.request || mayChangeTemplate(pool, pools);
   if (disruption.action === 'Remove') {
     steps.push({ kind: 'scaleSet', pool: pool.name, replicas: nodes.length - 1, seen: seen(set) });
-  } else if (target && set.revision.id !== target.id) {
+  } else if (target && set.revision.id !== target.id && inTurn) {
     steps.push(retemplate(set, target));
   } else if (!set.acknowledged) {
     reasons.push(
@@ -63,8 +65,10 @@ function spend(round: Round, disruption: Disruption, pool: Pool) {
   } else {
     for (const node of disruption.nodes) {
       const { object, current } = unspent(round, disruption, node, pool) ?? {};
-      if (current)
-        steps.push({ kind: object === 'claim' ? 'deleteClaim' : 'deletePod', node: node.name, seen: seen(current) });
+      if (!current) continue;
+      const step = { node: node.name, seen: seen(current) };
+      if (object === 'claim') steps.push({ kind: 'deleteClaim', ...step });
+      else steps.push({ kind: 'deletePod', ...step, ...(disruption.job === 'drill' && { abrupt: true }) });
     }
   }
 }
@@ -96,8 +100,9 @@ function awaitDeletion(round: Round, disruption: Disruption, target: Target) {
  * Carries a disruption from its permit to its end. A deposed leader may have passed every check and be about to
  * write, so a permit is given up only after each object that it could be spent on has been changed under it.
  */
-export function carryOut(round: Round, disruption: Disruption, pool: Pool | undefined, stillWanted: boolean) {
+export function carryOut(round: Round, disruption: Disruption, pools: Pool[], stillWanted: boolean) {
   if (!isFresh(round)) return;
+  const pool = pools.find(({ name }) => name === disruption.pool);
   const { record, observed, steps, reasons } = round;
   const pending = disruption.nodes.flatMap((target) => unspent(round, disruption, target, pool) ?? []);
   const gone = disruption.nodes.filter((target) => !unspent(round, disruption, target, pool));
@@ -111,7 +116,7 @@ export function carryOut(round: Round, disruption: Disruption, pool: Pool | unde
   if (disruption.stage === 'Spending') {
     const verdict = judgePermit(disruption, observed);
     if (pool && stillWanted && gone.length === 0 && verdict.kind !== 'void') {
-      return verdict.kind === 'valid' ? spend(round, disruption, pool) : void reasons.push(verdict.reason);
+      return verdict.kind === 'valid' ? spend(round, disruption, pool, pools) : void reasons.push(verdict.reason);
     }
     if (verdict.kind === 'void' && stillWanted) postpone(round, DISRUPTION_LANE, permitKey(disruption), verdict.reason);
     record.disruption = { ...disruption, stage: 'Revoking' };

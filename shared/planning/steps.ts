@@ -12,7 +12,8 @@ export type Step =
   | { kind: 'scaleSet'; pool: string; replicas: number; sleeping?: number; seen: Seen }
   /** Its pods stay. */
   | { kind: 'deleteSet'; pool: string; seen: Seen }
-  | { kind: 'deletePod'; node: string; seen: Seen }
+  /** `abrupt`: without time to hand over. */
+  | { kind: 'deletePod'; node: string; seen: Seen; abrupt?: boolean }
   | { kind: 'deleteClaim'; node: string; seen: Seen }
   | { kind: 'markClaim'; node: string; marks: ClaimMarks; seen: Seen }
   /** A refusal is reported, and does not end the round. */

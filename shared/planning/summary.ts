@@ -39,7 +39,8 @@ function operationOf({ record }: Round) {
   const { disruption, jobs } = record;
   if (!disruption) return jobs.find(({ lane }) => lane !== OBSERVER_LANE)?.operation;
   const draining = disruption.job === 'drain' && disruption.stage === 'Preparing';
-  return `${draining ? 'drain' : disruption.action.toLowerCase()} ${namesOf(disruption.nodes).join(',')}`;
+  const verb = draining || disruption.job === 'drill' ? disruption.job : disruption.action.toLowerCase();
+  return `${verb} ${namesOf(disruption.nodes).join(',')}`;
 }
 
 function rolloutOf({ record }: Round, pools: Pool[], pending: Candidate[]): Summary['rollout'] {

@@ -1,5 +1,5 @@
 import { nodeName } from '../names.ts';
-import type { DesiredPool, ObservedClaim, ObservedPod, ObservedSet, Traits } from './model.ts';
+import type { DesiredPool, Observed, ObservedClaim, ObservedPod, ObservedSet, Traits } from './model.ts';
 import { own, type Round } from './round.ts';
 
 export interface Node {
@@ -45,8 +45,11 @@ export const namesOf = (nodes: { name: string }[]) => nodes.map(({ name }) => na
 export const storedRevision = ({ observed }: Round, { pod, pool }: Node) =>
   observed.revisions.get(pool.name)?.find(({ id }) => id === pod?.revision.id);
 
+export type Traces = Pick<Observed, 'sets' | 'pods' | 'claims'>;
+
 /** Without its StatefulSet, a pool is as large as its pods and claims show, so that no data is left behind. */
-function sizeOf({ observed }: Round, { name, set }: Pool) {
+export function sizeOf(observed: Traces, name: string) {
+  const set = observed.sets.find(({ pool }) => pool === name);
   if (set) return set.sleeping ?? set.replicas;
   const claims = observed.claims.filter(
     ({ deleting, marks, phase }) => !deleting && !marks.retired && phase !== 'Pending',
@@ -74,7 +77,7 @@ export function survey(round: Round): Pool[] {
     const set = observed.sets.find(({ pool }) => pool === name);
     const good = observed.revisions.get(name)?.find(({ id }) => id === own(record.good, name));
     const pool: Pool = { name, spec, set, good, nodes: [], wanted: spec?.replicas ?? 0 };
-    pool.nodes = Array.from({ length: sizeOf(round, pool) }, (_, ordinal) => {
+    pool.nodes = Array.from({ length: sizeOf(observed, name) }, (_, ordinal) => {
       const node = nodeName(desired.name, name, ordinal);
       const pod = pods.get(node);
       const joined = !!pod && pod.ready && !pod.deleting && members.has(pod.uid);

@@ -63,6 +63,7 @@ const groups = {
   endpointslices: 'discovery.k8s.io/v1',
   poddisruptionbudgets: 'policy/v1',
   opensearchclusters: API_VERSION,
+  opensearchoperations: API_VERSION,
   opensearchrestores: API_VERSION,
   opensearchsnapshots: API_VERSION,
 };

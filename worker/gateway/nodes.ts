@@ -45,6 +45,28 @@ export const readDisks = (gateway: Gateway, patience: Patience) =>
     patience,
   );
 
+const usage = z
+  .object({
+    fs: z.object({ total: disk }),
+    indices: z.object({ store: z.object({ size_in_bytes: z.number() }) }),
+    process: z.object({ timestamp: z.number(), cpu: z.object({ total_in_millis: z.number() }) }),
+  })
+  .transform(({ fs, indices, process }) => ({
+    disk: fs.total,
+    storeBytes: indices.store.size_in_bytes,
+    cpuTotal: process.cpu.total_in_millis,
+    at: process.timestamp,
+  }));
+
+export const readUsage = (gateway: Gateway, patience: Patience) =>
+  askNodes(
+    gateway,
+    '/_nodes/stats/fs,process,indices/store',
+    ['fs.total', 'indices.store.size_in_bytes', 'process.timestamp', 'process.cpu.total_in_millis'],
+    usage,
+    patience,
+  );
+
 /** OpenSearch writes `address:port`, or `name/address:port`. */
 export const readHttpAddresses = (gateway: Gateway) =>
   askNodes(

@@ -32,7 +32,7 @@ export async function writeSettings(gateway: Gateway, update: { persistent?: obj
   if (!acknowledged) throw new Error('Not every node acknowledged the change of cluster settings.');
 }
 
-const marks = z.object({ high: z.string().optional(), flood_stage: z.string().optional() });
+const marks = z.object({ low: z.string().optional(), high: z.string().optional(), flood_stage: z.string().optional() });
 const nested = z
   .object({
     cluster: z.object({ routing: z.object({ allocation: z.object({ disk: z.object({ watermark: marks }) }) }) }),
@@ -53,6 +53,6 @@ export const readWatermarks = (gateway: Gateway, { serverSeconds, timeoutMs }: P
     reply: z
       .object({ defaults: nested, persistent: nested, transient: nested })
       .transform(({ defaults, persistent, transient }) => ({ ...defaults, ...persistent, ...transient }))
-      .pipe(marks.required()),
+      .pipe(marks.required({ high: true, flood_stage: true })),
     timeoutMs,
   });

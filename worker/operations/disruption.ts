@@ -1,10 +1,16 @@
+import type { RestartRequest } from '../../shared/jobs/operations.ts';
 import { drainMove, restartMove } from '../../shared/planning/moves.ts';
 import { listed } from '../../shared/reason.ts';
-import type { Implementation } from '../implementation.ts';
+import type { Context, Implementation } from '../implementation.ts';
 import { makeMoves } from '../moves.ts';
+
+function noteWaiver({ log }: Context, { waived }: RestartRequest) {
+  if (waived) log.warn(`The requester has waived ${waived.join(', ')}.`);
+}
 
 export const restart: Implementation<'restart'> = async (request, context) => {
   context.log.info(`Preparing to restart ${listed(request.nodes.map(({ name }) => name))}.`);
+  noteWaiver(context, request);
   const permit = await makeMoves(context, (situation) => restartMove(request, situation));
   if (permit.outage) context.log.warn(permit.outage);
   context.log.info(`${listed(permit.nodes)} may restart now.`);
@@ -14,6 +20,7 @@ export const restart: Implementation<'restart'> = async (request, context) => {
 export const drain: Implementation<'drain'> = async (request, context) => {
   const draining = request.nodes[0]?.name;
   context.log.info(`Emptying ${draining}, so that it can go.`);
+  noteWaiver(context, request);
   const permit = await makeMoves(context, (situation) => drainMove(request, situation), { draining });
   if (permit.outage) context.log.warn(permit.outage);
   context.log.info(`${draining} may go now: the cluster has all its shards without it.`);

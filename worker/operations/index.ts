@@ -2,7 +2,9 @@ import type { OperationName } from '../../shared/jobs/operations.ts';
 import type { Implementation } from '../implementation.ts';
 import { certificates } from './certificates.ts';
 import { drain, restart } from './disruption.ts';
+import { drill, measure } from './drill.ts';
 import { join, settle } from './membership.ts';
+import { merge } from './merge.ts';
 import { observe } from './observe.ts';
 import { preflight } from './preflight.ts';
 import { prune } from './prune.ts';
@@ -10,19 +12,25 @@ import { repositories } from './repositories.ts';
 import { restore, seed } from './restore.ts';
 import { security } from './security.ts';
 import { settings } from './settings.ts';
+import { diagnose, retry } from './shards.ts';
 import { snapshot } from './snapshot.ts';
 import { tidy, verify } from './verify.ts';
 
 export const implementations: { [Name in OperationName]: Implementation<Name> } = {
   certificates,
+  diagnose,
   drain,
+  drill,
   join,
+  measure,
+  merge,
   observe,
   preflight,
   prune,
   repositories,
   restart,
   restore,
+  retry,
   security,
   seed,
   settings,

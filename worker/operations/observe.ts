@@ -26,11 +26,11 @@ function describe(seen: Observation) {
 
 export const observeAt =
   (address: ListenOptions): Implementation<'observe'> =>
-  async ({ lifetimeSeconds }, context) => {
+  async ({ lifetimeSeconds, measured }, context) => {
     const { log, signal } = context;
     log.info(`Observing ${context.cluster.name} for ${lifetimeSeconds} s.`);
     const endsAt = Date.now() + lifetimeSeconds * 1000;
-    const sample = sampler(context);
+    const sample = sampler(context, measured);
     let published: Observation | undefined;
     let currentAt = 0;
 
@@ -49,8 +49,8 @@ export const observeAt =
         const sampledAt = Date.now();
         if (!isEqual(observation, published)) {
           await context.publishObservation(observation);
+          if (!published || describe(observation) !== describe(published)) log.info(describe(observation), { cause });
           published = observation;
-          log.info(describe(observation), { cause });
         }
         currentAt = sampledAt;
         await sleep(Math.max(0, Math.min(startedAt + SAMPLE_MS, endsAt) - Date.now()), undefined, { signal });

@@ -7,7 +7,7 @@ const FLOOD_MARGIN = 0.05;
 const UNITS = 'bkmgtp';
 
 /** The fraction of this disk that is in use when it reaches the watermark. */
-function usedAt(watermark: string, { total_in_bytes }: Disk) {
+export function usedAt(watermark: string, { total_in_bytes }: Disk) {
   const amount = parseFloat(watermark);
   if (watermark.trim().endsWith('%')) return amount / 100;
   const unit = /([bkmgtp])b?\s*$/.exec(watermark.toLowerCase())?.[1];

@@ -8,6 +8,7 @@ import { isNoManager, OpenSearchError, Unreachable } from '../gateway/errors.ts'
 import { describeNodes } from '../gateway/nodes.ts';
 import type { Context } from '../implementation.ts';
 import { readFullness } from './disks.ts';
+import { loadMeter } from './load.ts';
 import { surveyor } from './snapshot.ts';
 
 /** Long enough to sit out an ordinary election, short enough that a dead node costs less than a third of 10 s. */
@@ -30,7 +31,8 @@ function failure(error: unknown, urls: string[]): Observation {
 }
 
 /** Returns a function that takes one sample. While the cluster is green and its members stay, that is two small calls. */
-export function sampler({ gateway, connection, log, signal }: Context) {
+export function sampler({ gateway, cluster, connection, log, signal }: Context, measured: string[] = []) {
+  const meter = loadMeter({ gateway, cluster }, measured, DETAIL);
   const survey = surveyor(gateway, { patience: DETAIL });
   let versions = new Map<string, string | undefined>();
   let disks = { at: 0, full: new Map<string, boolean>() };
@@ -64,7 +66,12 @@ export function sampler({ gateway, connection, log, signal }: Context) {
     const health = await readHealth(gateway, QUICK);
     const state = await readState(gateway, roster, QUICK);
     // Health is known by now, and is not held back for the sake of a detail.
-    const details = [refreshVersions(state), refreshDisks(), ...(health === 'green' ? [] : [refreshShards(state)])];
+    const details = [
+      refreshVersions(state),
+      refreshDisks(),
+      meter.refresh(state),
+      ...(health === 'green' ? [] : [refreshShards(state)]),
+    ];
     for (const detail of await Promise.allSettled(details)) {
       if (detail.status === 'rejected') log.debug(`A detail is missing from this sample: ${messageOf(detail.reason)}`);
     }
@@ -80,6 +87,7 @@ export function sampler({ gateway, connection, log, signal }: Context) {
       versions: uniq(running).sort(compare),
       redIndices: health === 'red' ? shards.redIndices : [],
       fullDisks: members.filter(({ id }) => disks.full.get(id)).map(({ name }) => name),
+      ...(measured.length > 0 && { load: meter.current() }),
     };
   }
 

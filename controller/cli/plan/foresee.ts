@@ -13,6 +13,7 @@ import { operationKind } from '../../../shared/operation/resource.ts';
 import { isDisruption, type Entry } from '../../../shared/planning/preview/entries.ts';
 import { preview } from '../../../shared/planning/preview/preview.ts';
 import { listed, stalled, type Reason } from '../../../shared/reason.ts';
+import { atScaledSize } from '../../autoscaler/pools.ts';
 import { historyOf } from '../../backup/history.ts';
 import { upgradeGate } from '../../backup/upgrade.ts';
 import { accept } from '../../cluster/accept.ts';
@@ -60,10 +61,11 @@ async function rehearse(session: Session, forecast: Forecast, resource: ClusterR
   const unknown = (what: string) => void (forecast.unknown.includes(what) || forecast.unknown.push(what));
   const attached = [operationKind, snapshots];
   const context = await dryContext(session, resource, { attached, beside: given.beside, unknown });
-  const { cluster, problem } = await accept(context, resource);
-  if (problem || !cluster) return problem;
+  const { cluster: accepted, problem } = await accept(context, resource);
+  if (problem || !accepted) return problem;
 
   const status = statusOf(resource);
+  const cluster = atScaledSize(context, accepted, status);
   const record = recordOf(status);
   if (record.sequence === 0) record.undo = inheritedUndo(context, cluster);
   const latest = maxBy(

@@ -88,7 +88,9 @@ const performers: Performers = {
     }),
   deleteSet: (scene, { pool, seen }) =>
     scene.context.kubernetes.delete(statefulSets, setRef(scene, pool), { ...seen, orphan: true }),
-  deletePod: (scene, { node, seen }) => scene.context.kubernetes.delete(pods, ref(scene, node), seen),
+  // With no grace at all, the pod's successor could open the volume while the old process still runs.
+  deletePod: (scene, { node, seen, abrupt }) =>
+    scene.context.kubernetes.delete(pods, ref(scene, node), { ...seen, ...(abrupt && { gracePeriodSeconds: 1 }) }),
   deleteClaim: (scene, { node, seen }) => scene.context.kubernetes.delete(claims, claimRef(scene, node), seen),
   markClaim: (scene, { node, marks, seen }) =>
     scene.context.kubernetes.patch(claims, claimRef(scene, node), {

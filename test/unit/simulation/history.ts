@@ -7,6 +7,7 @@ import { pool, VERSIONS } from './spec.ts';
 import { calmDown } from './story/calm.ts';
 import { apply, edits } from './story/edits.ts';
 import { faults } from './story/faults.ts';
+import { requests } from './story/requests.ts';
 import { tick } from './tick.ts';
 import { createWorld, START, type World } from './world.ts';
 
@@ -37,7 +38,7 @@ const MOMENTS: Record<string, (world: World) => unknown> = {
 };
 
 /** Everything that can happen to a cluster. A new feature adds its table here. */
-const happenings = { ...edits, ...faults };
+const happenings = { ...edits, ...faults, ...requests };
 
 const integer = fc.noShrink(fc.noBias(fc.integer()));
 const oneOf = <T>(values: T[]) => fc.noBias(fc.constantFrom(...values));
@@ -47,6 +48,8 @@ const event = fc.record({
   ticks: oneOf([0, 0, 1, 2, 4]),
   what: oneOf([
     ...Object.keys(happenings),
+    'changeLoad',
+    'cancel',
     'configureAll',
     'shrink',
     'revert',
@@ -67,7 +70,7 @@ export const histories = fc.record({
   formed: oneOf([true, true, true, true, false]),
   pace: oneOf([0.9, 0.7, 0.5]),
   schedule: integer,
-  first: fc.record({ what: oneOf(Object.keys(edits)), choice: integer }),
+  first: fc.record({ what: oneOf(Object.keys({ ...edits, ...requests })), choice: integer }),
   events: fc.noBias(fc.array(event, { maxLength: 12, size: 'max' })),
 });
 export type History = typeof histories extends fc.Arbitrary<infer Value> ? Value : never;

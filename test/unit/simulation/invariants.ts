@@ -2,8 +2,9 @@ import { nodeName } from '../../../shared/names.ts';
 import type { Write } from '../../../shared/planning/converge.ts';
 import type { ClusterRecord, Disruption } from '../../../shared/planning/record.ts';
 import type { Step } from '../../../shared/planning/steps.ts';
-import { resourceOf, volumeOf } from './kubernetes/store.ts';
+import { volumeOf } from './kubernetes/store.ts';
 import { excludedOf, homesFor, isMajority, managerIds, type Process, type Volume } from './opensearch/state.ts';
+import { scaledDesired } from './operator/autoscaler.ts';
 import { CLUSTER, rank } from './spec.ts';
 import { Violation, type World } from './world.ts';
 
@@ -32,7 +33,10 @@ function checkVoterEnd({ cluster, blame, volumes }: World, volume: Volume) {
 }
 
 /** The operator is about to stop a member. What follows is judged on what was so before the permit was given. */
-function checkTakeDown(world: World, member: Process, { id, permit, action }: Disruption) {
+function checkTakeDown(world: World, member: Process, { id, permit, action, job, request }: Disruption) {
+  // A waiver excuses what its rule guards against, and only while the volume stays.
+  const waived = (...rules: string[]) => rules.some((rule) => world.requests.get(request)?.waived.includes(rule));
+  const waivedForRestart = (...rules: string[]) => job === 'restart' && waived(...rules);
   const { cluster, api, blame } = world;
   const { name } = member;
   const issuedAt = permit ? Date.parse(permit.issuedAt) : world.now;
@@ -41,24 +45,33 @@ function checkTakeDown(world: World, member: Process, { id, permit, action }: Di
 
   if (cluster.manager && !isMajority(cluster, managerIds(staying))) {
     const unavoidable = permit?.outage && managerIds(veterans).length < 2;
-    demand(unavoidable, 'quorum kept', () => `without ${name} there is no majority of ${cluster.voters}`);
+    demand(
+      unavoidable || (permit?.outage && waivedForRestart('KeepQuorum')),
+      'quorum kept',
+      () => `without ${name} there is no majority of ${cluster.voters}`,
+    );
     world.reached.add('an outage was announced');
   }
   for (const shard of cluster.shards.filter(({ copies }) => copies.some(({ on }) => on === member))) {
     const label = `${shard.index}/${shard.shard}`;
     if (!shard.copies.some(({ on, started }) => started && staying.includes(on))) {
       const home = shard.replicas === 0 && homesFor(cluster, shard).some((other) => veterans.includes(other));
-      demand(permit?.outage && !home, 'never red', () => `${name} has the only live copy of ${label}`);
+      demand(
+        permit?.outage && (!home || waivedForRestart('KeepLastCopy')),
+        'never red',
+        () => `${name} has the only live copy of ${label}`,
+      );
     }
     const batched = [...blame.takenDown.values()].some(({ disruption }) => disruption === id);
     demand(
-      batched || !(shard.recoveringSince < issuedAt),
+      batched || waived('ShardsRecovered') || !(shard.recoveringSince < issuedAt),
       'one copy at a time',
       () => `${name} goes while ${label} recovers`,
     );
   }
 
-  const { pools } = resourceOf(world).spec;
+  if (waived('EveryNodePresent')) return;
+  const { pools } = scaledDesired(api);
   for (const pod of api.pods.values()) {
     const down = blame.takenDown.get(pod.name);
     const kept = pod.ordinal < api.sets.get(pod.pool)?.replicas;
@@ -70,6 +83,17 @@ function checkTakeDown(world: World, member: Process, { id, permit, action }: Di
     const absent = !world.processes.has(pod.name) && pod.since < issuedAt;
     demand(!absent, 'one disruption', () => `${name} goes while ${pod.name} is absent`);
   }
+}
+
+/** A drill may take every copy and every vote at once, but only from a cluster that had them all, on claims. */
+function checkKill({ cluster, api }: World, { name }: Process, { permit }: Disruption) {
+  demand(
+    api.pods.get(name).revision.id === api.sets.get(api.pods.get(name).pool)?.revision.id,
+    'drills are safe',
+    () => `${name} would return changed`,
+  );
+  const ailing = cluster.shards.find(({ recoveringSince }) => recoveringSince < Date.parse(permit.issuedAt));
+  demand(!ailing, 'drills are safe', () => `${name} is killed while ${ailing.index}/${ailing.shard} recovers`);
 }
 
 /** Nobody could know of a fault that came after the last uncached read, or that Kubernetes does not show yet. */
@@ -93,11 +117,12 @@ function checkNodeEnd(world: World, name: string, forGood: boolean, { disruption
   const member = world.cluster?.members.find((process) => process.name === name);
   if (!member) return;
   world.reached.add(`a member went: ${disruption.action} after ${disruption.job}`);
-  if (disruption.nodes.length > 1) world.reached.add('a batch went together');
+  if (disruption.nodes.length > 1 && disruption.job === 'restart') world.reached.add('a batch went together');
+  if (world.requests.get(disruption.request)?.waived.length > 0) world.reached.add('a member went under a waiver');
   if (disruption.retire) world.reached.add('a manager retired');
   // A node that joins unseen as its pod is deleted leaves the cluster as the permit found it.
   const unseen = disruption.permit && member.joinedAt > Date.parse(disruption.permit.issuedAt);
-  if (!unlucky && !unseen) checkTakeDown(world, member, disruption);
+  if (!unlucky && !unseen) (disruption.job === 'drill' ? checkKill : checkTakeDown)(world, member, disruption);
   world.blame.takenDown.set(name, { disruption: disruption.id, podUid: pod.uid, at: world.now });
 }
 

@@ -19,6 +19,7 @@ export interface PoolSpec {
   config: number;
   defect?: Defect;
   emptyDir?: boolean;
+  autoscaled?: boolean;
   bytes: number;
   /** `missing` never binds, and `fixed` refuses to grow. */
   storageClass?: string;
@@ -45,6 +46,8 @@ export const pool = (name: string, replicas: number, roles: string, rest: Partia
 });
 
 export const rolesOf = ({ manager, data }: PoolSpec) => (manager ? 'm' : '') + (data ? 'd' : '');
+
+export const isAutoscaled = ({ autoscaled, data }: PoolSpec) => autoscaled && data;
 
 /** What the CRD admits. */
 export const isValid = ({ pools }: Spec) => pools.some(({ manager, replicas }) => manager && replicas > 0);
@@ -77,13 +80,14 @@ export const desiredOf = (spec: Spec, uid: string, generation: number): Desired 
   nodeSettings: [],
   clusterSettings: spec.setting ? { setting: spec.setting } : {},
   tasks: [],
+  measured: spec.pools.filter(isAutoscaled).map(({ name }) => name),
   worker: 'worker',
 });
 
 export function describeSpec({ pools, ...rest }: Spec) {
   const described = pools.map((each) => {
     const disk = each.emptyDir ? 'emptyDir' : `${each.bytes}${each.storageClass ?? ''}`;
-    return `${each.name}×${each.replicas}[${rolesOf(each)} config ${each.config}${each.defect ? ` bad ${each.defect}` : ''} disk ${disk}]`;
+    return `${each.name}×${each.replicas}${isAutoscaled(each) ? ' auto' : ''}[${rolesOf(each)} config ${each.config}${each.defect ? ` bad ${each.defect}` : ''} disk ${disk}]`;
   });
   return `${described.join(' ')} ${JSON.stringify(rest)}`;
 }

@@ -1,7 +1,9 @@
+import type { PoolMarks } from '../../../shared/cluster/autoscaling.ts';
 import type { Desired, ObservedClaim, ObservedJob, ObservedPod } from '../../../shared/planning/model.ts';
 import type { Observed, ObservedSet, Seen } from '../../../shared/planning/model.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../../shared/planning/record.ts';
+import type { Request } from '../../../shared/planning/requests/request.ts';
 import type { Rules } from '../../../shared/planning/rules.ts';
 import type { Cluster, Process, Volume } from './opensearch/state.ts';
 import type { Controller } from './operator/reconciler.ts';
@@ -11,7 +13,9 @@ import type { Revision, Spec } from './spec.ts';
 
 /** Objects are replaced and never changed, so a cache is a copy of a map. */
 export interface Objects {
-  resource: Seen & { spec: Spec; desired: Desired; record: ClusterRecord };
+  resource: Seen & { spec: Spec; desired: Desired; record: ClusterRecord; marks?: PoolMarks[] };
+  /** `asked`: the UIDs of the pods and claims that there were when the user asked. */
+  operations: Seen & { request: Request; asked: string[]; ended?: 'done' | 'failed' };
   sets: ObservedSet;
   pods: ObservedPod & { revision: Revision; host?: string };
   claims: ObservedClaim & { zone?: string };
@@ -22,7 +26,17 @@ export interface Objects {
 }
 export type Kind = keyof Objects;
 export type Store = { [K in Kind]: ReadonlyMap<string, Objects[K]> };
-export const KINDS: Kind[] = ['resource', 'sets', 'pods', 'claims', 'bootstrap', 'budget', 'jobs', 'mails'];
+export const KINDS: Kind[] = [
+  'resource',
+  'operations',
+  'sets',
+  'pods',
+  'claims',
+  'bootstrap',
+  'budget',
+  'jobs',
+  'mails',
+];
 
 export const START = Date.parse('2030-01-01T00:00:00Z');
 
@@ -49,6 +63,10 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     deadHosts: new Map<string, number>(),
     /** The replica count of each index that the user creates once there is a cluster. */
     replicas,
+    /** What the users ask of each autoscaled pool, in all. */
+    demand: { cpuMillis: 0, bytes: 0 },
+    /** Every request that was made, cancelled or not. */
+    requests: new Map<string, Request>(),
     cluster: undefined as Cluster | undefined,
     leader: undefined as Controller | undefined,
     deposed: [] as Controller[],

@@ -1,4 +1,3 @@
-import type { Observed } from '../../../../shared/planning/model.ts';
 import { plan, type Plan } from '../../../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../../../shared/planning/record.ts';
 import type { Step } from '../../../../shared/planning/steps.ts';
@@ -6,6 +5,9 @@ import { checkStep } from '../invariants.ts';
 import { put, replaced, resourceOf } from '../kubernetes/store.ts';
 import { CLUSTER } from '../spec.ts';
 import { acts, KINDS, note, type Store, type World } from '../world.ts';
+import { scaledDesired } from './autoscaler.ts';
+import { observe } from './observe.ts';
+import { deliver, headOf, newsFor, withRequest } from './requests.ts';
 import { conflicts, take, type Writer } from './steps.ts';
 
 export interface Controller {
@@ -17,27 +19,6 @@ export interface Controller {
 }
 
 export const newController = ({ api }: World): Controller => ({ cache: { ...api }, stuckUntil: {} });
-
-function observe(world: World, cache: Store, record: ClusterRecord, fresh: boolean): Observed {
-  const { sets, pods, claims, bootstrap } = fresh ? world.api : cache;
-  const jobs = new Map();
-  for (const { name } of record.jobs) {
-    const job = cache.jobs.get(name);
-    const mail = (job?.ended ? world.api : cache).mails.get(name);
-    if (job ?? mail) jobs.set(name, { exists: false, ended: false, lost: false, ready: false, ...job, mail });
-  }
-  return {
-    now: world.now,
-    record,
-    sets: [...sets.values()],
-    pods: [...pods.values()],
-    claims: [...claims.values()],
-    revisions: world.revisions,
-    bootstrap: bootstrap.get(CLUSTER),
-    jobs,
-    fresh: fresh ? { evicting: false } : undefined,
-  };
-}
 
 const changedFields = (before: ClusterRecord, after: ClusterRecord) =>
   Object.keys(after).filter(
@@ -56,7 +37,9 @@ function* reconcile(world: World, { cache }: Controller): Generator<Step | undef
   const write: Writer = (kind, name, fields) => {
     cache[kind] = replaced<unknown>(cache[kind], name, put(world, kind, name, fields)) as never;
   };
-  const { desired, record, resourceVersion, uid } = cache.resource.get(CLUSTER);
+  const { record, resourceVersion, uid } = cache.resource.get(CLUSTER);
+  const head = headOf(cache);
+  const desired = withRequest(scaledDesired(cache), head);
   // What is made for a resource that has been deleted is collected as garbage.
   const orphaned = () => resourceOf(world).uid !== uid;
   const setBudget = (open: boolean) =>
@@ -71,6 +54,12 @@ function* reconcile(world: World, { cache }: Controller): Generator<Step | undef
     planned = plan(desired, observe(world, cache, record, true));
   }
   world.lastPlan = planned;
+  const news = head && newsFor(head, planned);
+  if (news) {
+    yield;
+    if (world.api.operations.get(head.request.key)?.resourceVersion !== head.resourceVersion) return;
+    deliver(world, head, news, write);
+  }
   const fields = changedFields(record, planned.record);
   if (fields.length + planned.steps.length > 0) {
     yield;

@@ -1,11 +1,21 @@
 import type { Result } from '../../../../shared/jobs/protocol.ts';
-import { drainMove, restartMove, settleMove, type Move, type Situation } from '../../../../shared/planning/moves.ts';
+import { DRILL_ARMED } from '../../../../shared/jobs/requested.ts';
+import {
+  drainMove,
+  drillMove,
+  restartMove,
+  settleMove,
+  type Move,
+  type Situation,
+} from '../../../../shared/planning/moves.ts';
 import type { RecordedJob } from '../../../../shared/planning/record.ts';
 import { timeOf } from '../../../../shared/planning/round.ts';
+import { waiting } from '../../../../shared/reason.ts';
 import { checkWorkerWrite } from '../invariants.ts';
 import { put, resourceOf } from '../kubernetes/store.ts';
 import { membersOf, observationOf, send, snapshotOf } from '../opensearch/rest.ts';
 import { acts, note, type World } from '../world.ts';
+import { loadOf } from './autoscaler.ts';
 
 /** A worker yields wherever it could be killed or overtaken; `idle` gives up the rest of its turn. */
 type Work = Generator<'idle' | undefined, Result | undefined>;
@@ -74,11 +84,12 @@ function* once(world: World, run: Run, act?: () => void): Work {
   return { outcome: 'succeeded', output: {} };
 }
 
-function* observe(world: World, run: Run, { lifetimeSeconds }): Work {
+function* observe(world: World, run: Run, { lifetimeSeconds, measured }): Work {
   const { name } = run.job;
   const until = world.now + lifetimeSeconds * 1000;
   for (let last: string | undefined; read(world, run) && world.now < until; yield 'idle') {
     const observation = observationOf(world);
+    if (measured && observation.state === 'formed') observation.load = measured.flatMap((pool) => loadOf(world, pool));
     const text = json(observation);
     if (text !== last) put(world, 'mails', name, { observation });
     if (!world.api.jobs.get(name).ready) put(world, 'jobs', name, { ready: true });
@@ -87,12 +98,32 @@ function* observe(world: World, run: Run, { lifetimeSeconds }): Work {
   return { outcome: 'succeeded', output: {} };
 }
 
+function* measure(world: World, run: Run, { victims, timeoutSeconds }): Work {
+  const notMeasured = { outcome: 'blocked', reason: 'NotMeasured', message: '' } as const;
+  const startedAt = world.now;
+  for (let wholeAt: number | undefined, mail; (mail = read(world, run)); yield 'idle') {
+    const seen = observationOf(world);
+    const members = seen.state === 'formed' ? seen.members : [];
+    const alive = victims.filter(({ podUid }) => members.some((member) => member.podUid === podUid)).length;
+    const back = victims.every(({ name }) => members.some((member) => member.name === name));
+    if (alive === victims.length) wholeAt = world.now;
+    else if (seen.state === 'formed' && wholeAt === undefined) return notMeasured;
+    else if (back && seen['health'] === 'green')
+      return alive ? notMeasured : { outcome: 'succeeded', output: { secondsToRecover: 1 } };
+    else if (world.now - (wholeAt ?? startedAt) > timeoutSeconds * 1000) return notMeasured;
+    const reason = alive === victims.length ? DRILL_ARMED : 'Recovering';
+    if (mail.progress?.reason !== reason) put(world, 'mails', run.job.name, { progress: waiting(reason, '') });
+  }
+}
+
 const settle = (world: World, run: Run, input) => makeMoves(world, run, (now) => settleMove(input, now));
 
 /** One entry for each operation. */
 const operations: Record<string, (world: World, run: Run, input) => Work> = {
   restart: (world, run, input) => makeMoves(world, run, (now) => restartMove(input, now, world.rules)),
   drain: (world, run, input) => makeMoves(world, run, (now) => drainMove(input, now, world.rules)),
+  drill: (world, run, input) => makeMoves(world, run, (now) => drillMove(input, now)),
+  measure,
   join: settle,
   settle,
   observe,

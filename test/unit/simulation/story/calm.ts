@@ -4,6 +4,8 @@ import { hasUndo } from '../../../../shared/jobs/protocol.ts';
 import { splitNames, type Layered } from '../../../../shared/planning/snapshot.ts';
 import { resourceOf } from '../kubernetes/store.ts';
 import { isMajority } from '../opensearch/state.ts';
+import { scaledDesired } from '../operator/autoscaler.ts';
+import { headOf } from '../operator/requests.ts';
 import { CLUSTER } from '../spec.ts';
 import { tick } from '../tick.ts';
 import { note, Violation, type World } from '../world.ts';
@@ -38,7 +40,8 @@ function expectSame(what: string, actual: unknown, expected: unknown) {
 
 function checkOutcome(world: World) {
   const { cluster, api } = world;
-  const { desired, record, spec } = resourceOf(world);
+  const { record, spec } = resourceOf(world);
+  const desired = scaledDesired(api);
   const nodes = desired.pools.flatMap((pool) =>
     Array.from({ length: pool.replicas }, (_, ordinal) => ({ name: nodeName(CLUSTER, pool.name, ordinal), pool })),
   );
@@ -78,7 +81,7 @@ export function calmDown(world: World) {
     if (idle === 0) continue;
     if (isDoomed(world)) return void world.reached.add('faults destroyed the quorum');
     if (idle >= 4) followAdvice(world);
-    if (world.lastPlan.reasons.length > 0 || idle < 4) continue;
+    if (world.lastPlan.reasons.length > 0 || headOf(world.api) || idle < 4) continue;
     if (world.deposed.length > 0) {
       wakeDeposed(world);
       continue;
@@ -88,5 +91,6 @@ export function calmDown(world: World) {
     return void world.reached.add('converged');
   }
   const reasons = world.lastPlan.reasons.map(({ reason, message }) => `\n  ${reason}: ${message}`);
+  if (world.lastPlan.request) reasons.push(`\n  the request: ${JSON.stringify(world.lastPlan.request)}`);
   throw new Violation('converges', `${world.lastPlan.reasons.map(({ reason }) => reason)}${reasons.join('')}`);
 }

@@ -1,0 +1,47 @@
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import type { PoolSpec } from '../../shared/cluster/spec.ts';
+import type { ClusterStatus } from '../../shared/cluster/status.ts';
+import { claims, pods, statefulSets } from '../../shared/kubernetes/kinds.ts';
+import { asQuantity, wantedSize, type ScaledPool } from '../../shared/planning/autoscaling/size.ts';
+import { observeClaim, observePod, observeSet } from '../cluster/observe/objects.ts';
+import { ofPools } from '../cluster/observe/observe.ts';
+import { shapeOf } from '../cluster/observe/traits.ts';
+import { claimTemplate } from '../cluster/render/stateful-set.ts';
+import type { Context } from '../manager/context.ts';
+
+export function scaledPool(pool: PoolSpec): ScaledPool | undefined {
+  const { component, replicas, resources, autoscaling } = pool;
+  const cpu = resources?.requests?.cpu ?? resources?.limits?.cpu ?? '';
+  const cpuMillis = parseFloat(cpu) * (cpu.endsWith('m') ? 1 : 1000) || 1000;
+  return (
+    autoscaling && {
+      name: component,
+      replicas,
+      diskBytes: shapeOf(claimTemplate(pool))?.bytes,
+      policy: autoscaling,
+      cpuMillis,
+    }
+  );
+}
+
+/** The cluster as the rest of a round sees it: with the autoscaler's sizes in place of the spec's. */
+export function atScaledSize(context: Context, cluster: Cluster, status: ClusterStatus): Cluster {
+  if (!cluster.spec.nodePools.some(({ autoscaling }) => autoscaling)) return cluster;
+  const traces = {
+    sets: ofPools(context, statefulSets, cluster).map((set) => observeSet(set, cluster)),
+    pods: ofPools(context, pods, cluster).map((pod) => observePod(pod, cluster, Date.now())),
+    claims: ofPools(context, claims, cluster).map((claim) => observeClaim(claim, cluster)),
+  };
+  const nodePools = cluster.spec.nodePools.map((pool) => {
+    const scaled = scaledPool(pool);
+    if (!scaled) return pool;
+    const marks = status.autoscaling?.find((candidate) => candidate.pool === pool.component);
+    const { replicas, diskBytes } = wantedSize(scaled, marks, traces);
+    return {
+      ...pool,
+      replicas,
+      diskSize: diskBytes && diskBytes !== scaled.diskBytes ? asQuantity(diskBytes) : pool.diskSize,
+    };
+  });
+  return { ...cluster, spec: { ...cluster.spec, nodePools } };
+}

@@ -1,0 +1,61 @@
+import { isEqual } from 'es-toolkit';
+import type { PoolMarks } from '../../shared/cluster/autoscaling.ts';
+import { clusters, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
+import { clusterSpec } from '../../shared/cluster/spec.ts';
+import { hasStatus, type Stored } from '../../shared/kubernetes/api.ts';
+import { claims, configMaps, jobs, pods, statefulSets } from '../../shared/kubernetes/kinds.ts';
+import { autoscale } from '../../shared/planning/autoscaling/decide.ts';
+import { tell, type News } from '../cluster/announce.ts';
+import { observe } from '../cluster/observe/observe.ts';
+import { recordOf, statusOf } from '../cluster/status.ts';
+import type { Context, Service } from '../manager/context.ts';
+import { scaledPool } from './pools.ts';
+
+/** Asked of every cluster in every run, so it parses nothing. */
+function isConcerned({ spec, status }: OpenSearchCluster) {
+  const { nodePools } = spec as { nodePools: { autoscaling?: unknown }[] };
+  return nodePools.some(({ autoscaling }) => autoscaling) || Object.hasOwn(status ?? {}, 'autoscaling');
+}
+
+const newsOf = (before: PoolMarks[], after: PoolMarks[]) =>
+  after.flatMap(({ pool, scaledAt, decisions }): News[] => {
+    const latest = decisions.at(-1);
+    if (!latest || scaledAt === before.find((marks) => marks.pool === pool)?.scaledAt) return [];
+    return [{ type: 'Normal', reason: latest.applied ? 'Autoscaled' : 'ScalingRecommended', message: latest.message }];
+  });
+
+async function attend(context: Context, resource: Stored<OpenSearchCluster>) {
+  const spec = clusterSpec.safeParse(resource.spec).data;
+  if (!spec) return;
+  const { name, namespace, uid, generation = 0 } = resource.metadata;
+  const status = statusOf(resource);
+  const { autoscaling: before = [], conditions = [] } = status;
+  const observed = await observe(context, { name, namespace, uid, generation, spec }, recordOf(status));
+  const pools = spec.nodePools.flatMap((pool) => scaledPool(pool) ?? []);
+  const stalled = conditions.some((condition) => condition.type === 'Stalled' && condition.status === 'True');
+  const marks = autoscale(pools, before, observed, { stalled, resting: spec.paused || spec.hibernate });
+  if (isEqual(JSON.parse(JSON.stringify(marks)), before)) return;
+  const autoscaling = marks.length > 0 ? marks : undefined;
+  const stored = await context.kubernetes.replaceStatus(clusters, { ...resource, status: { ...status, autoscaling } });
+  await tell(context, clusters, stored, newsOf(before, marks));
+}
+
+/** Writes only `status.autoscaling`, by compare-and-swap. The cluster's controller does the scaling. */
+export const autoscalerService: Service = {
+  name: 'autoscaler',
+  kind: clusters,
+  owns: [claims, configMaps, jobs, pods, statefulSets],
+  intervalMs: 3000,
+  async run(context, signal) {
+    for (const resource of context.cache.list(clusters).filter(isConcerned)) {
+      signal.throwIfAborted();
+      const { namespace, name, deletionTimestamp } = resource.metadata;
+      if (deletionTimestamp) continue;
+      // One cluster's trouble must not keep the others from scaling. After a conflict, the next run decides anew.
+      await attend(context, resource).catch((error: unknown) => {
+        if (!hasStatus(error, 404, 409))
+          context.log.warn('Cannot autoscale.', { cluster: `${namespace}/${name}`, error });
+      });
+    }
+  },
+};

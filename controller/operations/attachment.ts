@@ -1,0 +1,67 @@
+import { sortBy } from 'es-toolkit';
+import type { Cluster } from '../../shared/cluster/resource.ts';
+import { operationDefinition, operationKind } from '../../shared/operation/resource.ts';
+import type { OperationType } from '../../shared/operation/spec.ts';
+import type { Attachment } from '../cluster/attachment.ts';
+import type { Context } from '../manager/context.ts';
+import { failed, type State } from '../one-off/report.ts';
+import { leaveRequests, openRequests } from '../one-off/requests.ts';
+import { disruptiveTurn } from './disruptive.ts';
+import { diagnoseTurn, mergeTurn, retryTurn } from './harmless.ts';
+import { rotationTurn } from './rotation.ts';
+import type { Operation, Turn } from './turn.ts';
+
+const TURNS: Record<OperationType, (operation: Operation, context: Context, cluster: Cluster) => Turn> = {
+  Restart: (operation) => disruptiveTurn('Restart', operation),
+  Replace: (operation) => disruptiveTurn('Replace', operation),
+  Drill: (operation) => disruptiveTurn('Drill', operation),
+  RetryFailedShards: retryTurn,
+  ForceMerge: mergeTurn,
+  Diagnose: diagnoseTurn,
+  RotateCertificates: rotationTurn,
+};
+
+/** The disruptive types share one queue, and each of the others has its own. */
+const queueOf = ({ spec }: Operation) =>
+  ['Restart', 'Replace', 'Drill'].includes(spec.type) ? 'disruptive' : spec.type;
+
+const onlyReport = (operation: Operation, state: State): Turn => ({ deliver: () => operation.report(state) });
+
+function turnsOf(operations: Operation[], context: Context, cluster: Cluster): Turn[] {
+  const isBarred = ({ spec }: Operation) => spec.type === 'Drill' && !cluster.spec.allowDrills;
+  // Creation times have whole seconds, so a later operation could otherwise overtake one that has begun.
+  const ordered = sortBy(operations, [({ status }) => Number(!status.startTime)]);
+  return ordered.map((operation) => {
+    if (isBarred(operation))
+      return onlyReport(
+        operation,
+        failed('DrillsNotAllowed', `Cluster ${cluster.name} does not set spec.allowDrills.`),
+      );
+    const head = ordered.find((other) => queueOf(other) === queueOf(operation) && !isBarred(other));
+    if (head === operation) return TURNS[operation.spec.type](operation, context, cluster);
+    const message = `Waiting for operation ${head?.metadata.name} to end. Deleting it cancels it.`;
+    return onlyReport(operation, { phase: 'Pending', reason: 'Queued', message });
+  });
+}
+
+export const operationsAttachment: Attachment = {
+  name: 'operations',
+  kinds: [operationKind],
+
+  async attend(context, cluster) {
+    const turns = turnsOf(await openRequests(context, operationDefinition, cluster), context, cluster);
+    return {
+      amend: (desired) => ({
+        ...desired,
+        request: turns.find(({ request }) => request)?.request,
+        errands: [...(desired.errands ?? []), ...turns.flatMap(({ errand }) => errand ?? [])],
+      }),
+      async deliver(plan) {
+        for (const turn of turns) await turn.deliver(plan);
+        return {};
+      },
+    };
+  },
+
+  unattended: (context, cluster, why) => leaveRequests(context, operationDefinition, cluster, why),
+};

@@ -1,0 +1,15 @@
+import type { OperationSpec } from '../../shared/operation/spec.ts';
+import type { OperationStatus } from '../../shared/operation/status.ts';
+import type { Errand } from '../../shared/planning/model.ts';
+import type { Plan } from '../../shared/planning/plan.ts';
+import type { Request } from '../../shared/planning/requests/request.ts';
+import type { OneOff } from '../one-off/requests.ts';
+
+export type Operation = OneOff<OperationSpec, OperationStatus>;
+
+/** One operation's part in a round: what it asks of the planner, and how it passes on the answer. */
+export interface Turn {
+  request?: Request;
+  errand?: Errand;
+  deliver(plan: Plan): Promise<void>;
+}

@@ -1,0 +1,69 @@
+import { round } from 'es-toolkit';
+import type { Load } from '../../jobs/membership.ts';
+import { mostDiskBytes, wholeGibibytes, type ScaledPool, type Size } from './size.ts';
+
+/** A smaller pool, or a grown disk, must stay this far below its targets, or the change would soon be undone. */
+const MARGIN = 0.9;
+const DISK_MARGIN = 0.8;
+
+/** What is known of the cluster around a pool's load. */
+export interface Circumstances {
+  green: boolean;
+  diskPressure: boolean;
+  /** No claim has still to reach the size that it was given. */
+  disksSettled: boolean;
+}
+
+const cpuPercentOf = ({ cpuMillis }: ScaledPool, load: Load) => (100 * load.cpuMillis) / cpuMillis;
+
+export function figuresOf(pool: ScaledPool, load: Load) {
+  const { diskPercent, cpuPercent, shardsPerNode } = pool.policy;
+  const against = (target: number | undefined) => (target === undefined ? '' : ` (target ${target})`);
+  return [
+    `disk ${load.diskPercent} %${against(diskPercent)}`,
+    `CPU ${round(cpuPercentOf(pool, load))} %${against(cpuPercent)}`,
+    `${round(load.shards / load.nodes, 1)} shards per node${against(shardsPerNode)}`,
+  ].join(', ');
+}
+
+/** The size at which the load would meet every target, whatever `maxReplicas` says. Disks grow before nodes are added. */
+export function largerSize(pool: ScaledPool, size: Size, load: Load, { disksSettled }: Circumstances): Size {
+  const { diskPercent = Infinity, cpuPercent = Infinity, shardsPerNode = Infinity } = pool.policy;
+  const nodesFor = (mean: number, target: number) => Math.ceil((load.nodes * mean) / target);
+  const forDisk = nodesFor(load.diskPercent, diskPercent);
+  const replicas = Math.max(
+    size.replicas,
+    nodesFor(cpuPercentOf(pool, load), cpuPercent),
+    Math.ceil(load.shards / shardsPerNode),
+  );
+  const { diskBytes } = size;
+  if (forDisk <= replicas) return { replicas, diskBytes };
+  const most = mostDiskBytes(pool.policy);
+  if (!diskBytes || diskBytes >= most || !disksSettled) return { replicas: forDisk, diskBytes };
+  const roomy = wholeGibibytes((diskBytes * load.diskPercent) / (diskPercent * DISK_MARGIN));
+  return { replicas, diskBytes: Math.min(most, roomy) };
+}
+
+/** A leaving node hands on its shards, not whatever else is on its disk. */
+const diskWithOneLess = (load: Load) => load.diskPercent + load.dataPercent / (load.nodes - 1);
+
+export function isOversized(pool: ScaledPool, load: Load, margin = MARGIN) {
+  const { diskPercent = Infinity, cpuPercent = Infinity, shardsPerNode = Infinity } = pool.policy;
+  const rest = load.nodes - 1;
+  return (
+    rest > 0 &&
+    diskWithOneLess(load) <= diskPercent * margin &&
+    (cpuPercentOf(pool, load) * load.nodes) / rest <= cpuPercent * margin &&
+    load.shards / rest <= shardsPerNode * margin
+  );
+}
+
+/** Why the pool must keep its nodes, whatever its targets say. No figure that drifts is quoted, so it causes no write. */
+export function objectionToShrinking(load: Load, { green, diskPressure }: Circumstances) {
+  if (!green) return 'It does not shrink while the cluster is not green.';
+  if (load.nodes <= load.leastNodes)
+    return `It does not shrink, because an index needs ${load.leastNodes} nodes for its copies.`;
+  return diskPressure || diskWithOneLess(load) >= load.watermarkPercent
+    ? 'It does not shrink, because the other disks would pass the low watermark.'
+    : undefined;
+}

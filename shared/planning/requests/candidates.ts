@@ -1,0 +1,44 @@
+import { DRILL_ARMED } from '../../jobs/requested.ts';
+import { byDrain, inOrder, isBeyondHarm, isBlank, restartOf, unasked, type Candidate } from '../candidates.ts';
+import { errandLane } from '../errands.ts';
+import { lostRoles } from '../roles.ts';
+import type { Round } from '../round.ts';
+import { nodesOf, type Node, type Pool } from '../survey.ts';
+import { DRILL_LANE, isStillToGo, type Request } from './request.ts';
+import { drillObstacle } from './targets.ts';
+
+/** The terms on which a requested node goes. `due` is what the spec alone would do with it. */
+function termsOf(round: Round, { action }: Request, node: Node, due?: Candidate): Candidate | undefined {
+  const { pod, claim, pool } = node;
+  const { set, target } = pool;
+  if (!set || set.deleting || set.sleeping !== undefined || !target || pod?.deleting) return undefined;
+  if (due?.job === 'none' || lostRoles(node).needsNewVolume || claim?.deleting || claim?.phase === 'Lost') return due;
+  const runs = pod?.revision ?? set.revision;
+  if (action === 'Replace' && claim) return isBlank(node) ? unasked(node, 'Replace') : byDrain(node, 'Replace', runs);
+  return isBeyondHarm(round, node) ? unasked(node, 'Restart') : restartOf(round, node, runs, target);
+}
+
+/** All die together or not at all, and only while a Job is watching them. */
+function victimsOf(round: Round, request: Request, nodes: Node[], pools: Pool[]): Candidate[] {
+  const { observed, record } = round;
+  const watcher = record.jobs.find(
+    ({ lane, key, withdrawnAt }) => lane === errandLane(DRILL_LANE) && key === request.key && !withdrawnAt,
+  );
+  const armed = watcher && observed.jobs.get(watcher.name)?.mail?.progress?.reason === DRILL_ARMED;
+  if (!armed || nodes.length !== request.targets?.length || drillObstacle(round, pools)) return [];
+  return nodes.map((node) => ({ node, action: 'Restart', job: 'drill', retire: false }));
+}
+
+/** Adds the requested nodes to those that the spec makes go. */
+export function withRequested(round: Round, pools: Pool[], due: Candidate[]): Candidate[] {
+  const { request } = round.desired;
+  if (!request) return due;
+  const nodes = nodesOf(pools).filter((node) => isStillToGo(request, node));
+  const dueFor = (node: Node) => due.find((candidate) => candidate.node === node);
+  const requested =
+    request.action === 'Drill'
+      ? victimsOf(round, request, nodes, pools)
+      : nodes.flatMap((node) => termsOf(round, request, node, dueFor(node)) ?? []);
+  const others = due.filter(({ node }) => !requested.some((candidate) => candidate.node === node));
+  return inOrder(round, pools, [...others, ...requested.map((candidate) => ({ ...candidate, request: request.key }))]);
+}

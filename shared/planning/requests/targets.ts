@@ -1,0 +1,76 @@
+import { listed, stalled, waiting, type Reason } from '../../reason.ts';
+import type { Round } from '../round.ts';
+import { isDown, isLeaving, isOutdated, namesOf, nodesOf, type Node, type Pool } from '../survey.ts';
+import { outsideWindow } from '../window.ts';
+import type { Request } from './request.ts';
+
+const isAtRest = (node: Node) =>
+  !isOutdated(node) &&
+  !isLeaving(node) &&
+  !node.claim?.deleting &&
+  node.pod?.revision.id === node.pool.set?.revision.id;
+
+/** Why no node may be killed: not at all if `stalled`, else not yet. A killed pod must come back as it was. */
+export function drillObstacle({ observation }: Round, pools: Pool[]): Reason | undefined {
+  const nodes = nodesOf(pools);
+  const exposed = nodes.filter(
+    ({ pod }) => (pod?.revision.data || pod?.revision.manager) && pod.revision.volume !== 'claim',
+  );
+  if (exposed.length > 0) {
+    const message = `A drill needs a claim for every manager and data node, and ${listed(namesOf(exposed))} has none.`;
+    return stalled('VolumesNotDurable', message);
+  }
+  const away = nodes.filter(({ joined }) => !joined);
+  if (observation?.state !== 'formed' || away.length > 0) {
+    const say = away.some(isDown) ? stalled : waiting;
+    return say('NotGreen', `A drill needs every node, and is without news of ${listed(namesOf(away)) || 'them'}.`);
+  }
+  if (observation.health !== 'green') {
+    const say = observation.settled || observation.redIndices.length > 0 ? stalled : waiting;
+    return say('NotGreen', `A drill needs a green cluster, and this one is ${observation.health}.`);
+  }
+  return nodes.every(isAtRest) ? undefined : waiting('NodesChanging', 'A drill waits for the change in hand to end.');
+}
+
+function inScope({ observation }: Round, { scope }: Request, pools: Pool[]) {
+  const elected = observation?.state === 'formed' ? observation.manager : undefined;
+  const nodes = nodesOf(pools).filter(
+    (node) =>
+      (scope.node === undefined ? !isLeaving(node) : node.name === scope.node) &&
+      (scope.pool === undefined || node.pool.name === scope.pool) &&
+      (scope.zone === undefined || node.pod?.zone === scope.zone),
+  );
+  if (scope.pick === 'ElectedManager') return nodes.filter(({ name }) => name === elected);
+  if (scope.pick !== 'DataNode') return nodes;
+  const holders = nodes.filter(({ pod }) => pod?.revision.data);
+  const others = holders.filter(({ name }) => name !== elected);
+  return (others.length > 0 ? others : holders).slice(-1);
+}
+
+function noneInScope({ desired }: Round, { scope }: Request, pools: Pool[]) {
+  const has = (what: string, names: string[]) =>
+    `Cluster ${desired.name} has no ${what}. It has ${listed(names, 10) || 'none'}.`;
+  if (scope.zone !== undefined) {
+    const zones = [...new Set(nodesOf(pools).flatMap(({ pod }) => pod?.zone ?? []))].sort();
+    const advice = zones.length > 0 ? '' : ' Nodes know their zone only with spec.zoneAwareness.';
+    return has(`zone "${scope.zone}"`, zones) + advice;
+  }
+  if (scope.pool !== undefined) return has(`pool "${scope.pool}" with nodes`, namesOf(pools));
+  return has(`${scope.pick ? 'data ' : ''}node${scope.node ? ` "${scope.node}"` : ''}`, namesOf(nodesOf(pools)));
+}
+
+/** The nodes that the request means, or why it cannot begin: not at all if `stalled`, else not yet. */
+export function chooseTargets(round: Round, request: Request, pools: Pool[]): Node[] | Reason {
+  if (request.action === 'Drill') {
+    // Once a drill has its victims a Job watches them closely, which must not go on for days.
+    const shut = outsideWindow(round.desired, round.observed.now);
+    const obstacle = shut && !request.waived.includes(shut.reason) ? shut : drillObstacle(round, pools);
+    if (obstacle) return obstacle;
+  }
+  const nodes = inScope(round, request, pools);
+  if (nodes.length === 0) return stalled('NodeNotFound', noneInScope(round, request, pools));
+  const onHost = nodes.find(({ pool }) => pool.set?.revision.volume.startsWith('hostPath'));
+  return request.action === 'Replace' && onHost
+    ? stalled('VolumeNotReplaceable', `${onHost.name} keeps its data in a hostPath, which the operator cannot renew.`)
+    : nodes;
+}

@@ -1,0 +1,51 @@
+import { messageOf } from '../../shared/logging.ts';
+import { describeMissing, diagnosisOf } from '../../shared/planning/diagnosis.ts';
+import { isActive, type Snapshot } from '../../shared/planning/snapshot.ts';
+import { waiting } from '../../shared/reason.ts';
+import { isNoManager } from '../gateway/errors.ts';
+import { retryFailedShards } from '../gateway/indices.ts';
+import { Blocked, type Implementation } from '../implementation.ts';
+import { surveyor } from '../survey/snapshot.ts';
+import { until, untilInCluster } from '../until.ts';
+
+/** Long enough to sit out an election. After that, silence is the finding. */
+const DIAGNOSIS_PATIENCE_MS = 10_000;
+
+const missingIn = ({ shards }: Snapshot) => shards.filter((copy) => !isActive(copy));
+
+export const diagnose: Implementation<'diagnose'> = async (_, context) => {
+  context.log.info(`Finding out why ${context.cluster.name} is not green, if it is not.`);
+  const survey = surveyor(context.gateway);
+  const deadline = Date.now() + DIAGNOSIS_PATIENCE_MS;
+  const diagnosis = await until(context, async () => {
+    try {
+      return { done: diagnosisOf((await survey()).snapshot) };
+    } catch (error) {
+      if (Date.now() < deadline) throw error;
+      const finding = isNoManager(error) ? 'No cluster manager is elected.' : messageOf(error);
+      return { done: { summary: `Health is unknown. ${finding}`, findings: [finding] } };
+    }
+  });
+  for (const finding of diagnosis.findings) context.log.info(finding);
+  return diagnosis;
+};
+
+export const retry: Implementation<'retry'> = async (_, context) => {
+  const { gateway, log } = context;
+  const before = await untilInCluster(context, async () => {
+    const missing = missingIn((await surveyor(gateway)()).snapshot).length;
+    await context.confirmWanted();
+    log.info(`Asking for another try at failed shards. Copies that are not live: ${missing}.`);
+    await retryFailedShards(gateway);
+    return { done: missing };
+  });
+  const survey = surveyor(gateway);
+  return untilInCluster<{ assigned: number }>(context, async () => {
+    const missing = missingIn((await survey()).snapshot);
+    const hopeful = missing.filter(({ obstacle }) => !obstacle);
+    if (hopeful.length > 0) return { wait: waiting('ShardsRecovering', `Copies still to start: ${hopeful.length}.`) };
+    const stuck = missing.filter(({ primary, obstacle }) => primary || !obstacle?.nowhereToGo);
+    if (stuck.length > 0) throw new Blocked('ShardsStillUnassigned', describeMissing(stuck).slice(0, 2).join(' '));
+    return { done: { assigned: Math.max(0, before - missing.length) } };
+  });
+};

@@ -1,0 +1,101 @@
+import { countBy, meanBy, sumBy } from 'es-toolkit';
+import type { Load } from '../../shared/jobs/membership.ts';
+import { statefulSetName } from '../../shared/names.ts';
+import { shardId } from '../../shared/planning/snapshot.ts';
+import { membersOf, type Patience, type Roster } from '../gateway/cluster.ts';
+import { readLayout } from '../gateway/layout.ts';
+import { readUsage } from '../gateway/nodes.ts';
+import { readWatermarks } from '../gateway/settings.ts';
+import type { Context } from '../implementation.ts';
+import { usedAt } from './disks.ts';
+
+/** The weight of the latest sample of CPU: a burst fades within about half a minute. */
+const SMOOTHING = 0.25;
+
+/** A figure keeps its published value until it is a whole step away, so that an idle cluster causes no write. */
+const steadied = (value: number, published: number | undefined, step: number) =>
+  published !== undefined && Math.abs(value - published) < step ? published : Math.round(value);
+
+/** Returns a function that gives the load of each of these pools in which every member answers. */
+export function loadMeter(
+  { gateway, cluster }: Pick<Context, 'gateway' | 'cluster'>,
+  pools: string[],
+  patience: Patience,
+  everyMs = 5000,
+) {
+  let published: Load[] = [];
+  let sampledAt = 0;
+  let layout: Awaited<ReturnType<typeof readLayout>> | undefined;
+  let cpu = new Map<string, { total: number; at: number; millis?: number }>();
+
+  async function sample(roster: Roster) {
+    if (layout?.roster.state_uuid !== roster.state_uuid) layout = await readLayout(gateway, patience);
+    const { shards, leastReplicas } = layout;
+    const watermarks = await readWatermarks(gateway, patience);
+    const usage = await readUsage(gateway, patience);
+    const nodes = membersOf(layout.roster).map(({ id, name }) => {
+      const used = usage[id];
+      const run = layout?.roster.nodes[id]?.ephemeral_id ?? '';
+      const last = cpu.get(run);
+      const rate =
+        used && last && used.at > last.at ? (1000 * (used.cpuTotal - last.total)) / (used.at - last.at) : undefined;
+      const millis = rate === undefined ? last?.millis : SMOOTHING * rate + (1 - SMOOTHING) * (last?.millis ?? rate);
+      return { name, run, used, millis };
+    });
+    cpu = new Map(
+      nodes.flatMap(({ run, used, millis }) => (used ? [[run, { total: used.cpuTotal, at: used.at, millis }]] : [])),
+    );
+
+    return pools.flatMap((pool): Load[] => {
+      const members = nodes.filter(({ name }) => name.replace(/-\d+$/, '') === statefulSetName(cluster.name, pool));
+      const known = members.flatMap(({ used, millis }) => (used && millis !== undefined ? [{ ...used, millis }] : []));
+      if (known.length === 0 || known.length < members.length) return [];
+      const names = new Set(members.map(({ name }) => name));
+      const held = shards.filter(({ node = '' }) => names.has(node));
+      const copies = countBy(held, shardId);
+      const needs = held.map((copy) => Math.min(copies[shardId(copy)] ?? 0, (leastReplicas[copy.index] ?? 0) + 1));
+      const percent = (amount: (node: (typeof known)[number]) => number) =>
+        (100 * sumBy(known, amount)) / sumBy(known, ({ disk }) => disk.total_in_bytes);
+      const last = published.find((load) => load.pool === pool);
+      return [
+        {
+          pool,
+          nodes: known.length,
+          shards: held.length,
+          leastNodes: needs.reduce((most, need) => Math.max(most, need), 1),
+          diskPercent: steadied(
+            percent(({ disk }) => disk.total_in_bytes - disk.available_in_bytes),
+            last?.diskPercent,
+            1,
+          ),
+          dataPercent: steadied(
+            percent(({ storeBytes }) => storeBytes),
+            last?.dataPercent,
+            1,
+          ),
+          watermarkPercent: Math.floor(
+            100 * Math.min(...known.map(({ disk }) => usedAt(watermarks.low ?? watermarks.high, disk))),
+          ),
+          cpuMillis: steadied(
+            meanBy(known, ({ millis }) => millis),
+            last?.cpuMillis,
+            Math.max(50, (last?.cpuMillis ?? 0) / 10),
+          ),
+        },
+      ];
+    });
+  }
+
+  return {
+    current: () => published,
+    async refresh(roster: Roster) {
+      if (pools.length === 0 || Date.now() - sampledAt < everyMs) return;
+      sampledAt = Date.now();
+      // Figures that can no longer be had must not pass for current ones.
+      published = await sample(roster).catch((error: unknown) => {
+        published = [];
+        throw error;
+      });
+    },
+  };
+}
