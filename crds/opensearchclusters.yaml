@@ -468,9 +468,10 @@ spec:
                           type: string
                           pattern: ^[0-9]+(ms|s|m|h|d)$
                         maxMsgSize:
-                          description: The largest request, such as 10mb.
-                          type: string
-                          pattern: ^[0-9]+(b|kb|mb|gb|B|KB|MB|GB)$
+                          description: The largest request, such as 10mb. A bare number counts bytes.
+                          pattern: ^[0-9]+(b|kb|mb|gb|B|KB|MB|GB)?$
+                          minimum: 1
+                          x-kubernetes-int-or-string: true
                     monitoring:
                       description: Metrics for Prometheus.
                       type: object

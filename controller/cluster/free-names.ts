@@ -1,10 +1,20 @@
 import { compact, difference } from 'es-toolkit';
-import { type Cluster, clusters } from '../../shared/cluster/resource.ts';
+import { type Cluster, clusters, serviceName } from '../../shared/cluster/resource.ts';
 import { securityEnabled } from '../../shared/cluster/security-spec.ts';
 import type { Kind, Manifest, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import * as kinds from '../../shared/kubernetes/kinds.ts';
-import { acceptedSpecName, bootstrapName, claimName, labels, statefulSetName, workerName } from '../../shared/names.ts';
+import {
+  acceptedSpecName,
+  bootstrapName,
+  claimName,
+  dashboardsName,
+  labels,
+  monitorName,
+  statefulSetName,
+  workerName,
+} from '../../shared/names.ts';
 import { listed, type Reason, stalled } from '../../shared/reason.ts';
+import { configName } from '../dashboards/pod.ts';
 import type { Context } from '../manager/context.ts';
 import { isOurs } from '../manager/ensure.ts';
 import { secretNames } from '../security/names.ts';
@@ -12,6 +22,7 @@ import { poolOf } from './observe/objects.ts';
 import { ofPools } from './observe/observe.ts';
 import { renderBudgets } from './render/budgets.ts';
 import { ownedMetadata } from './render/metadata.ts';
+import { renderNetworkPolicies } from './render/network-policies.ts';
 import { renderServices } from './render/services.ts';
 
 type Wanted = [Kind<Resource>, string[]];
@@ -32,10 +43,15 @@ export const isNumbered = (stem: string, { metadata }: Stored<Resource>) =>
 function fixedNames(cluster: Cluster): Wanted[] {
   const { name, spec } = cluster;
   const { ledger, node, worker } = secretNames(name);
+  const ofDashboards = (object: string) => (spec.dashboards?.enable ? [object] : []);
   return [
     [kinds.services, namesOf(renderServices(cluster, { pools: componentsOf(cluster), onlyManagers: false }))],
+    [kinds.services, ofDashboards(dashboardsName(serviceName(cluster)))],
+    [kinds.deployments, ofDashboards(dashboardsName(name))],
+    [kinds.networkPolicies, namesOf(renderNetworkPolicies(cluster))],
+    [kinds.serviceMonitors, spec.general.monitoring?.enable ? [monitorName(name)] : []],
     [kinds.budgets, namesOf(renderBudgets(cluster, { open: false, disrupting: false }))],
-    [kinds.configMaps, [acceptedSpecName(name), bootstrapName(name)]],
+    [kinds.configMaps, [acceptedSpecName(name), bootstrapName(name), ...ofDashboards(configName(cluster))]],
     [kinds.secrets, securityEnabled(spec.security) ? [ledger, node, worker] : []],
     ...[kinds.serviceAccounts, kinds.roles, kinds.roleBindings].map((kind): Wanted => [kind, [workerName(name)]]),
   ];

@@ -2,7 +2,7 @@ import type { Cluster } from '../../shared/cluster/resource.ts';
 import { securityEnabled } from '../../shared/cluster/security-spec.ts';
 import { hasStatus } from '../../shared/kubernetes/api.ts';
 import { serviceMonitors } from '../../shared/kubernetes/kinds.ts';
-import { clusterLabels, labels, OPERATOR } from '../../shared/names.ts';
+import { clusterLabels, labels, monitorName, OPERATOR } from '../../shared/names.ts';
 import { waiting } from '../../shared/reason.ts';
 import type { Outcome, Setting } from '../cluster/companions.ts';
 import { isOwnedBy, ownedMetadata, withoutOurs } from '../cluster/render/metadata.ts';
@@ -35,7 +35,7 @@ function renderServiceMonitor(cluster: Cluster, access: Access | undefined) {
     ...(access && credentials(cluster, access)),
   };
   return {
-    metadata: ownedMetadata(cluster, `${cluster.name}-monitor`, withoutOurs(theirs)),
+    metadata: ownedMetadata(cluster, monitorName(cluster.name), withoutOurs(theirs)),
     spec: {
       // Each node is behind exactly one of the pools' Services.
       selector: {

@@ -34,10 +34,10 @@ export const grpcSpec = z.object({
   maxConnectionIdle: time('How long a connection may idle'),
   keepaliveTimeout: time('How long to wait for the answer to a ping'),
   maxMsgSize: z
-    .string()
-    .regex(/^[0-9]+(b|kb|mb|gb|B|KB|MB|GB)$/)
+    .union([z.string().regex(/^[0-9]+(b|kb|mb|gb|B|KB|MB|GB)?$/), z.int().min(1)])
+    .transform((size) => String(size).replace(/\d$/, '$&b'))
     .optional()
-    .describe('The largest request, such as 10mb.'),
+    .describe('The largest request, such as 10mb. A bare number counts bytes.'),
 });
 
 export type GrpcSpec = z.output<typeof grpcSpec>;

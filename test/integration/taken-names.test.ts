@@ -30,6 +30,8 @@ const obstacles = {
   'Service "search"': [[kinds.services, 'search', service]],
   'Service "search-nodes"': [[kinds.services, 'search-nodes', service]],
   'Service "logs-discovery"': [[kinds.services, 'logs-discovery', service]],
+  'Deployment "logs-dashboards"': [[kinds.deployments, 'logs-dashboards', workload]],
+  'Service "search-dashboards"': [[kinds.services, 'search-dashboards', service]],
   'PodDisruptionBudget "logs-nodes-pdb"': [[kinds.budgets, 'logs-nodes-pdb', { spec: { selector } }]],
   'ConfigMap "logs-bootstrap"': [[kinds.configMaps, 'logs-bootstrap']],
   'Secret "logs-security-state"': [[kinds.secrets, 'logs-security-state']],
@@ -53,6 +55,7 @@ const {
   pods,
 } = kinds;
 const WRITABLE = [
+  kinds.deployments,
   claims,
   configMaps,
   secrets,
@@ -80,6 +83,9 @@ describe("a new cluster whose names are somebody else's", function () {
     const flags = [`--kubeconfig=${kubeconfig}`, '--own-namespace=opensearch-operator'];
     replica = await startReplica(join(PROJECT, 'controller/main.ts'), flags);
   });
+  afterEach(function () {
+    if (this.currentTest.state === 'failed') console.log(replica.log.slice(-4000));
+  });
   after(async () => {
     replica?.signal('SIGKILL');
     await server?.stop();
@@ -97,7 +103,12 @@ describe("a new cluster whose names are somebody else's", function () {
     const before = await contents();
     const ref = { name: 'logs', namespace };
     const nodePools = [{ component: 'nodes', replicas: 1, roles: ['master', 'data'], pdb: { enable: true } }];
-    const spec = { general: { version: '3.5.0', serviceName: 'search' }, nodePools, ...more };
+    const spec = {
+      general: { version: '3.5.0', serviceName: 'search', monitoring: { enable: true } },
+      dashboards: { enable: true },
+      nodePools,
+      ...more,
+    };
     await kubernetes.create(clusters, { metadata: ref, spec });
     const stall = () =>
       eventually(
@@ -136,7 +147,7 @@ describe("a new cluster whose names are somebody else's", function () {
 
     for (const [kind, name] of theirs) await kubernetes.delete(kind, { name, namespace });
     const labelsOf = async (kind, name) => (await kubernetes.get(kind, { name, namespace })).metadata.labels;
-    await eventually('our StatefulSet', () => labelsOf(statefulSets, 'logs-nodes'), { seconds: 60 });
+    await eventually('our StatefulSet', () => labelsOf(statefulSets, 'logs-nodes'), { seconds: 150 });
     expect(await labelsOf(claims, 'data-logs-nodes-0')).to.include({ [labels.cluster]: 'logs' });
     expect(await contents()).to.include(before.find((entry) => entry.startsWith('logs-admin-password@')));
   });
