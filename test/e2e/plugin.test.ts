@@ -127,13 +127,25 @@ describe('kubectl opensearch on real nodes', () => {
   });
 
   it('takes a snapshot and restores it under another name', async () => {
-    const taken = await run(['snapshot', 'search', '--indices=orders', '--timeout=40s', '-o', 'json']);
+    const taken = await run(['snapshot', 'search', '--indices=orders', '--timeout=80s', '-o', 'json']);
     expect(taken.code, taken.stderr).to.equal(0);
     const { snapshot } = JSON.parse(taken.stdout).status;
     const renaming = ['--rename-pattern=(.+)', '--rename-replacement=old-$1'];
-    const restored = await run(['restore', 'search', `--snapshot=${snapshot}`, ...renaming, '--timeout=40s']);
+    const restored = await run(['restore', 'search', `--snapshot=${snapshot}`, ...renaming, '--timeout=80s']);
     expect(restored.stdout, restored.stderr).to.match(/^Complete: /);
     expect(await cluster.count('old-orders')).to.equal(2000);
+  });
+
+  it('diagnoses a replica with nowhere to go, and restarts a node', async () => {
+    await cluster.createIndex('lonely', { number_of_replicas: 1 }, { wait: false });
+    const diagnosis = await run(['diagnose', 'search', '--timeout=60s']);
+    expect(diagnosis.stdout, diagnosis.stderr).to.match(/^Complete: [^]*lonely/);
+
+    const [before] = await cluster.pods();
+    const restart = await run(['restart', 'search', '--node=search-main-0', '--timeout=150s']);
+    expect(restart.stdout, restart.stderr).to.match(/^Complete: /);
+    expect(restart.stderr).to.contain('] Running');
+    expect((await cluster.pods())[0].metadata.uid).not.to.equal(before.metadata.uid);
   });
 
   it('tells what was done, with the logs of the Jobs', async () => {

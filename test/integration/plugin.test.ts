@@ -85,7 +85,11 @@ describe('kubectl opensearch', function () {
     const everything = 'opensearchclusters,statefulsets,pods,pvc,configmaps,secrets,services,jobs,events,pdb,roles';
     const versions = () => server.kubectl(['get', everything, '-o', 'jsonpath={.items[*].metadata.resourceVersion}']);
     let untouched;
-    before(async () => (untouched = await versions()));
+    before(async () => {
+      // A plan would mention one that has not ended.
+      await server.kubectl(['delete', 'opensearchoperations', '--all']);
+      untouched = await versions();
+    });
 
     it('finds nothing to do for the manifest that runs, even with --fail-on change', async () => {
       const { code, stdout } = await run(['plan', '-f', '-', '--fail-on', 'change'], manifest());
