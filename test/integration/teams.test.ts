@@ -16,6 +16,7 @@ const reviews = defineKind('authorization.k8s.io/v1', 'SubjectAccessReview', 'su
 const nodes = { component: 'nodes', replicas: 3, roles: ['cluster_manager', 'data'] };
 const pool = (fields) => ({ nodePools: [{ ...nodes, ...fields }] });
 const dashboards = (fields) => ({ dashboards: { enable: true, tls: { enable: true }, ...fields } });
+const autoscaling = { minReplicas: 3, maxReplicas: 6, diskPercent: 70 };
 const compliant = {
   general: {
     version: '3.5.0',
@@ -64,6 +65,8 @@ const refused = {
     { nodePools: [nodes, { ...nodes, component: 'more', replicas: 10 }] },
     'may have 12 nodes, and this one asks for up to 13',
   ],
+  'too many nodes by autoscaling': [pool({ autoscaling: { ...autoscaling, maxReplicas: 14 } }), 'asks for up to 14'],
+  'a large disk by autoscaling': [pool({ autoscaling: { ...autoscaling, maxDiskSize: '1Ti' } }), 'a disk of 500Gi'],
   'a large disk': [pool({ diskSize: '1Ti' }), 'a disk of 500Gi at most'],
   'a large disk as a bare number': [pool({ diskSize: 501 }), 'a disk of 500Gi at most'],
   'much memory': [pool({ resources: { limits: { memory: '33Gi' } } }), '32Gi of memory at most'],
