@@ -6,3 +6,14 @@ resources:
   - opensearchoperations.yaml
   - opensearchsnapshots.yaml
   - opensearchrestores.yaml
+  - opensearchactiongroups.yaml
+  - opensearchtenants.yaml
+  - opensearchroles.yaml
+  - opensearchusers.yaml
+  - opensearchuserrolebindings.yaml
+  - opensearchingestpipelines.yaml
+  - opensearchcomponenttemplates.yaml
+  - opensearchindextemplates.yaml
+  - opensearchismpolicies.yaml
+  - opensearchsnapshotpolicies.yaml
+  - opensearchindices.yaml

@@ -1676,6 +1676,13 @@ spec:
                   enum:
                     - Retain
                     - Delete
+                objectDeletionPolicy:
+                  default: Delete
+                  description: With Retain, deleting the resource of a user, role, template or the like never deletes its object.
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
                 bootstrap:
                   description: "Accepted and ignored: clusters form without a bootstrap pod."
                   type: object

@@ -94,3 +94,10 @@ export const undoName = (cluster: string) => `${cluster}-undo`;
 
 /** The ConfigMap with the last spec that could be parsed, by which work in hand is finished when an edit cannot. */
 export const acceptedSpecName = (cluster: string) => `${cluster}-accepted-spec`;
+
+/** The Secret with the batch of declared objects in hand, and where the Job for it finds that. */
+export const objectsSecretName = (cluster: string) => `${cluster}-objects-order`;
+export const OBJECTS_DIRECTORY = '/etc/operator-objects';
+
+/** On a resource whose object is to be deleted with it. `deploy/release-finalizers` knows the name too. */
+export const OBJECT_FINALIZER = `${GROUP}/object`;

@@ -24,6 +24,9 @@ export interface Context {
   undo: () => Undo;
   /** Replaces the record. Throws unless the request is still wanted and the record is still `previous`. */
   recordUndo: (next: Undo, previous: Undo) => Promise<void>;
+  /** The observer's probes, as the controller last wrote them. */
+  watched: () => string | undefined;
+  publishDrift: (tickets: string[]) => Promise<void>;
   publishObservation: (observation: Observation) => Promise<void>;
 }
 

@@ -13,6 +13,8 @@ export interface Contribution {
   /** Any of these keeps the cluster from being ready. */
   reasons?: Reason[];
   warnings?: Record<string, string | undefined>;
+  /** It waits for a moment that no watch will tell of. */
+  busy?: boolean;
 }
 
 /** An attachment's part in one round. */
@@ -64,6 +66,7 @@ export async function attendAll(
           status: { ...sum.status, ...part?.status },
           reasons: [...(sum.reasons ?? []), ...(part?.reasons ?? [])],
           warnings: { ...sum.warnings, ...part?.warnings },
+          busy: sum.busy || part?.busy,
         }),
         { warnings: { ControllerFailing: faults.join(' ') } },
       );

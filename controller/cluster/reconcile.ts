@@ -138,7 +138,7 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   refusals.set(keyOf(cluster), refused);
   await publish(context, stored, report(refused));
   for (const chore of chores) await chore();
-  return report(refused).reasons.length + decided.errands.size > 0 || decided.request ? BUSY : AT_REST;
+  return report(refused).reasons.length + decided.errands.size > 0 || decided.request || added.busy ? BUSY : AT_REST;
 }
 
 /** One round: observe, plan, store the record, and only then act. */

@@ -3,7 +3,14 @@ import type { WorkerSettings } from '../../shared/cluster/worker-spec.ts';
 import { OBSERVER_PORT, type Connection } from '../../shared/jobs/protocol.ts';
 import type { Manifest } from '../../shared/kubernetes/api.ts';
 import type { Job } from '../../shared/kubernetes/kinds.ts';
-import { clusterLabels, labels, WORKER_CONTAINER, workerName } from '../../shared/names.ts';
+import {
+  clusterLabels,
+  labels,
+  OBJECTS_DIRECTORY,
+  objectsSecretName,
+  WORKER_CONTAINER,
+  workerName,
+} from '../../shared/names.ts';
 import type { RecordedJob } from '../../shared/planning/record.ts';
 import { withoutOurs } from '../cluster/render/metadata.ts';
 import type { Config } from '../manager/config.ts';
@@ -43,6 +50,12 @@ const observerProbes = {
   livenessProbe: { ...sampledRecently, periodSeconds: 20, failureThreshold: 6 },
 };
 
+/** Only the Job that needs the users' passwords gets them. */
+const withOrder = (cluster: Cluster, { volumes, mounts }: WorkerSecurity): WorkerSecurity => ({
+  volumes: [...volumes, { name: 'order', secret: { secretName: objectsSecretName(cluster.name) } }],
+  mounts: [...mounts, { name: 'order', mountPath: OBJECTS_DIRECTORY, readOnly: true }],
+});
+
 export function renderJob(cluster: Cluster, job: RecordedJob, { settings, security, log }: Worker): Manifest<Job> {
   const metadata = jobMetadata(cluster, job);
   const marks = { labels: { ...withoutOurs(settings.labels), ...metadata.labels }, annotations: settings.annotations };
@@ -56,6 +69,7 @@ export function renderJob(cluster: Cluster, job: RecordedJob, { settings, securi
     affinity,
     priorityClassName,
   } = settings;
+  const { volumes, mounts } = job.operation === 'objects' ? withOrder(cluster, security) : security;
   const container = {
     name: WORKER_CONTAINER,
     image,
@@ -71,7 +85,7 @@ export function renderJob(cluster: Cluster, job: RecordedJob, { settings, securi
       log.level,
     ],
     resources,
-    volumeMounts: security.mounts,
+    volumeMounts: mounts,
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
     ...(job.operation === 'observe' && observerProbes),
   };
@@ -90,7 +104,7 @@ export function renderJob(cluster: Cluster, job: RecordedJob, { settings, securi
           terminationGracePeriodSeconds: 5,
           securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
           containers: [container],
-          volumes: security.volumes,
+          volumes,
           imagePullSecrets,
           nodeSelector,
           tolerations,

@@ -1,23 +1,26 @@
 import { hash } from 'bcryptjs';
 import { differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
-import type { Entry, EntryRef, SecurityOrder } from '../../shared/jobs/security.ts';
+import { BCRYPT_COST, type Entry, type EntryRef, type SecurityOrder } from '../../shared/jobs/security.ts';
 import { clientEntries } from './client-users.ts';
 import { type Accounts, newStamp } from './ledger.ts';
 import type { UserSecret } from './user-secret.ts';
 
-const BCRYPT_COST = 10;
 const BCRYPT_BYTES = 72;
 
 export type Login = Omit<Accounts['admin'], 'hash'>;
 
 export function readLogin(secret: UserSecret, defaultName = 'admin'): Login {
   const username = secret.data.username ? secret.text('username') : defaultName;
-  const password = secret.text('password');
   if (/[:\p{Cc}]/u.test(username)) throw secret.invalid('username may hold no colon and no line break');
+  return { username, password: readPassword(secret, 'password') };
+}
+
+export function readPassword(secret: UserSecret, key: string) {
+  const password = secret.text(key);
   if (Buffer.byteLength(password) > BCRYPT_BYTES) {
-    throw secret.invalid(`password may have ${BCRYPT_BYTES} bytes: OpenSearch would ignore the rest`);
+    throw secret.invalid(`${key} may have ${BCRYPT_BYTES} bytes: OpenSearch would ignore the rest`);
   }
-  return { username, password };
+  return password;
 }
 
 const adminRef = ({ username }: Login): EntryRef => ({ file: 'internal_users', path: [username] });

@@ -29,10 +29,21 @@ rules:
   - apiGroups:
       - opensearch-operator.io
     resources:
+      - opensearchactiongroups
       - opensearchclusters
+      - opensearchcomponenttemplates
+      - opensearchindextemplates
+      - opensearchindices
+      - opensearchingestpipelines
+      - opensearchismpolicies
       - opensearchoperations
       - opensearchrestores
+      - opensearchroles
+      - opensearchsnapshotpolicies
       - opensearchsnapshots
+      - opensearchtenants
+      - opensearchuserrolebindings
+      - opensearchusers
     verbs:
       - get
       - list

@@ -27,6 +27,35 @@ rules:
   - apiGroups: [opensearch-operator.io]
     resources: [opensearchsnapshots/status, opensearchrestores/status]
     verbs: [update]
+  # Declared objects. The patch is for their finalizer.
+  - apiGroups: [opensearch-operator.io]
+    resources:
+      - opensearchactiongroups
+      - opensearchcomponenttemplates
+      - opensearchindextemplates
+      - opensearchindices
+      - opensearchingestpipelines
+      - opensearchismpolicies
+      - opensearchroles
+      - opensearchsnapshotpolicies
+      - opensearchtenants
+      - opensearchuserrolebindings
+      - opensearchusers
+    verbs: [get, list, watch, patch]
+  - apiGroups: [opensearch-operator.io]
+    resources:
+      - opensearchactiongroups/status
+      - opensearchcomponenttemplates/status
+      - opensearchindextemplates/status
+      - opensearchindices/status
+      - opensearchingestpipelines/status
+      - opensearchismpolicies/status
+      - opensearchroles/status
+      - opensearchsnapshotpolicies/status
+      - opensearchtenants/status
+      - opensearchuserrolebindings/status
+      - opensearchusers/status
+    verbs: [update]
   - apiGroups: [apps]
     resources: [statefulsets, deployments]
     verbs: [get, list, watch, create, patch, delete]

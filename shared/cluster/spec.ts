@@ -69,6 +69,10 @@ export const clusterSpec = z.preprocess(
       .enum(['Retain', 'Delete'])
       .default('Retain')
       .describe('Whether volumes, the CA and passwords outlive this resource.'),
+    objectDeletionPolicy: z
+      .enum(['Retain', 'Delete'])
+      .default('Delete')
+      .describe('With Retain, deleting the resource of a user, role, template or the like never deletes its object.'),
     bootstrap: ignoredObject('clusters form without a bootstrap pod.'),
     initHelper: ignoredObject('the init container uses the OpenSearch image.'),
     confMgmt: ignoredObject('scaling down always drains.'),

@@ -2,11 +2,18 @@ import { stringify } from 'yaml';
 import { restoreDefinition } from '../backup/restore.ts';
 import { snapshotDefinition } from '../backup/snapshot.ts';
 import { clusterDefinition } from '../cluster/definition.ts';
+import { objectKinds } from '../objects/kinds.ts';
 import { operationDefinition } from '../operation/resource.ts';
 import { customResourceDefinition } from './definition.ts';
 import { userRoles } from './user-roles.ts';
 
-export const definitions = [clusterDefinition, operationDefinition, snapshotDefinition, restoreDefinition];
+export const definitions = [
+  clusterDefinition,
+  operationDefinition,
+  snapshotDefinition,
+  restoreDefinition,
+  ...objectKinds,
+];
 
 // Kubernetes reads YAML 1.1, in which a bare `on` or `y` is a boolean.
 const toYaml = (value: unknown) =>

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { backupOperations } from './backups.ts';
 import { membership, permit, returning } from './membership.ts';
+import { objects } from './objects.ts';
 import { defineOperation } from './protocol.ts';
 import { diagnose, measure, merge, retry } from './requested.ts';
 import { certificates, security } from './security.ts';
@@ -82,6 +83,7 @@ export const operations = {
   join,
   measure,
   merge,
+  objects,
   observe,
   preflight,
   restart,

@@ -17,6 +17,10 @@ export const keys = {
   undo: 'undo',
   /** From the observer, whenever something that matters has changed: an `observation`. */
   observation: 'observation',
+  /** From the controller, to the observer: `probes` of the declared objects. */
+  watched: 'watched',
+  /** From the observer, whenever they change: the tickets of the probes that fail. */
+  drifted: 'drifted',
   /** From the worker, last: a `result`. */
   result: 'result',
 } as const;

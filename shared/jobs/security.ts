@@ -15,6 +15,8 @@ export const SECURITY_FILES = [
 ] as const;
 export type SecurityFile = (typeof SECURITY_FILES)[number];
 
+export const BCRYPT_COST = 10;
+
 /** Where an entry stands in its file: `['reader']` for a role, `['config', 'dynamic', 'authc', 'ldap']` for a domain. */
 export const entryRef = z.object({ file: z.enum(SECURITY_FILES), path: z.array(z.string()).min(1) });
 export type EntryRef = z.infer<typeof entryRef>;
@@ -32,7 +34,7 @@ export const securityOrder = z.object({
 export type SecurityOrder = z.infer<typeof securityOrder>;
 
 /** The stamp is random. The worker waits until the mounted file carries it, because a kubelet may lag. */
-const mountedOrder = z.object({ file: z.string(), stamp: z.string() });
+export const mountedOrder = z.object({ file: z.string(), stamp: z.string() });
 
 /** Sets the admin's password and applies the user's security files. */
 export const security = defineOperation({

@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { once } from 'es-toolkit';
 import { API_VERSION } from '../../shared/names.ts';
+import { objectKinds } from '../../shared/objects/kinds.ts';
 import { isInsideSandbox } from '../sandbox/control.ts';
 import { kubernetesProgram, run, type RunOptions } from './process.ts';
 
@@ -67,6 +68,8 @@ const groups = {
   opensearchrestores: API_VERSION,
   opensearchsnapshots: API_VERSION,
 };
+
+for (const { kind } of objectKinds) groups[kind.plural] = API_VERSION;
 
 const collection = (namespace: string | undefined, plural: string) =>
   `${groups[plural] ? `/apis/${groups[plural]}` : '/api/v1'}${namespace ? `/namespaces/${namespace}` : ''}/${plural}`;

@@ -165,7 +165,7 @@ describe('an OpenSearchCluster on a real API server', function () {
     expect(spec.nodePools).to.have.length(32);
   });
 
-  for (const example of readdirSync(path('deploy/examples'))) {
+  for (const example of readdirSync(path('deploy/examples')).filter((name) => name.endsWith('.yaml'))) {
     it(`is accepted and understood in the example ${example}`, async () => {
       const { spec } = await send(['create', '--dry-run=server', '-f', path(`deploy/examples/${example}`)]);
       expect(ignoredFields(clusterSpec.parse(spec))).to.eql([]);

@@ -1,3 +1,4 @@
+import { attempt, flattenObject } from 'es-toolkit';
 import { z } from 'zod';
 import type { SecurityFile } from '../../shared/jobs/security.ts';
 import type { Gateway } from './transport.ts';
@@ -32,3 +33,22 @@ export const editSecurityFile = (gateway: Gateway, file: SecurityFile, edits: Ed
     body: edits.map((edit) => ({ ...edit, path: pointer(edit.path) })),
     reply: z.object({ status: z.string() }),
   });
+
+const hashes = z
+  .object({ _source: z.object({ internalusers: z.base64() }) })
+  .transform(
+    ({ _source }) => attempt((): unknown => JSON.parse(Buffer.from(_source.internalusers, 'base64').toString()))[1],
+  )
+  .pipe(z.record(z.string(), z.object({ hash: z.string().nullish() })));
+
+/** The REST API blanks the users' hashes. The admin certificate may read the plugin's own index. */
+export const readPasswordHashes = (gateway: Gateway) =>
+  gateway.call({ method: 'GET', path: '/.opendistro_security/_doc/internalusers', reply: hashes });
+
+/** OpenSearch may quote what it was sent. */
+export function censor(text: string, edits: Edit[]) {
+  const fields: Record<string, unknown> = flattenObject(edits.map((edit) => (edit.op === 'add' ? edit.value : {})));
+  return Object.entries(fields)
+    .filter(([key, value]) => /(hash|password|secret|key|token|content)$/i.test(key) && value)
+    .reduce((rest, [, value]) => rest.replaceAll(String(value), '(hidden)'), text);
+}

@@ -40,6 +40,8 @@ async function perform(channel: Channel, log: Logger, signal: AbortSignal) {
         if (!known.some((undo) => isEqual(undo, undoIn(data))))
           throw new Error('another run of this Job made a change');
       }),
+    watched: () => channel.data()[keys.watched],
+    publishDrift: (tickets) => channel.write({ [keys.drifted]: tickets }),
     publishObservation: (observation) => channel.write({ [keys.observation]: observation }),
   });
   return Promise.race([working, reading]).finally(gateway.reconnect);

@@ -5,6 +5,7 @@ import { drain, restart } from './disruption.ts';
 import { drill, measure } from './drill.ts';
 import { join, settle } from './membership.ts';
 import { merge } from './merge.ts';
+import { objects } from './objects.ts';
 import { observe } from './observe.ts';
 import { preflight } from './preflight.ts';
 import { prune } from './prune.ts';
@@ -24,6 +25,7 @@ export const implementations: { [Name in OperationName]: Implementation<Name> } 
   join,
   measure,
   merge,
+  objects,
   observe,
   preflight,
   prune,

@@ -9,6 +9,7 @@ import { OBSERVER_PORT } from '../../shared/jobs/protocol.ts';
 import { listed } from '../../shared/reason.ts';
 import type { Implementation } from '../implementation.ts';
 import { layoutServer } from '../survey/layout.ts';
+import { watchDrift } from '../objects/drift.ts';
 import { sampler } from '../survey/sample.ts';
 
 const SAMPLE_MS = 2000;
@@ -61,4 +62,5 @@ export const observeAt =
     }
   };
 
-export const observe = observeAt({ port: OBSERVER_PORT });
+export const observe: Implementation<'observe'> = (input, context) =>
+  Promise.race([observeAt({ port: OBSERVER_PORT })(input, context), watchDrift(context)]);

@@ -1,4 +1,4 @@
-import { flattenObject, isPlainObject, omit, partition } from 'es-toolkit';
+import { isPlainObject, omit, partition } from 'es-toolkit';
 import {
   type EntryRef,
   SECURITY_FILES,
@@ -8,8 +8,9 @@ import {
 } from '../../shared/jobs/security.ts';
 import { listed } from '../../shared/reason.ts';
 import { OpenSearchError, refusedWith } from '../gateway/errors.ts';
-import { type Edit, editSecurityFile, readSecurityFile } from '../gateway/security.ts';
+import { censor, type Edit, editSecurityFile, readSecurityFile } from '../gateway/security.ts';
 import { Blocked, type Context, type Implementation } from '../implementation.ts';
+import { valueAt } from '../objects/adapter.ts';
 import { readOrder } from '../order.ts';
 import { untilInCluster } from '../until.ts';
 
@@ -17,17 +18,6 @@ import { untilInCluster } from '../until.ts';
 const REFUSALS = [400, 403, 404, 405, 501];
 
 const nameOf = ({ file, path }: EntryRef) => `"${path.at(-1)}" of ${file}.yml`;
-
-const valueAt = (content: unknown, path: string[]) =>
-  path.reduce((value, key) => (isPlainObject(value) && Object.hasOwn(value, key) ? value[key] : undefined), content);
-
-/** OpenSearch may quote what it was sent. */
-function censor(text: string, edits: Edit[]) {
-  const fields: Record<string, unknown> = flattenObject(edits.map((edit) => (edit.op === 'add' ? edit.value : {})));
-  return Object.entries(fields)
-    .filter(([key, value]) => /(hash|password|secret|key|token|content)$/i.test(key) && value)
-    .reduce((rest, [, value]) => rest.replaceAll(String(value), '(hidden)'), text);
-}
 
 /** Resolves to OpenSearch's reason if it refuses. */
 const send = (context: Context, file: SecurityFile, edits: Edit[]) =>

@@ -1,0 +1,205 @@
+# Generated from the zod schemas by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: opensearchindices.opensearch-operator.io
+spec:
+  group: opensearch-operator.io
+  scope: Namespaced
+  names:
+    kind: OpensearchIndex
+    plural: opensearchindices
+    singular: opensearchindex
+    categories:
+      - opensearch
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.opensearchCluster.name
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: An index or a data stream.
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: self.spec.opensearchCluster.name == oldSelf.spec.opensearchCluster.name
+              message: "cannot change: create another resource, and delete this one"
+              fieldPath: .spec.opensearchCluster.name
+            - rule: "(has(self.spec.name) ? self.spec.name : self.metadata.name) == (has(oldSelf.spec.name) ? oldSelf.spec.name : oldSelf.metadata.name)"
+              message: "cannot change: create another resource, and delete this one"
+              fieldPath: .spec.name
+            - rule: (has(self.spec.dataStream) && self.spec.dataStream) == (has(oldSelf.spec.dataStream) && oldSelf.spec.dataStream)
+              message: cannot change
+              fieldPath: .spec.dataStream
+            - rule: "!(has(self.spec.dataStream) && self.spec.dataStream) || !has(self.spec.aliases)"
+              message: a data stream has no aliases
+              fieldPath: .spec.aliases
+          properties:
+            metadata:
+              type: object
+            spec:
+              description: What is asked for.
+              type: object
+              required:
+                - opensearchCluster
+              properties:
+                opensearchCluster:
+                  type: object
+                  required:
+                    - name
+                  description: The OpenSearchCluster, in this namespace.
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: Its name.
+                name:
+                  description: "The name in OpenSearch. Default: metadata.name."
+                  type: string
+                  maxLength: 255
+                  pattern: ^\.?[^-+_<*,/\\.\s](\.?[^*,/\\.\t\n\r])*\.?$
+                dataStream:
+                  description: Make a data stream. An index template for its name must ask for one.
+                  type: boolean
+                settings:
+                  description: Index settings, flat or nested.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                mappings:
+                  description: Mappings, as in the REST API.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                aliases:
+                  description: Aliases, by name.
+                  type: object
+                  additionalProperties:
+                    nullable: true
+                    type: object
+                    properties:
+                      filter:
+                        description: A query that limits the documents seen through it.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      routing:
+                        description: The routing value for indexing and searching.
+                        x-kubernetes-preserve-unknown-fields: true
+                      isWriteIndex:
+                        description: Whether writes to the alias go to this index.
+                        type: boolean
+                adoptExisting:
+                  description: Take the object over if it exists and somebody else made it.
+                  type: boolean
+                deletionPolicy:
+                  default: Retain
+                  description: Whether the object in OpenSearch outlives this resource.
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+            status:
+              description: What the operator has observed.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status speaks of.
+                  type: integer
+                conditions:
+                  description: Ready, Reconciling and Stalled, and any warning that holds.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: Ready, Reconciling, Stalled, or the name of a warning.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: Why, in one CamelCase word.
+                      message:
+                        type: string
+                        description: Why, for a person, with what to do.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that it speaks of.
+                      lastTransitionTime:
+                        type: string
+                        description: When its status last changed.
+                sync:
+                  description: The operator's own notes. Do not edit them.
+                  type: object
+                  required:
+                    - owned
+                    - job
+                    - at
+                    - clusterUUID
+                    - revision
+                    - failures
+                  properties:
+                    owned:
+                      type: boolean
+                      description: Whether the operator has made or adopted the object.
+                    mark:
+                      description: A digest of the object as OpenSearch then showed it. Any other is drift.
+                      type: string
+                    failure:
+                      description: Why the object is not as declared.
+                      type: object
+                      required:
+                        - reason
+                        - message
+                      properties:
+                        reason:
+                          type: string
+                          description: One CamelCase word, as in a condition.
+                        message:
+                          type: string
+                          description: What is wrong or awaited, and what to do.
+                        stalled:
+                          description: Waiting alone is unlikely to end this.
+                          type: boolean
+                    job:
+                      type: string
+                      description: The Job that last dealt with the object.
+                    at:
+                      type: string
+                      description: When it did.
+                    clusterUUID:
+                      type: string
+                      description: The cluster in which it did.
+                    revision:
+                      type: string
+                      description: Names what it was asked for.
+                    failures:
+                      type: integer
+                      description: How many attempts at that have failed in a row.

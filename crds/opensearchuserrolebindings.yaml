@@ -1,0 +1,181 @@
+# Generated from the zod schemas by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: opensearchuserrolebindings.opensearch-operator.io
+spec:
+  group: opensearch-operator.io
+  scope: Namespaced
+  names:
+    kind: OpensearchUserRoleBinding
+    plural: opensearchuserrolebindings
+    singular: opensearchuserrolebinding
+    categories:
+      - opensearch
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Cluster
+          type: string
+          jsonPath: .spec.opensearchCluster.name
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Adds users and backend roles to roles' mappings, beside the members that those have.
+          required:
+            - spec
+          x-kubernetes-validations:
+            - rule: self.spec.opensearchCluster.name == oldSelf.spec.opensearchCluster.name
+              message: "cannot change: create another resource, and delete this one"
+              fieldPath: .spec.opensearchCluster.name
+          properties:
+            metadata:
+              type: object
+            spec:
+              description: What is asked for.
+              type: object
+              required:
+                - opensearchCluster
+                - roles
+              properties:
+                opensearchCluster:
+                  type: object
+                  required:
+                    - name
+                  description: The OpenSearchCluster, in this namespace.
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: Its name.
+                roles:
+                  type: array
+                  description: The roles.
+                  items:
+                    type: string
+                    maxLength: 255
+                    pattern: ^\.?[^-+_<*,/\\.\s](\.?[^*,/\\.\t\n\r])*\.?$
+                users:
+                  description: The users who get them.
+                  type: array
+                  items:
+                    x-kubernetes-preserve-unknown-fields: true
+                backendRoles:
+                  description: The backend roles that get them.
+                  type: array
+                  items:
+                    x-kubernetes-preserve-unknown-fields: true
+                adoptExisting:
+                  description: Take the object over if it exists and somebody else made it.
+                  type: boolean
+                deletionPolicy:
+                  default: Delete
+                  description: Whether the object in OpenSearch outlives this resource.
+                  type: string
+                  enum:
+                    - Retain
+                    - Delete
+            status:
+              description: What the operator has observed.
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status speaks of.
+                  type: integer
+                conditions:
+                  description: Ready, Reconciling and Stalled, and any warning that holds.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                        description: Ready, Reconciling, Stalled, or the name of a warning.
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        description: Whether it holds.
+                      reason:
+                        type: string
+                        description: Why, in one CamelCase word.
+                      message:
+                        type: string
+                        description: Why, for a person, with what to do.
+                      observedGeneration:
+                        type: integer
+                        description: The generation of the spec that it speaks of.
+                      lastTransitionTime:
+                        type: string
+                        description: When its status last changed.
+                sync:
+                  description: The operator's own notes. Do not edit them.
+                  type: object
+                  required:
+                    - owned
+                    - job
+                    - at
+                    - clusterUUID
+                    - revision
+                    - failures
+                  properties:
+                    owned:
+                      type: boolean
+                      description: Whether the operator has made or adopted the object.
+                    mark:
+                      description: A digest of the object as OpenSearch then showed it. Any other is drift.
+                      type: string
+                    failure:
+                      description: Why the object is not as declared.
+                      type: object
+                      required:
+                        - reason
+                        - message
+                      properties:
+                        reason:
+                          type: string
+                          description: One CamelCase word, as in a condition.
+                        message:
+                          type: string
+                          description: What is wrong or awaited, and what to do.
+                        stalled:
+                          description: Waiting alone is unlikely to end this.
+                          type: boolean
+                    job:
+                      type: string
+                      description: The Job that last dealt with the object.
+                    at:
+                      type: string
+                      description: When it did.
+                    clusterUUID:
+                      type: string
+                      description: The cluster in which it did.
+                    revision:
+                      type: string
+                      description: Names what it was asked for.
+                    failures:
+                      type: integer
+                      description: How many attempts at that have failed in a row.

@@ -1,0 +1,242 @@
+import { expect } from 'chai';
+import { range } from 'es-toolkit';
+import { objectsAttachment } from '../../../controller/objects/attachment.ts';
+import { REGISTER } from '../../../worker/objects/register.ts';
+import { declare } from '../../harness/objects.ts';
+import { cleanUp, eventually } from '../worker/given.ts';
+import { givenOperator } from './given.ts';
+
+const tenant = (name, spec = {}) => declare('Tenant', name, spec);
+const bind = (name, users, spec = {}) => declare('UserRoleBinding', name, { roles: ['reader'], users, ...spec });
+
+describe('Declared objects', () => {
+  let operator;
+  beforeEach(async () => (operator = await givenOperator()));
+  afterEach(cleanUp);
+
+  const nextErrand = async () => (await operator.round()) ?? operator.round();
+
+  describe('ownership', () => {
+    it('survives a worker that dies between making an object and saying so', async () => {
+      operator.put(tenant('shop'));
+      operator.fake.intercept = (call) =>
+        call.method === 'PATCH' ? (operator.answer(call), 'hang') : operator.answer(call);
+      const job = operator.start(await nextErrand());
+      await eventually(() => operator.stored.tenants.shop);
+      job.set({ withdrawn: 'now' });
+      await job.exit;
+      operator.fake.intercept = operator.answer;
+      operator.restart();
+      await operator.settle();
+      expect(operator.ready(tenant('shop')).reason).to.equal('Synced');
+      await operator.remove(tenant('shop'));
+      expect(operator.stored.tenants).to.eql({});
+    });
+
+    it('survives the loss of a result, when the resource is deleted before any status', async () => {
+      operator.put(tenant('shop'));
+      await operator.start(await nextErrand()).exit;
+      expect(operator.stored.tenants).to.have.key('shop');
+      await operator.remove(tenant('shop'));
+      expect(operator.stored.tenants).to.eql({});
+    });
+
+    it('survives the loss of the register', async () => {
+      await operator.apply(tenant('shop'));
+      delete operator.stored.templates[REGISTER];
+      await operator.apply(tenant('shop', { description: 'Edited' }));
+      expect(operator.stored.tenants.shop.description).to.equal('Edited');
+    });
+
+    it('does not reach into another cluster of the same name', async () => {
+      await operator.apply(tenant('shop'));
+      Object.assign(operator.stored, { templates: {}, tenants: { shop: { description: 'Theirs' } } });
+      operator.restart();
+      operator.status.clusterUUID = 'uuid-2';
+      await operator.settle();
+      expect(operator.ready(tenant('shop')).reason).to.equal('AlreadyExists');
+    });
+
+    it('is not kept of an object that was refused, and that somebody then makes', async () => {
+      operator.fake.intercept = (call) => (call.method === 'PATCH' ? [400, { reason: 'no' }] : operator.answer(call));
+      await operator.apply(tenant('shop'));
+      operator.fake.intercept = operator.answer;
+      operator.stored.tenants.shop = { description: 'Theirs' };
+      await operator.remove(tenant('shop'));
+      expect(operator.stored.tenants).to.have.key('shop');
+    });
+
+    it('passes to the younger resource when the older goes', async () => {
+      const [older, younger] = ['z', 'a'].map((name) => tenant(name, { name: 'shop', description: name }));
+      await operator.apply(older, younger);
+      expect(operator.ready(younger).message).to.include('The older OpensearchTenant "z"');
+      await operator.remove(older);
+      expect(operator.stored.tenants.shop.description).to.equal('a');
+    });
+
+    it('is never given of the register', async () => {
+      const thief = declare('ComponentTemplate', REGISTER, { template: {}, adoptExisting: true });
+      await operator.apply(thief);
+      expect(operator.ready(thief).reason).to.equal('Reserved');
+    });
+  });
+
+  describe('bindings', () => {
+    const members = () => operator.stored.rolesmapping.reader?.users;
+    beforeEach(() => (operator.stored.roles.reader = {}));
+
+    it('add up, and each takes away only what nobody else wants', async () => {
+      operator.stored.rolesmapping.reader = { users: ['theirs'], hosts: ['gate'] };
+      await operator.apply(bind('a', ['ann', 'both', 'theirs']));
+      await operator.apply(bind('b', ['bob', 'both', 'constructor']));
+      await operator.remove(bind('a'));
+      expect(members()).to.have.members(['theirs', 'bob', 'both', 'constructor']);
+      await operator.apply(bind('b', ['bob']));
+      expect(operator.stored.rolesmapping.reader).to.deep.include({ users: ['theirs', 'bob'], hosts: ['gate'] });
+    });
+
+    it('hand a member over in one batch, and leave no mapping behind', async () => {
+      await operator.apply(bind('a', ['ann']));
+      operator.drop(bind('a'));
+      await operator.apply(bind('b', ['ann']));
+      await operator.observe().then(operator.settle);
+      expect(members()).to.eql(['ann']);
+      await operator.remove(bind('b'));
+      expect(operator.stored.rolesmapping).to.eql({});
+    });
+
+    it('wait for their role, and follow it at once', async () => {
+      const early = bind('a', ['ann'], { roles: ['late'] });
+      await operator.apply(early);
+      expect(operator.ready(early).message).to.include('no role late');
+      await operator.apply(declare('Role', 'late'));
+      expect(operator.stored.rolesmapping.late.users).to.eql(['ann']);
+    });
+
+    it('keep what another writer added while theirs was refused with 409', async () => {
+      operator.fake.intercept = (call) => {
+        if (call.method !== 'PATCH' || members()) return operator.answer(call);
+        operator.stored.rolesmapping.reader = { users: ['quick'] };
+        return [409, { status: 'CONFLICT' }];
+      };
+      await operator.apply(bind('a', ['ann']));
+      expect(members()).to.eql(['quick', 'ann']);
+    });
+  });
+
+  describe('batches', () => {
+    it('are left alone while in flight', async () => {
+      operator.put(tenant('first'));
+      const errand = await nextErrand();
+      operator.status.record.jobs.push({ lane: 'errand/objects', key: errand.key });
+      operator.put(tenant('second'));
+      await operator.round();
+      expect(await operator.round()).to.eql(errand);
+      await operator.finish(operator.start(errand));
+      expect(operator.stored.tenants).to.have.keys('first');
+    });
+
+    it('wait for the end of a burst, and write few statuses in each round', async () => {
+      const many = range(200).map((n) => tenant(`t-${n}`));
+      for (const { metadata } of many) metadata.creationTimestamp = new Date().toISOString();
+      operator.put(...many);
+      expect(await operator.round()).to.equal(undefined);
+      expect(operator.world.writes).to.equal(32);
+      await eventually(() => operator.settle().then(() => operator.jobs.length > 0));
+      expect(operator.jobs).to.have.length(1);
+      expect(many.filter((one) => operator.ready(one).status === 'True')).to.have.length(200);
+    });
+
+    it('act once on one finding of drift', async () => {
+      await operator.apply(tenant('shop'));
+      operator.stored.tenants.shop.description = 'By hand';
+      await operator.observe().then(operator.settle);
+      expect(operator.stored.tenants.shop.description).to.equal('');
+      expect(operator.jobs).to.have.length(2);
+    });
+
+    it('take for no drift the empty fields that a write to another entry drops', async () => {
+      await operator.apply(tenant('shop'));
+      delete operator.stored.tenants.shop.description;
+      await operator.observe();
+      expect(await operator.round()).to.equal(undefined);
+    });
+
+    it('take no silence for drift', async () => {
+      await operator.apply(tenant('shop'));
+      operator.fake.intercept = () => [503, 'not initialized'];
+      await operator.observe();
+      expect(await operator.round()).to.equal(undefined);
+    });
+
+    it('refuse an object that is too large, and one too many', async () => {
+      const large = tenant('large', { description: 'x'.repeat(300_000) });
+      operator.put(large);
+      await operator.round();
+      expect(operator.ready(large).message).to.include('may have 256 KiB');
+      const many = range(2001).map((n) => tenant(`t-${n}`, { deletionPolicy: 'Retain' }));
+      operator.put(...many);
+      await operator.round();
+      expect(operator.ready(many.at(-1)).reason).to.equal('TooManyObjects');
+    });
+  });
+
+  it('keeps passwords out of everything but its Secret, and that only while a Job needs it', async () => {
+    const secret = (data) => operator.put({ kind: 'Secret', metadata: { name: 'logins' }, data });
+    const ann = declare('User', 'ann', { passwordFrom: { name: 'logins', key: 'ann' } });
+    secret({ ann: btoa('hunter2') });
+    await operator.apply(ann);
+    secret({ ann: btoa('hunter2'), bob: btoa('other') });
+    await operator.settle();
+    expect(operator.jobs).to.have.length(1);
+
+    const quote = ({ body }) => [400, { reason: JSON.stringify(body) }];
+    operator.fake.intercept = (call) => (call.method === 'PATCH' ? quote(call) : operator.answer(call));
+    secret({ ann: btoa('hunter3') });
+    await operator.settle();
+    expect(operator.ready(ann).message).to.include('(hidden)');
+    expect(JSON.stringify([operator.resource(ann), operator.jobs])).not.to.match(/hunter|\$2[aby]\$/);
+    expect(operator.world.held.get('Secret/demo-objects-order').data).to.eql({ stamp: '' });
+  });
+
+  describe('deletion', () => {
+    const unattended = (why) => objectsAttachment.unattended(operator.world.context, operator.cluster, why);
+    beforeEach(() => operator.apply(tenant('shop')));
+
+    const expectLetGo = () => {
+      expect(operator.resource(tenant('shop'))).to.equal(undefined);
+      expect(operator.stored.tenants).to.have.key('shop');
+    };
+
+    it('keeps the object if the resource says so', async () => {
+      await operator.apply(tenant('shop', { deletionPolicy: 'Retain' }));
+      await operator.remove(tenant('shop'));
+      expectLetGo();
+      expect(operator.jobs).to.have.length(1);
+    });
+
+    it('is called off, with its Job, if the resource comes to say so', async () => {
+      operator.drop(tenant('shop'));
+      const errand = await operator.round();
+      operator.status.record.jobs.push({ lane: 'errand/objects', key: errand.key });
+      expect(await operator.round()).to.eql(errand);
+      operator.put(tenant('shop', { deletionPolicy: 'Retain' }));
+      expect(await operator.round()).to.equal(undefined);
+      expectLetGo();
+    });
+
+    it('keeps the object if the cluster says so', async () => {
+      operator.cluster.spec.objectDeletionPolicy = 'Retain';
+      await operator.remove(tenant('shop'));
+      expectLetGo();
+    });
+
+    it('waits for a cluster that is stalled, but not for one that is gone', async () => {
+      operator.drop(tenant('shop'));
+      await unattended({ reason: 'ClusterStalled', message: '' });
+      expect(operator.ready(tenant('shop')).reason).to.equal('ClusterStalled');
+      await unattended({ reason: 'ClusterNotFound', message: '', gone: true });
+      expectLetGo();
+    });
+  });
+});

@@ -1,0 +1,67 @@
+import { maxBy } from 'es-toolkit';
+import { z } from 'zod';
+import { acknowledged, anything, unlessMissing } from './stored.ts';
+import type { Call, Gateway } from './transport.ts';
+
+const index = z.object({
+  settings: anything,
+  mappings: anything,
+  aliases: anything,
+  data_stream: z.string().optional(),
+});
+
+const change = (gateway: Gateway, call: Omit<Call<unknown>, 'reply'>) => gateway.call({ ...call, reply: acknowledged });
+
+const pathOf = (name: string, dataStream = false) => `${dataStream ? '/_data_stream' : ''}/${encodeURIComponent(name)}`;
+
+/** An index, or the index that a data stream writes to. */
+export async function readIndex(gateway: Gateway, name: string) {
+  const reply = z.record(z.string(), index);
+  const query = { flat_settings: true };
+  const found = await gateway.call({ method: 'GET', path: pathOf(name), query, reply }).catch(unlessMissing);
+  const newest = maxBy(Object.entries(found ?? {}), ([key]) => Number(/\d*$/.exec(key)?.[0]));
+  if (!newest) return undefined;
+  const [key, { data_stream, ...contents }] = newest;
+  const dataStream = data_stream === name;
+  return { ...contents, dataStream, isAlias: key !== name && !dataStream };
+}
+
+export const createIndex = (gateway: Gateway, name: string, body: object) =>
+  change(gateway, { method: 'PUT', path: pathOf(name), query: { wait_for_active_shards: 0 }, body });
+
+export const createDataStream = (gateway: Gateway, name: string) =>
+  change(gateway, { method: 'PUT', path: pathOf(name, true) });
+
+export const deleteIndex = (gateway: Gateway, name: string, dataStream: boolean) =>
+  change(gateway, { method: 'DELETE', path: pathOf(name, dataStream) });
+
+export const updateIndex = (gateway: Gateway, name: string, part: '_settings' | '_mapping', body: object) =>
+  change(gateway, { method: 'PUT', path: `${pathOf(name)}/${part}`, body });
+
+export const changeAliases = (gateway: Gateway, actions: object[]) =>
+  change(gateway, { method: 'POST', path: '/_aliases', body: { actions } });
+
+const rollovers = z.object({
+  metadata: z.object({ indices: z.record(z.string(), z.object({ rollover_info: anything })) }),
+});
+
+/** The aliases that have rolled over from this index to a later one. */
+export async function readRolledOver(gateway: Gateway, name: string) {
+  const path = `/_cluster/state/metadata${pathOf(name)}`;
+  const { metadata } = await gateway.call({ method: 'GET', path, reply: rollovers });
+  return Object.values(metadata.indices).flatMap(({ rollover_info }) => Object.keys(rollover_info));
+}
+
+const resolved = z.object({
+  indices: z.array(z.object({ name: z.string() })),
+  data_streams: z.array(z.object({ name: z.string(), backing_indices: z.array(z.string()) })),
+});
+
+/** The open indices and the data streams that are not hidden, each with the indices that it stands for. */
+export async function readVisible(gateway: Gateway) {
+  const { indices, data_streams } = await gateway.call({ method: 'GET', path: '/_resolve/index/*', reply: resolved });
+  return [
+    ...indices.map(({ name }) => ({ name, indices: [name] })),
+    ...data_streams.map(({ name, backing_indices }) => ({ name, indices: backing_indices })),
+  ];
+}

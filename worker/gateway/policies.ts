@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { anything, unlessMissing } from './stored.ts';
+import type { Gateway } from './transport.ts';
+
+export type Family = 'ism' | 'sm';
+
+const pathOf = (family: Family, name: string) => `/_plugins/_${family}/policies/${encodeURIComponent(name)}`;
+
+const stored = z
+  .object({ _seq_no: z.int(), _primary_term: z.int(), policy: anything.optional(), sm_policy: anything.optional() })
+  .transform(({ _seq_no, _primary_term, policy, sm_policy }) => ({
+    policy: policy ?? sm_policy,
+    version: { if_seq_no: _seq_no, if_primary_term: _primary_term },
+  }));
+
+/** By name, because a list is cut short, and one unreadable policy fails it whole. */
+export const readPolicy = (gateway: Gateway, family: Family, name: string) =>
+  gateway.call({ method: 'GET', path: pathOf(family, name), reply: stored }).catch(unlessMissing);
+
+/** Without a `version` it only creates. Either way, a write that races with another gets 409. */
+export const writePolicy = (
+  gateway: Gateway,
+  family: Family,
+  name: string,
+  body: object,
+  version?: z.output<typeof stored>['version'],
+) =>
+  gateway.call({
+    method: family === 'sm' && !version ? 'POST' : 'PUT',
+    path: pathOf(family, name),
+    query: version,
+    body,
+    reply: anything,
+  });
+
+export const deletePolicy = (gateway: Gateway, family: Family, name: string) =>
+  gateway.call({ method: 'DELETE', path: pathOf(family, name), reply: anything }).catch(unlessMissing);
+
+const forIndices = (verb: string, indices: string[]) =>
+  `/_plugins/_ism/${verb}/${indices.map(encodeURIComponent).join(',')}`;
+
+const managed = z.object({ policy_id: z.string() });
+
+/** For each index, the policy that manages it, if any. */
+export async function readManagers(gateway: Gateway, indices: string[]) {
+  const reply = await gateway.call({ method: 'GET', path: forIndices('explain', indices), reply: anything });
+  return new Map(indices.map((name) => [name, managed.safeParse(reply[name]).data?.policy_id]));
+}
+
+const assigned = z.object({ failed_indices: z.array(z.object({ index_name: z.string(), reason: z.string() })) });
+
+/** Gives the indices that failed: the status is 200 even then. */
+export async function assignPolicy(gateway: Gateway, verb: 'add' | 'change_policy', id: string, indices: string[]) {
+  if (indices.length === 0) return [];
+  const path = forIndices(verb, indices);
+  return (await gateway.call({ method: 'POST', path, body: { policy_id: id }, reply: assigned })).failed_indices;
+}

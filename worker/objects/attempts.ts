@@ -1,0 +1,68 @@
+import { messageOf } from '../../shared/logging.ts';
+import { type Reason, stalled, waiting } from '../../shared/reason.ts';
+import { OpenSearchError, refusedWith } from '../gateway/errors.ts';
+import { Blocked, type Context } from '../implementation.ts';
+import { untilInCluster } from '../until.ts';
+import type { Adapter, Change } from './adapter.ts';
+
+/** For as long as this, a conflict with another writer or a busy node is waited out. */
+const PATIENCE_MS = 20_000;
+
+/** A result must fit its ConfigMap even if every object fails. */
+const short = (message: string) => message.slice(0, 600);
+
+/** Nothing is known: the change may have been made. */
+export const UNAVAILABLE = 'Unavailable';
+
+/** Whether OpenSearch has judged the request. Its plugins answer 500 to much that they cannot parse. */
+export const isRefusal = (error: unknown): error is OpenSearchError =>
+  error instanceof OpenSearchError && !refusedWith(error, 401, 408, 409, 429, 502, 503, 504);
+
+function refusalOf({ plugin }: Adapter, error: unknown) {
+  if (error instanceof Blocked) return stalled(error.reason, short(error.message));
+  if (!isRefusal(error)) return undefined;
+  return plugin && error.reason.includes('no handler found')
+    ? stalled(
+        'PluginMissing',
+        `The cluster lacks the ${plugin} plugin. Use an image that has it, or general.pluginsList.`,
+      )
+    : stalled('Refused', `OpenSearch refuses: ${short(error.reason)}`);
+}
+
+export function refusalOrThrow(adapter: Adapter, error: unknown) {
+  const refusal = refusalOf(adapter, error);
+  if (!refusal) throw error;
+  return refusal;
+}
+
+/** Waits for the cluster as long as it takes, but not for one object: that would hold up the others. */
+export function failureOf(context: Context, adapter: Adapter, work: () => Promise<void>) {
+  let firstAt: number | undefined;
+  return untilInCluster<Reason | undefined>(context, async () => {
+    firstAt ??= Date.now();
+    try {
+      await work();
+      return { done: undefined };
+    } catch (error) {
+      const failure = refusalOf(adapter, error);
+      if (failure) return { done: failure };
+      if (Date.now() - firstAt < PATIENCE_MS) throw error;
+      return { done: waiting(UNAVAILABLE, short(messageOf(error))) };
+    }
+  });
+}
+
+/** Gives the failure of each change. One bad change fails a request whole, so halves are tried until it stands alone. */
+export async function applyAll(context: Context, adapter: Adapter, changes: Change[]): Promise<(Reason | undefined)[]> {
+  if (changes.length === 0) return [];
+  if (adapter.batched ?? changes.length === 1) {
+    const failure = await failureOf(context, adapter, async () => {
+      await context.confirmWanted();
+      await adapter.apply(context.gateway, changes);
+    });
+    if (!failure?.stalled || changes.length === 1) return changes.map(() => failure);
+  }
+  const half = Math.ceil(changes.length / 2);
+  const first = await applyAll(context, adapter, changes.slice(0, half));
+  return [...first, ...(await applyAll(context, adapter, changes.slice(half)))];
+}

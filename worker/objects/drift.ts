@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { attemptAsync, isEqual, lowerCase } from 'es-toolkit';
+import { type Probe, probes } from '../../shared/jobs/objects.ts';
+import { listed } from '../../shared/reason.ts';
+import { readUuid } from '../gateway/cluster.ts';
+import type { Gateway } from '../gateway/transport.ts';
+import type { Context } from '../implementation.ts';
+import { otherCluster } from '../until.ts';
+import { markOf } from './adapter.ts';
+import { adapters } from './adapters.ts';
+import { isRefusal } from './attempts.ts';
+
+const SAMPLE_MS = 10_000;
+
+/** An object that OpenSearch refuses to show has drifted. Silence says nothing, and ends the look at that type. */
+export async function findDrift(gateway: Gateway, all: Probe[]) {
+  const drifted: Probe[] = [];
+  for (const [type, ofType] of Map.groupBy(all, (probe) => probe.type)) {
+    const look = adapters[type].look(gateway);
+    for (const probe of ofType) {
+      const [error, live] = await attemptAsync(() => look(probe.name));
+      if (error && !isRefusal(error)) break;
+      if (error ?? markOf(probe, live ?? undefined) !== probe.mark) drifted.push(probe);
+    }
+  }
+  return drifted;
+}
+
+/** Runs beside the sampling of health until the Job ends, and writes only when its findings change. */
+export async function watchDrift(context: Context): Promise<never> {
+  const { gateway, log, signal } = context;
+  let published: string[] = [];
+  for (;;) {
+    await sleep(SAMPLE_MS, undefined, { signal });
+    const [, drifted] = await attemptAsync(async () => {
+      const all = probes.parse(JSON.parse(context.watched() ?? '[]'));
+      return all.length === 0 || otherCluster(context, await readUuid(gateway)) ? [] : findDrift(gateway, all);
+    });
+    const tickets = drifted?.map(({ ticket }) => ticket) ?? published;
+    if (isEqual(tickets, published)) continue;
+    await context.publishDrift(tickets);
+    published = tickets;
+    if (drifted?.length) log.info(`Changed: ${listed(drifted.map(({ type, name }) => `${lowerCase(type)} ${name}`))}.`);
+  }
+}

@@ -1,0 +1,80 @@
+import { isEqual, pickBy } from 'es-toolkit';
+import { z } from 'zod';
+import { refusedWith } from '../gateway/errors.ts';
+import * as api from '../gateway/index-contents.ts';
+import { anything } from '../gateway/stored.ts';
+import type { Gateway } from '../gateway/transport.ts';
+import { Blocked } from '../implementation.ts';
+import { type Adapter, type Change, inTurn } from './adapter.ts';
+
+const declared = z.object({
+  dataStream: z.boolean(),
+  settings: anything,
+  mappings: anything,
+  aliases: z.record(z.string(), anything),
+});
+type Declared = z.infer<typeof declared>;
+type Index = NonNullable<Awaited<ReturnType<typeof api.readIndex>>>;
+
+const droppedFrom = (live: Index, key: 'settings' | 'aliases', { dropped }: Change) =>
+  dropped.flatMap(([group, name = '']) => (group === key && Object.hasOwn(live[key], name) ? name : []));
+
+const inPlace = (what: string) => (error: unknown) => {
+  if (!refusedWith(error, 400)) throw error;
+  throw new Blocked(
+    'CannotChangeInPlace',
+    `OpenSearch refuses to change the ${what}: ${error.reason}. Take the edit back, or reindex into a new index.`,
+  );
+};
+
+async function updateSettings(gateway: Gateway, change: Change, { settings }: Declared, live: Index) {
+  const update = (body: object) => api.updateIndex(gateway, change.name, '_settings', body);
+  for (const key of droppedFrom(live, 'settings', change)) {
+    await update({ [key]: null }).catch((error: unknown) => {
+      // A static setting keeps its value, which is all that a spec without it can ask.
+      if (!refusedWith(error, 400)) throw error;
+    });
+  }
+  const differing = pickBy(settings, (value, key) => !isEqual(value, live.settings[key]));
+  if (Object.keys(differing).length > 0) await update(differing).catch(inPlace('settings'));
+}
+
+async function updateAliases(gateway: Gateway, change: Change, { aliases }: Declared, live: Index) {
+  const index = change.name;
+  const dropped = droppedFrom(live, 'aliases', change);
+  if (dropped.length + Object.keys(aliases).length === 0) return;
+  // Putting back an alias that has rolled over would take the writes from the newer index, or stop them.
+  const rolledOver = await api.readRolledOver(gateway, index);
+  const wanted = Object.entries(aliases).filter(([alias]) => !rolledOver.includes(alias));
+  const actions = [
+    ...dropped.map((alias) => ({ remove: { index, alias } })),
+    ...wanted.map(([alias, fields]) => ({ add: { ...fields, index, alias } })),
+  ];
+  if (actions.length > 0) await api.changeAliases(gateway, actions);
+}
+
+async function apply(gateway: Gateway, change: Change) {
+  const { name, body } = change;
+  let live = await api.readIndex(gateway, name);
+  if (!body) return live && api.deleteIndex(gateway, name, live.dataStream);
+  const wanted = declared.parse(body);
+  const { dataStream, ...contents } = wanted;
+  if (!live && !dataStream) return api.createIndex(gateway, name, contents);
+  if (!live) live = await api.createDataStream(gateway, name).then(() => api.readIndex(gateway, name));
+  if (live?.dataStream !== dataStream) {
+    throw new Blocked('CannotChangeInPlace', `"${name}" is ${dataStream ? 'not ' : ''}a data stream.`);
+  }
+  await updateSettings(gateway, change, wanted, live);
+  await updateAliases(gateway, change, wanted, live);
+  if (Object.keys(wanted.mappings).length === 0) return undefined;
+  return api.updateIndex(gateway, name, '_mapping', wanted.mappings).catch(inPlace('mappings'));
+}
+
+export const indices: Adapter = {
+  look: (gateway) => async (name) => {
+    if (name.startsWith('.')) return { content: null, reserved: 'begins with a dot, as system indices do' };
+    const content = await api.readIndex(gateway, name);
+    return content && { content, reserved: content.isAlias ? 'is the name of an alias' : undefined };
+  },
+  apply: inTurn(apply),
+};

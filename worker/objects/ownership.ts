@@ -1,0 +1,50 @@
+import { differenceBy, intersectionBy, unionBy } from 'es-toolkit';
+import type { Item, Path, Verdict } from '../../shared/jobs/objects.ts';
+import { stalled } from '../../shared/reason.ts';
+import { type Adapter, type Live, markOf, valueAt } from './adapter.ts';
+import type { Claim } from './register.ts';
+
+const idOf = (path: Path) => JSON.stringify(path);
+
+/** The status vouches for an object too, because the register can be deleted or restored from a snapshot. */
+export const isOurs = (item: Item, claim: Claim | undefined) => item.owned || claim?.owner === item.owner;
+
+/** The verdict on an object that must be left alone, or none if it may be changed. */
+export function leaveAlone(adapter: Adapter, item: Item, live: Live | undefined, claim?: Claim): Verdict | undefined {
+  const ours = isOurs(item, claim);
+  if (!item.body) return ours && live && !live.reserved ? undefined : { owned: false };
+  if (!live || (!live.reserved && (ours || item.adopt || adapter.shared))) return undefined;
+  const failure = live.reserved
+    ? stalled('Reserved', `"${item.name}" ${live.reserved}. Choose another name.`)
+    : stalled(
+        'AlreadyExists',
+        `"${item.name}" exists in OpenSearch, and this resource did not make it. Set spec.adoptExisting to take it over.`,
+      );
+  return { owned: false, failure, mark: markOf(item, live) };
+}
+
+export interface Holding {
+  /** While the change is being made. */
+  during: Path[];
+  after: Path[];
+  dropped: Path[];
+}
+
+/** The parts that each item holds. Of a shared object, none holds what somebody else put there. */
+export function holdings(adapter: Adapter, found: Map<Item, Live | undefined>, claims: Claim[]) {
+  const wantedBy = (item: Item) => (item.body ? item.parts : []);
+  const items = [...found.keys()];
+  const heldByAny = new Set(claims.flatMap(({ parts }) => parts.map(idOf)));
+  const others = claims.filter((claim) => !items.some(({ name }) => name === claim.name));
+  const stillWanted = adapter.shared ? [...others.flatMap(({ parts }) => parts), ...items.flatMap(wantedBy)] : [];
+  const kept = new Set(stillWanted.map(idOf));
+
+  return [...found].map(([item, live]): Holding & { item: Item } => {
+    const before = claims.find(({ name }) => name === item.name)?.parts ?? (item.owned ? item.parts : []);
+    const isFree = (part: Path) =>
+      !adapter.shared || item.adopt || heldByAny.has(idOf(part)) || valueAt(live?.content, part) === undefined;
+    const after = unionBy(intersectionBy(wantedBy(item), before, idOf), wantedBy(item).filter(isFree), idOf);
+    const dropped = differenceBy(before, after, idOf).filter((part) => !kept.has(idOf(part)));
+    return { item, during: unionBy(before, after, idOf), after, dropped };
+  });
+}

@@ -1,0 +1,20 @@
+import { once } from 'es-toolkit';
+import { type Collection, deleteStored, putStored, readStored } from '../gateway/stored.ts';
+import { type Adapter, inTurn } from './adapter.ts';
+import { REGISTER } from './register.ts';
+
+/** Templates and pipelines. */
+export const stored = (collection: Collection): Adapter => ({
+  look(gateway) {
+    const listing = once(() => readStored(gateway, collection));
+    return async (name) => {
+      const content = (await listing()).get(name);
+      if (collection === 'componentTemplate' && name === REGISTER)
+        return { content, reserved: "is the operator's own" };
+      return content === undefined ? undefined : { content };
+    };
+  },
+  apply: inTurn((gateway, { name, body }) =>
+    body ? putStored(gateway, collection, name, body) : deleteStored(gateway, collection, name),
+  ),
+});

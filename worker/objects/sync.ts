@@ -1,0 +1,73 @@
+import type { Item, ObjectType, Path, Verdict } from '../../shared/jobs/objects.ts';
+import { type Reason, waiting } from '../../shared/reason.ts';
+import type { Context } from '../implementation.ts';
+import { type Adapter, type Change, type Live, markOf, valueAt } from './adapter.ts';
+import { adapters } from './adapters.ts';
+import { applyAll, failureOf, refusalOrThrow, UNAVAILABLE } from './attempts.ts';
+import { holdings, isOurs, leaveAlone } from './ownership.ts';
+import type { Register } from './register.ts';
+
+const VANISHED = waiting('Vanished', 'The object was deleted as soon as it was written.');
+
+async function lookUp(context: Context, adapter: Adapter, items: Item[]) {
+  const found = new Map<Item, Live | undefined>();
+  const unread = new Map<Item, Reason>();
+  const failure = await failureOf(context, adapter, async () => {
+    const look = adapter.look(context.gateway);
+    for (const item of items.filter((one) => !found.has(one) && !unread.has(one))) {
+      await look(item.name).then(
+        (live) => found.set(item, live),
+        (error: unknown) => unread.set(item, refusalOrThrow(adapter, error)),
+      );
+    }
+  });
+  for (const item of items) if (failure && !found.has(item) && !unread.has(item)) unread.set(item, failure);
+  return { found, unread };
+}
+
+/** Brings objects of one type in line: look, claim, change, and look again. */
+export async function syncType(context: Context, register: Register, type: ObjectType, items: Item[]) {
+  const adapter = adapters[type];
+  const verdicts = new Map<Item, Verdict>();
+  const claim = ({ name, owner }: Item, parts: Path[]) => register.set({ type, name, owner, parts });
+
+  const { found, unread } = await lookUp(context, adapter, items);
+  for (const [item, failure] of unread) {
+    const owned = isOurs(item, register.get(item));
+    verdicts.set(item, (item.body ?? owned) ? { owned, failure } : { owned });
+  }
+  for (const [item, live] of found) {
+    const verdict = leaveAlone(adapter, item, live, register.get(item));
+    if (!verdict) continue;
+    if (register.get(item)?.owner === item.owner) register.delete(item);
+    verdicts.set(item, verdict);
+    found.delete(item);
+  }
+
+  const held = holdings(adapter, found, register.all(type));
+  const changes: Change[] = [];
+  for (const { item, during, dropped } of held) {
+    claim(item, during);
+    changes.push({ ...item, dropped, body: item.body && ((await adapter.prepare?.(item.body)) ?? item.body) });
+  }
+  await register.save();
+  const failures = await applyAll(context, adapter, changes);
+
+  const outcome = await lookUp(context, adapter, [...found.keys()]);
+  for (const [position, { item, during, after }] of held.entries()) {
+    const failure = failures[position] ?? outcome.unread.get(item);
+    const live = outcome.found.get(item);
+    if (failure?.reason === UNAVAILABLE || outcome.unread.has(item)) {
+      verdicts.set(item, { owned: true, failure });
+      continue;
+    }
+    // A claim on what was never made would take it from whoever makes it later.
+    const owned = failure ? live !== undefined : item.body !== undefined;
+    if (!owned) register.delete(item);
+    else claim(item, failure ? during.filter((part) => valueAt(live?.content, part) !== undefined) : after);
+    const vanished = item.body && !live && !failure ? VANISHED : undefined;
+    verdicts.set(item, { owned, failure: failure ?? vanished, mark: item.body && markOf(item, live) });
+  }
+  await register.save();
+  return verdicts;
+}

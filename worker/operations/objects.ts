@@ -1,0 +1,40 @@
+import { lowerCase, partition } from 'es-toolkit';
+import { type Item, OBJECT_TYPES, objectsOrder, type ObjectType, type Verdict } from '../../shared/jobs/objects.ts';
+import { listed } from '../../shared/reason.ts';
+import type { Implementation } from '../implementation.ts';
+import { openRegister } from '../objects/register.ts';
+import { syncType } from '../objects/sync.ts';
+import { readOrder } from '../order.ts';
+
+export const objects: Implementation<'objects'> = async (input, context) => {
+  const { log } = context;
+  const { items } = await readOrder(context, input, objectsOrder);
+  log.info(`Bringing ${items.length} declared objects in line.`);
+  const register = await openRegister(context);
+  const verdicts = new Map<Item, Verdict>();
+
+  async function pass(some: Item[], types: readonly ObjectType[], done: string) {
+    for (const type of types) {
+      const ofType = some.filter((item) => item.type === type);
+      if (ofType.length === 0) continue;
+      const names = [];
+      for (const [item, verdict] of await syncType(context, register, type, ofType)) {
+        verdicts.set(item, verdict);
+        if (verdict.failure) log.warn(`The ${lowerCase(type)} "${item.name}" fails. ${verdict.failure.message}`);
+        else names.push(item.name);
+      }
+      if (names.length > 0) log.info(`${done} ${lowerCase(type)} ${listed(names, 20)}.`);
+    }
+  }
+
+  // Writes come first: a template lets go of a component, and a member moves between bindings without a gap.
+  const [writes, removals] = partition(items, ({ body }) => body !== undefined);
+  await pass(writes, OBJECT_TYPES, 'Wrote');
+  await pass(removals, OBJECT_TYPES.toReversed(), 'Let go of');
+  // What has gone may have been in the way, as a template with the same patterns and priority is.
+  const refused = writes.filter((item) => verdicts.get(item)?.failure?.reason === 'Refused');
+  if (removals.length > 0) await pass(refused, OBJECT_TYPES, 'Wrote');
+
+  const outcomes = [...verdicts].map(([{ ticket, revision }, verdict]) => ({ ticket, revision, ...verdict }));
+  return { at: new Date().toISOString(), outcomes };
+};
