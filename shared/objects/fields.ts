@@ -1,11 +1,10 @@
 import { isPlainObject, mapValues, omitBy, snakeCase } from 'es-toolkit';
 import { z } from 'zod';
-import { scalar } from '../cluster/fields.ts';
+import { text } from '../cluster/fields.ts';
 
 export type Body = Record<string, unknown>;
 
-/** YAML makes a number or a boolean of an unquoted `1234` or `true`. */
-export const text = scalar.transform(String);
+export { text };
 export const texts = z.array(text);
 export const textMap = z.record(z.string(), text);
 

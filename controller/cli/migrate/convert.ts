@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { clusterDefinition } from '../../../shared/cluster/definition.ts';
 import type { ClusterSpec } from '../../../shared/cluster/spec.ts';
 import type { Definition } from '../../../shared/crd/definition.ts';
+import { objectKinds } from '../../../shared/objects/kinds.ts';
 import type { Manifest } from '../manifest-file.ts';
 import { clusterDefaults } from './cluster-defaults.ts';
 import { clusterNotes, clusterRefusals } from './cluster-notes.ts';
@@ -30,6 +31,11 @@ const adoption = ({ value }: Manifest) =>
     ? [set(['spec', 'adoptExisting'], true, 'its status shows that the other operator made this object in OpenSearch')]
     : [];
 
+function ignoredIn(definition: Definition, spec: unknown) {
+  const ignored = objectKinds.find((kind) => kind === definition)?.render(spec).data?.ignored ?? [];
+  return ignored.map((path) => note(path.split('.'), 'has no effect'));
+}
+
 /** Edits one of the other operator's manifests into ours. After a refusal, what is left of it is of no use. */
 export function convert(manifest: Manifest, definition: Definition, input: string): Finding[] {
   const { value } = manifest;
@@ -46,7 +52,8 @@ export function convert(manifest: Manifest, definition: Definition, input: strin
   const spec = withoutEmptyKeys(schemaOf(definition), valueOf(manifest).spec);
   const { data, error } = definition.spec.safeParse(spec);
   take(error?.issues.map((issue) => refusalOf(issue, spec)) ?? []);
-  if (refused() || definition !== clusterDefinition) return findings;
+  if (refused()) return findings;
+  if (definition !== clusterDefinition) return [...findings, ...ignoredIn(definition, spec)];
 
   const name = String(get(value, 'metadata.name'));
   const source = { name, spec: data as ClusterSpec, older: value.apiVersion === OLDER_API, input };

@@ -136,6 +136,17 @@ describe('migrate', () => {
       expect(spec.nodePools[0].labels).to.eql({ 'opster.io/opensearch-nodepool': 'no' });
     });
 
+    it('an object is taken over only where an export shows that the other operator made it', () => {
+      const tenant =
+        'apiVersion: opensearch.org/v1\nkind: OpensearchTenant\nmetadata: {name: a}\nspec:\n  description:\n  opensearchCluster: {name: logs}\n';
+      const adopts = (status) => migrated(tenant + status).spec.adoptExisting;
+      expect(['status: {state: CREATED}', 'status: {state: IGNORED}', ''].map(adopts)).to.eql([
+        true,
+        undefined,
+        undefined,
+      ]);
+    });
+
     it('an empty storage class is the default one, in the older group', () => {
       const pool = { persistence: { pvc: { storageClass: '' } } };
       expect(migrated(theirs({ apiVersion: older, pool })).spec.nodePools[0].persistence).to.eql({ pvc: {} });

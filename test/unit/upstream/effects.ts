@@ -1,0 +1,95 @@
+/** All that the operator makes of a spec, from its real code over objects in memory. */
+import { once } from 'es-toolkit';
+import { keepBudgets, keepServices } from '../../../controller/cluster/act/surroundings.ts';
+import { keepCompanions } from '../../../controller/cluster/companions.ts';
+import { intend } from '../../../controller/cluster/desired.ts';
+import { claimTemplate } from '../../../controller/cluster/render/stateful-set.ts';
+import { renderJob } from '../../../controller/jobs/template.ts';
+import { loadConfig } from '../../../controller/manager/config.ts';
+import { ignoredFields } from '../../../shared/cluster/ignored.ts';
+import { clusterSpec } from '../../../shared/cluster/spec.ts';
+import { EMPTY_RECORD } from '../../../shared/planning/record.ts';
+import { isCluster, kindOf } from './fields.ts';
+import { specWith, valuesOf } from './samples.ts';
+
+const config = loadConfig({ workerImage: 'worker' });
+const usersOwn = (name) => ['one', 'two'].includes(name);
+
+function contextOver(objects: Map<string, object>) {
+  const get = ({ kind }, { name }) => objects.get(`${kind}/${name}`);
+  const put = async ({ kind }, object) => objects.set(`${kind}/${object.metadata.name}`, object) && object;
+  return {
+    config,
+    ensure: put,
+    cache: { get, ofCluster: () => [] },
+    follow: async (kind, ref) =>
+      usersOwn(ref.name) ? { metadata: ref, data: { key: btoa(ref.name) } } : get(kind, ref),
+    kubernetes: { get: async (kind, ref) => get(kind, ref), list: async () => [], create: put, replace: put },
+  };
+}
+
+async function clusterEffect(spec, objects: Map<string, object>, { withIds = false } = {}) {
+  const cluster = { name: 'logs', namespace: 'search', uid: 'uid', generation: 1, spec: clusterSpec.parse(spec) };
+  const context = contextOver(objects);
+  const intent = await intend(context, cluster, EMPTY_RECORD);
+  if ('problem' in intent) return JSON.stringify(intent);
+  await keepServices(context, cluster);
+  await keepBudgets(context, cluster, { open: true, disrupting: false });
+  const companions = await keepCompanions(context, cluster, intent, {}, {});
+  const refusal = companions.find(({ reason }) => reason === 'KubernetesRefused');
+  if (refusal) throw new Error(refusal.message);
+  const { desired, revisions, problems, worker } = intent;
+  const job = renderJob(cluster, { name: 'job', operation: 'security', lane: 'security' }, worker);
+  const claims = cluster.spec.nodePools.map(claimTemplate);
+  const made = [
+    { ...desired, worker: worker.connection },
+    revisions,
+    problems,
+    job,
+    claims,
+    companions,
+    [...objects].sort(([a], [b]) => a.localeCompare(b)),
+  ];
+  if (withIds) return JSON.stringify(made);
+  // An id is a digest of the spec, so it changes even for a field that nothing reads.
+  return revisions.reduce((text, { id }) => text.replaceAll(id, 'id'), JSON.stringify(made));
+}
+
+/** Hashing passwords is slow, so all cases begin from the Secrets of one cluster. */
+const firstObjects = once(async () => {
+  const objects = new Map();
+  const general = { version: '3.5.0', serviceName: 'one', monitoring: { enable: true } };
+  const nodePools = [{ component: 'one', replicas: 2, roles: ['cluster_manager'] }];
+  await clusterEffect({ general, nodePools, dashboards: { enable: true } }, objects);
+  return objects;
+});
+
+/** The effects of a field's first value, of the same once more, and of its second value. Keys are made only once. */
+export async function effectsOf(field) {
+  const [first, second] = valuesOf(field).map((value) => specWith(field, value));
+  const { definition } = kindOf(field);
+  if (!isCluster(field)) {
+    return [first, first, second].map((spec) => {
+      const { ignored: _ignored, ...rendering } = definition.render(definition.spec.parse(spec) && spec).data;
+      return JSON.stringify([
+        rendering,
+        spec.opensearchCluster,
+        definition.nameOf({ metadata: { name: 'name' }, spec }),
+      ]);
+    });
+  }
+  const objects = structuredClone(await firstObjects());
+  // A new id is what restarts the nodes.
+  const withIds = field.path.endsWith('restartPods');
+  await clusterEffect(first, objects);
+  return Promise.all([first, first, second].map((spec) => clusterEffect(spec, structuredClone(objects), { withIds })));
+}
+
+/** Whether the operator warns of the field, or of one that holds it. */
+export function isReported(field) {
+  const spec = specWith(field, valuesOf(field)[0]);
+  const reported = isCluster(field)
+    ? ignoredFields(clusterSpec.parse(spec))
+    : kindOf(field).definition.render(spec).data.ignored;
+  return (reported ?? []).some((path) => `${field.path.replace('*', 'key')}.`.startsWith(`${path}.`));
+}
