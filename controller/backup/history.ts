@@ -33,9 +33,15 @@ export const requestSnapshot = (
     spec: { opensearchCluster: { name: cluster.name }, requester: OPERATOR, ...spec },
   });
 
-/** A snapshot of other indices than the schedule's must neither displace a backup nor hide that the backups fail. */
-export const isBackupRun = ({ spec: { backup } }: Cluster, { scheduled, indices }: SnapshotSpec) =>
-  scheduled && isEqual(indices, backup?.indices);
+/** A snapshot of other indices than the schedule's, or without its verification, must neither displace a backup nor hide that the backups fail. */
+export const isBackupRun = ({ spec: { backup } }: Cluster, { scheduled, indices, verification }: SnapshotSpec) =>
+  scheduled && isEqual(indices, backup?.indices) && (!backup?.verification || verification !== undefined);
+
+/** Whole in the repository's eyes, but failed in verification. */
+export const unsoundOf = (history: SnapshotResource[]) =>
+  history.flatMap(({ spec, status }) =>
+    spec.verification && status?.phase === 'Failed' && !status.verified ? (status.snapshot ?? []) : [],
+  );
 
 const isAfter = (time: string, mark?: string) => !mark || Date.parse(time) > Date.parse(mark);
 

@@ -1,14 +1,14 @@
 import { Cron } from 'croner';
 import { backupSpec, type BackupSpec } from '../../shared/backup/cluster-fields.ts';
 import { snapshots } from '../../shared/backup/snapshot.ts';
-import { clusters, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
+import { clusters, type Cluster, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
 import type { ClusterSpec } from '../../shared/cluster/spec.ts';
 import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import type { Stored } from '../../shared/kubernetes/api.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { isFinished } from '../../shared/one-off.ts';
 import type { Context, Service } from '../manager/context.ts';
-import { historyOf, requestSnapshot } from './history.ts';
+import { historyOf, requestSnapshot, type SnapshotResource } from './history.ts';
 
 /** Finished resources of the schedule that stay, for each cluster. Retention does not depend on them. */
 const HISTORY = 10;
@@ -21,6 +21,24 @@ export function owedRun({ schedule, timeZone }: Pick<BackupSpec, 'schedule' | 't
   if (!first || first > now) return undefined;
   const [latest = first] = cron.previousRuns(1, now);
   return latest > first && latest <= now ? latest : first;
+}
+
+const OVERDUE_MS = 5 * 60_000;
+
+/** The warning, if a run is long due and nothing has asked for it, as when a quota refuses the resource. */
+export function overdueOf(
+  { spec }: Cluster,
+  scheduledUntil: string | undefined,
+  history: SnapshotResource[],
+  now: Date,
+) {
+  const running = history.some((run) => run.spec.scheduled && !isFinished(run.status ?? {}));
+  if (!spec.backup || !scheduledUntil || running || spec.paused || spec.hibernate) return undefined;
+  const due = owedRun(spec.backup, new Date(scheduledUntil), new Date(now.getTime() - OVERDUE_MS));
+  return (
+    due &&
+    `The snapshot of ${due.toISOString()} has not been asked for. If the cluster is ready, the operator's log says why.`
+  );
 }
 
 async function follow(context: Context, { metadata, ...resource }: Stored<OpenSearchCluster>) {

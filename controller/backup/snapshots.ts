@@ -7,8 +7,9 @@ import type { Attachment } from '../cluster/attachment.ts';
 import type { Context } from '../manager/context.ts';
 import type { State } from '../one-off/report.ts';
 import { leaveRequests, openRequests } from '../one-off/requests.ts';
-import { failureOf, historyOf, marksOf } from './history.ts';
+import { failureOf, historyOf, marksOf, unsoundOf } from './history.ts';
 import { takeTurns } from './lane.ts';
+import { overdueOf } from './schedule.ts';
 import { advance, finish, stagesOf, taskOf, type Snapshot, type Stage } from './stages.ts';
 import { upgradeGate } from './upgrade.ts';
 
@@ -31,10 +32,10 @@ export const snapshotAttachment: Attachment = {
 
   async attend(context, cluster, status) {
     const before = status.backup ?? {};
-    const spare = inDemand(context, cluster);
+    const known = { spare: inDemand(context, cluster), unsound: unsoundOf(historyOf(context, cluster)) };
     const queue: (Snapshot & { stage: Stage; next?: Stage })[] = [];
     for (const request of await openRequests(context, snapshotDefinition, cluster)) {
-      const [stage, next] = stagesOf(cluster, request, spare);
+      const [stage, next] = stagesOf(cluster, request, known);
       // None is left if retention has been taken out of the spec.
       if (stage) queue.push(Object.assign(request, { stage, next }));
       else await request.report(finish(request));
@@ -66,7 +67,10 @@ export const snapshotAttachment: Attachment = {
         };
         return {
           status: { backup: Object.values(backup).some(Boolean) ? backup : undefined },
-          warnings: { BackupFailing: failureOf(cluster, history) },
+          warnings: {
+            BackupFailing:
+              failureOf(cluster, history) ?? overdueOf(cluster, backup.scheduledUntil, history, new Date()),
+          },
         };
       },
     };

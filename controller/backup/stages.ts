@@ -21,7 +21,7 @@ export interface Stage {
 const nameOf = ({ metadata }: Snapshot) => `${metadata.name}-${metadata.uid.slice(0, 8)}`;
 
 /** The Jobs that are still to run. Retention comes last, so that only a snapshot that has passed displaces another. */
-export function stagesOf(cluster: Cluster, request: Snapshot, spare: string[]): Stage[] {
+export function stagesOf(cluster: Cluster, request: Snapshot, known: { spare: string[]; unsound: string[] }): Stage[] {
   const { metadata, spec, status } = request;
   const { backup } = cluster.spec;
   const { indices, verification } = spec;
@@ -40,7 +40,7 @@ export function stagesOf(cluster: Cluster, request: Snapshot, spare: string[]): 
         record: (output) => ({ verified: operations.verify.result.parse(output) }),
       },
     retention && {
-      call: { operation: 'prune', input: { repository, retention, spare } },
+      call: { operation: 'prune', input: { repository, retention, ...known } },
       record: (output) => operations.prune.result.parse(output),
     },
   ];

@@ -46,7 +46,8 @@ export function redact(value: unknown, path: string[] = [], collect?: Collect): 
     return mapValues(kept, (field, name) => redact(field, [...path, String(name)], collect));
   }
   if (typeof value !== 'string' && typeof value !== 'number') return value;
-  const surely = SECRET_NAME.test(key) && !REFERENCE.test(key);
+  // A webhook's address has its secret in the path.
+  const surely = path.includes('destination') || (SECRET_NAME.test(key) && !REFERENCE.test(key));
   if (surely || (key === 'value' && NAMED_VALUES.includes(parent))) {
     collect?.(String(value), surely);
     return HIDDEN;

@@ -16,6 +16,10 @@ import { findCluster, ownedBy, sessionOf, type ClusterResource, type Session } f
 const WATCH_MS = 2000;
 const STANDARD = ['Ready', 'Reconciling', 'Stalled'];
 
+/** A companion's condition, such as `DashboardsReady`, is a warning while it does not hold. */
+const isWarning = ({ type, status }: { type: string; status: string }) =>
+  !STANDARD.includes(type) && (status === 'True') !== type.endsWith('Ready');
+
 function summaryOf(resource: ClusterResource) {
   const { name, namespace, generation } = resource.metadata;
   const status = statusOf(resource);
@@ -28,7 +32,7 @@ function summaryOf(resource: ClusterResource) {
     ...omit(status, ['record', 'conditions', 'observedGeneration']),
     stalled: holding.some(({ type }) => type === 'Stalled'),
     waitingFor: unseen ?? status.conditions?.find(({ type, status }) => type === 'Ready' && status !== 'True')?.message,
-    warnings: holding.filter(({ type }) => !STANDARD.includes(type)).map(({ message }) => message),
+    warnings: (status.conditions ?? []).filter(isWarning).map(({ message }) => message),
   };
 }
 

@@ -50,7 +50,7 @@ export const tidy = defineOperation({ name: 'tidy', request: z.object({}), resul
 
 export const prune = defineOperation({
   name: 'prune',
-  request: z.object({ repository, retention, spare: z.array(z.string()) }),
+  request: z.object({ repository, retention, spare: z.array(z.string()), unsound: z.array(z.string()) }),
   result: z.object({ pruned: z.int() }),
 });
 

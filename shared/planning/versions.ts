@@ -2,6 +2,7 @@ import { uniq } from 'es-toolkit';
 import compare from 'semver/functions/compare.js';
 import major from 'semver/functions/major.js';
 import { stalled, waiting } from '../reason.ts';
+import { awaitedSeed } from './backups.ts';
 import type { ObservedClaim, ObservedPod, Task } from './model.ts';
 import type { Round } from './round.ts';
 import { nodesOf, type Node, type Pool } from './survey.ts';
@@ -77,8 +78,10 @@ export function judgeVersion({ desired, observed, observation, record, reasons }
   const key = `${version}@${desired.generation}`;
   if (record.applied.preflight === key) {
     // The snapshot waits for the maintenance window, so that it is fresh when the first node goes.
-    if (desired.upgradeHold) reasons.push(outsideWindow(desired, observed.now) ?? desired.upgradeHold);
-    return { lowest, highest, cleared: !desired.upgradeHold, held: !!desired.upgradeHold };
+    // A cluster that is still to be restored has nothing to save, and the restore may need the new version.
+    const hold = awaitedSeed(desired, record) ? undefined : desired.upgradeHold;
+    if (hold) reasons.push(outsideWindow(desired, observed.now) ?? hold);
+    return { lowest, highest, cleared: !hold, held: !!hold };
   }
   const down = observation && observation.state !== 'formed' && nodesOf(pools).some(({ failing }) => failing);
   const advice = `The cluster must run before it can go to ${version}. Bring it back on ${highest}, then upgrade it.`;

@@ -182,15 +182,18 @@ describe('backups in fs repositories on a shared volume', () => {
 
     successor = structuredClone(cluster.manifest);
     delete successor.spec.general.additionalConfig['path.repo'];
-    successor.spec.general.snapshotRepositories = [fsRepository('backups', { max_restore_bytes_per_sec: '200kb' })];
+    successor.spec.general.snapshotRepositories = [fsRepository('backups', { max_restore_bytes_per_sec: '50kb' })];
     Object.assign(successor.spec, {
       security: { enabled: false },
       backup: { repository: 'backups' },
       restoreFrom: { repository: 'backups', snapshot: source.snapshot },
     });
     await cluster.apply(successor);
-    const restoring = await cluster.until('the restore', (resource) =>
-      isReady(resource) || /shards done/.test(JSON.stringify(resource.status?.conditions)) ? resource : undefined,
+    const restoring = await cluster.until(
+      'the restore',
+      (resource) =>
+        isReady(resource) || /shards done/.test(JSON.stringify(resource.status?.conditions)) ? resource : undefined,
+      { seconds: 360 },
     );
     expect(isReady(restoring)).to.equal(false);
     expect(await repository('backups')).to.include({ readonly: 'true' });

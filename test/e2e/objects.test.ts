@@ -149,6 +149,17 @@ describe('Objects declared inside a cluster', () => {
     await objects.reach('Synced', examples);
   });
 
+  it('makes a deleted index again without the alias that has rolled over from it', async () => {
+    const first = declare('Index', 'rolling-000001', { settings: { number_of_replicas: 0 }, aliases: { rolling: {} } });
+    await objects.apply(first);
+    await objects.reach('Synced', [first]);
+    await cluster.call('POST', '/rolling/_rollover', { settings: { number_of_replicas: 0 } });
+    await cluster.call('DELETE', '/rolling-000001');
+    await eventually('the index', async () => (await statusOf('/rolling-000001')) === 200);
+    expect(await read('/_alias/rolling')).to.have.all.keys('rolling-000002');
+    await objects.remove(first);
+  });
+
   it('F24: writes nothing at rest or after a restart, though documents add fields', async () => {
     await cluster.call('POST', '/orders/_doc', { total: 1, note: 'a new field' });
     const state = async () => [

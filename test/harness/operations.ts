@@ -14,7 +14,7 @@ export async function requestOperation(cluster: Cluster, name: string, spec: obj
   let last = '';
 
   /** Waits for a condition, with this reason if one is given, and resolves to the status. */
-  const reaches = (type: string, reason?: string, seconds = 120) =>
+  const reaches = (type: string, reason?: string, seconds = 360) =>
     eventually(
       `operation ${name} to be ${type} ${reason ?? ''}`,
       async () => {

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { BACKUPS, fsRepository, sharedClaim, sharedVolume, snapshotsIn } from '../harness/backups.ts';
 import { cleanUpClusters, givenCluster } from '../harness/given.ts';
+import { eventually } from '../harness/wait.ts';
 
 describe('the snapshot before an upgrade', () => {
   cleanUpClusters();
@@ -9,6 +10,7 @@ describe('the snapshot before an upgrade', () => {
     const general = { additionalVolumes: [sharedVolume], snapshotRepositories: [fsRepository('backups')] };
     const spec = { general, backup: { repository: 'backups' } };
     const cluster = await givenCluster({ secure: false, objects: [sharedClaim], spec });
+    await eventually('the client Service', () => cluster.call('GET', '/'));
     await cluster.createIndex('orders', { number_of_replicas: 0 });
     await cluster.addDocuments('orders', 100);
     const [pod] = await cluster.pods();
@@ -25,7 +27,7 @@ describe('the snapshot before an upgrade', () => {
     await cluster.kubectl(['delete', 'opensearchsnapshots', '--all']);
     const { status } = await cluster.ready();
     expect(status.version).to.equal('3.5.0');
-    const stored = await snapshotsIn(cluster, 'backups');
+    const stored = await eventually('the client Service', () => snapshotsIn(cluster, 'backups'));
     expect(stored).to.have.length(1);
     expect(stored[0]).to.include({ snapshot: status.backup.lastGoodSnapshot, state: 'SUCCESS', version: '2.19.1' });
     expect(stored[0].indices).to.include('orders');

@@ -21,15 +21,22 @@ interface Policy {
   uuid: string | undefined;
   retention: Retention;
   spare: string[];
+  /** Those that failed verification, and so do not count as good. */
+  unsound?: string[];
   now: number;
 }
 
 /** The snapshots to delete, oldest first: only scheduled ones of this cluster that are older than its last good one. */
-export function expired(all: Stored[], { uuid, retention: { keep = Infinity, maxAge }, spare, now }: Policy) {
+export function expired(
+  all: Stored[],
+  { uuid, retention: { keep = Infinity, maxAge }, spare, unsound = [], now }: Policy,
+) {
   const isOurs = ({ metadata }: Stored) =>
     metadata?.managed_by === OPERATOR && metadata.scheduled === true && !!uuid && metadata.cluster_uuid === uuid;
   const ours = orderBy(all.filter(isOurs), ['start_time_in_millis'], ['desc']);
-  const good = ours.filter(({ state, indices }) => state === 'SUCCESS' && indices.length > 0);
+  const good = ours.filter(
+    ({ state, indices, snapshot }) => state === 'SUCCESS' && indices.length > 0 && !unsound.includes(snapshot),
+  );
   const oldest = now - (maxAge ? milliseconds(maxAge) : Infinity);
   const kept = good.slice(0, keep).filter(({ start_time_in_millis }) => start_time_in_millis >= oldest);
   const lastGoodAt = good[0]?.start_time_in_millis ?? -Infinity;

@@ -52,6 +52,19 @@ export async function readRolledOver(gateway: Gateway, name: string) {
   return Object.values(metadata.indices).flatMap(({ rollover_info }) => Object.keys(rollover_info));
 }
 
+/** Whether an index that a rollover would have made after this one has the alias. */
+export async function hasSuccessor(gateway: Gateway, name: string, alias: string) {
+  const numbered = (index: string) => /^(.*)-(\d+)$/.exec(index) ?? [];
+  const [, stem, number] = numbered(name);
+  if (stem === undefined) return false;
+  const holders = await gateway
+    .call({ method: 'GET', path: `/_alias${pathOf(alias)}`, reply: anything })
+    .catch(unlessMissing);
+  return Object.keys(holders ?? {})
+    .map(numbered)
+    .some(([, theirs, later]) => theirs === stem && Number(later) > Number(number));
+}
+
 const resolved = z.object({
   indices: z.array(z.object({ name: z.string() })),
   data_streams: z.array(z.object({ name: z.string(), backing_indices: z.array(z.string()) })),

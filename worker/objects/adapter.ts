@@ -16,6 +16,8 @@ export type Look = (name: string) => Promise<Live | undefined>;
 export interface Change extends Pick<Item, 'name' | 'body' | 'parts'> {
   /** Parts that we added earlier, and that nobody wants any more. */
   dropped: Path[];
+  /** Parts that we added earlier. */
+  before: Path[];
 }
 
 /** All that differs from one type of object to the next. */

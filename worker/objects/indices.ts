@@ -1,4 +1,4 @@
-import { isEqual, pickBy } from 'es-toolkit';
+import { filterAsync, isEqual, omit, pickBy } from 'es-toolkit';
 import { z } from 'zod';
 import { refusedWith } from '../gateway/errors.ts';
 import * as api from '../gateway/index-contents.ts';
@@ -53,11 +53,20 @@ async function updateAliases(gateway: Gateway, change: Change, { aliases }: Decl
   if (actions.length > 0) await api.changeAliases(gateway, actions);
 }
 
+/** An index that was deleted after it rolled over has lost the record of that, so its successor is looked for. */
+async function movedOn(gateway: Gateway, { name, before }: Change, live: Index | undefined) {
+  const lost = before.flatMap(([group, alias = '']) =>
+    group === 'aliases' && !Object.hasOwn(live?.aliases ?? {}, alias) ? alias : [],
+  );
+  return filterAsync(lost, (alias) => api.hasSuccessor(gateway, name, alias));
+}
+
 async function apply(gateway: Gateway, change: Change) {
   const { name, body } = change;
   let live = await api.readIndex(gateway, name);
   if (!body) return live && api.deleteIndex(gateway, name, live.dataStream);
-  const wanted = declared.parse(body);
+  const asked = declared.parse(body);
+  const wanted = { ...asked, aliases: omit(asked.aliases, await movedOn(gateway, change, live)) };
   const { dataStream, ...contents } = wanted;
   if (!live && !dataStream) return api.createIndex(gateway, name, contents);
   if (!live) live = await api.createDataStream(gateway, name).then(() => api.readIndex(gateway, name));

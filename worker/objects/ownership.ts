@@ -28,6 +28,7 @@ export interface Holding {
   during: Path[];
   after: Path[];
   dropped: Path[];
+  before: Path[];
 }
 
 /** The parts that each item holds. Of a shared object, none holds what somebody else put there. */
@@ -45,6 +46,6 @@ export function holdings(adapter: Adapter, found: Map<Item, Live | undefined>, c
       !adapter.shared || item.adopt || heldByAny.has(idOf(part)) || valueAt(live?.content, part) === undefined;
     const after = unionBy(intersectionBy(wantedBy(item), before, idOf), wantedBy(item).filter(isFree), idOf);
     const dropped = differenceBy(before, after, idOf).filter((part) => !kept.has(idOf(part)));
-    return { item, during: unionBy(before, after, idOf), after, dropped };
+    return { item, during: unionBy(before, after, idOf), before, after, dropped };
   });
 }

@@ -46,9 +46,9 @@ export async function syncType(context: Context, register: Register, type: Objec
 
   const held = holdings(adapter, found, register.all(type));
   const changes: Change[] = [];
-  for (const { item, during, dropped } of held) {
+  for (const { item, before, during, dropped } of held) {
     claim(item, during);
-    changes.push({ ...item, dropped, body: item.body && ((await adapter.prepare?.(item.body)) ?? item.body) });
+    changes.push({ ...item, before, dropped, body: item.body && ((await adapter.prepare?.(item.body)) ?? item.body) });
   }
   await register.save();
   const failures = await applyAll(context, adapter, changes);

@@ -8,7 +8,7 @@ import type { Implementation } from '../implementation.ts';
 /** Few enough for one URL, and for one deadline on a remote store. */
 const NAMES_PER_READ = 10;
 
-export const prune: Implementation<'prune'> = async ({ repository, retention, spare }, context) => {
+export const prune: Implementation<'prune'> = async ({ repository, retention, spare, unsound }, context) => {
   const { gateway, log, cluster } = context;
   log.info(`Applying retention to the scheduled snapshots of ${cluster.name} in repository ${repository.name}.`);
   await openRepository(context, repository);
@@ -19,7 +19,7 @@ export const prune: Implementation<'prune'> = async ({ repository, retention, sp
     const all: SnapshotInfo[] = [];
     for (const some of chunk(names, NAMES_PER_READ)) all.push(...(await readSnapshots(gateway, repository.name, some)));
 
-    for (const name of expired(all, { uuid: cluster.uuid, retention, spare, now: Date.now() })) {
+    for (const name of expired(all, { uuid: cluster.uuid, retention, spare, unsound, now: Date.now() })) {
       await context.confirmWanted();
       log.info(`Deleting snapshot ${name}.`);
       deleted.add(name);

@@ -1,12 +1,12 @@
 /** A controller's context in which writes stay in memory and no Secret's data is fetched. */
-import { isPlainObject, mapValues, toMerged } from 'es-toolkit';
+import { isPlainObject, mapValues, pick, toMerged } from 'es-toolkit';
 import { clusters } from '../../../shared/cluster/resource.ts';
 import { hasStatus } from '../../../shared/kubernetes/api.ts';
 import type { Kind, Kubernetes, Manifest, Ref, Resource, Stored } from '../../../shared/kubernetes/api.ts';
 import { pathOf } from '../../../shared/kubernetes/client.ts';
 import { claims, configMaps, jobs, pods, secrets, statefulSets } from '../../../shared/kubernetes/kinds.ts';
 import { createLog } from '../../../shared/logging.ts';
-import { labels } from '../../../shared/names.ts';
+import { clusterLabels, labels } from '../../../shared/names.ts';
 import { loadConfig } from '../../manager/config.ts';
 import type { Cache, ReconcileContext } from '../../manager/context.ts';
 import { createEnsure } from '../../manager/ensure.ts';
@@ -21,17 +21,20 @@ export interface Surroundings {
   unknown: (what: string) => void;
 }
 
-/** Only whether it exists. */
-async function peekSecret({ stream }: Session, ref: Ref, unknown: Surroundings['unknown']): Promise<unknown> {
+/** Only whether it exists, and whose it is. */
+async function peekSecret({ stream }: Session, ref: Ref, cluster: string, unknown: Surroundings['unknown']) {
   const accept = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
   try {
-    await textOf(stream({ method: 'GET', path: pathOf(secrets, ref), accept }));
+    const { metadata = {} } = JSON.parse(
+      await textOf(stream({ method: 'GET', path: pathOf(secrets, ref), accept })),
+    ) as Resource;
+    return { kind: secrets.kind, metadata: { ...ref, ...pick(metadata, ['labels', 'ownerReferences']) } };
   } catch (error) {
     if (hasStatus(error, 404)) return undefined;
     if (!hasStatus(error, 403)) throw error;
     unknown(`Whether Secret "${ref.name}" exists: you may not read it. It is taken to exist.`);
+    return { kind: secrets.kind, metadata: { ...ref, labels: clusterLabels(cluster) } };
   }
-  return { kind: secrets.kind, metadata: ref };
 }
 
 /** As the API server would store it. */
@@ -73,8 +76,12 @@ export async function dryContext(session: Session, resource: ClusterResource, ar
   const kubernetes: Kubernetes = {
     get: async <T extends Resource>(kind: Kind<T>, ref: Ref) =>
       kind.kind === secrets.kind
-        ? ((await peekSecret(session, ref, around.unknown)) as Stored<T> | undefined)
-        : session.kubernetes.get(kind, ref),
+        ? ((await peekSecret(session, ref, resource.metadata.name, around.unknown)) as Stored<T> | undefined)
+        : session.kubernetes.get(kind, ref).catch((error: unknown) => {
+            if (!hasStatus(error, 403) || owned.includes(kind)) throw error;
+            around.unknown(`Whether ${kind.kind} "${ref.name}" exists: you may not read it. It is taken to be absent.`);
+            return undefined;
+          }),
     list: async (kind, ...scope) => (kind.kind === secrets.kind ? [] : session.kubernetes.list(kind, ...scope)),
     rehearse: (kind, object) =>
       session.kubernetes.rehearse(kind, object).catch((error: unknown) => {

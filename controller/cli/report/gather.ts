@@ -22,6 +22,8 @@ const OWNED: Kind<Resource>[] = [
   kinds.configMaps,
   kinds.services,
   kinds.budgets,
+  kinds.deployments,
+  kinds.networkPolicies,
 ];
 
 /** Every container that has run, and the run before a crash. */

@@ -19,6 +19,11 @@ describe('retention', () => {
     expect(deleted(week, {})).to.eql([]);
   });
 
+  it('does not keep snapshots that failed verification in the place of good ones', () => {
+    const policy = { uuid: 'uuid', retention: { keep: 3 }, spare: [], unsound: ['day-7', 'day-8'], now: 10 * DAY };
+    expect(expired(week, policy)).to.eql(['day-3', 'day-4', 'day-7', 'day-8']);
+  });
+
   it('keeps the last good snapshot however old, and counts no partial or empty one as good', () => {
     const all = [stored(1), stored(2, { state: 'PARTIAL' }), stored(3), stored(8, { indices: [] })];
     all.push(stored(9, { state: 'PARTIAL' }));

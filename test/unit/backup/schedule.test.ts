@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { failureOf, marksOf } from '../../../controller/backup/history.ts';
-import { backupService, owedRun } from '../../../controller/backup/schedule.ts';
+import { failureOf, isBackupRun, marksOf } from '../../../controller/backup/history.ts';
+import { backupService, owedRun, overdueOf } from '../../../controller/backup/schedule.ts';
 import { clusters } from '../../../shared/cluster/resource.ts';
 import { givenCluster } from '../render/given.ts';
 
@@ -96,5 +96,21 @@ describe("a cluster's marks", () => {
   it('come with a warning for as long as the last run is a failure', () => {
     expect(failureOf(cluster, history)).to.equal('OpenSearchSnapshot day-5 failed: A checksum failed.');
     expect(failureOf(cluster, [...history, taken(6, { scheduled: true })])).to.equal(undefined);
+  });
+});
+
+describe('a schedule with verification', () => {
+  const verification = { indices: ['orders'] };
+  const cluster = { spec: { backup: { schedule: '0 2 * * *', timeZone: 'UTC', verification } } };
+
+  it('lets no unverified snapshot age out its backups', () => {
+    expect(isBackupRun(cluster, { scheduled: true })).to.equal(false);
+    expect(isBackupRun(cluster, { scheduled: true, verification })).to.equal(true);
+  });
+
+  it('warns of a run that nothing has asked for', () => {
+    const at = (time) => overdueOf(cluster, '2026-03-01T03:00:00Z', [], new Date(time));
+    expect(at('2026-03-02T02:04:00Z')).to.equal(undefined);
+    expect(at('2026-03-02T02:06:00Z')).to.include('The snapshot of 2026-03-02T02:00:00.000Z has not been asked for');
   });
 });

@@ -2,6 +2,17 @@ import { expect } from 'chai';
 import { redact, redactText } from '../../../controller/cli/redact.ts';
 
 describe('redaction', () => {
+  it("hides where a policy's notifications go", () => {
+    const url = 'https://hooks.example/services/CANARY';
+    const spec = {
+      errorNotification: { destination: { slack: { url } } },
+      actions: [{ notification: { destination: url } }],
+    };
+    expect(JSON.stringify(redact({ spec })))
+      .to.contain('slack')
+      .and.not.contain('CANARY');
+  });
+
   it('hides secrets in text, however they are written', () => {
     for (const line of [
       'JVM arguments [-Xms1g, -Dproxy.password=CANARY, -Xmx1g]',

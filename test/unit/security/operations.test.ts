@@ -113,7 +113,7 @@ describe('the security operation', () => {
     expect(outcome).to.equal('blocked');
     expect(message).to.match(/"all_access" of roles.yml is built in.*"bad" of roles.yml: .*Invalid key/);
     expect(message + job.log).not.to.include('hunter2');
-    expect(roles).to.deep.include({ one: {}, two: {}, all_access: { static: true } });
+    expect(roles).to.deep.include({ one: { description: '' }, two: { description: '' }, all_access: { static: true } });
   });
 
   it('changes nothing while the kubelet has mounted another version', async () => {
