@@ -22,10 +22,12 @@ function quorumOf({ observed, observation, record }: Round, nodes: Node[]): Reas
   // A pod that is being replaced is changing now, unless something is known to hold it up.
   const changedAt = (node: Node) =>
     node.pod && !node.pod.deleting ? node.pod.since : problemOf(node) ? 0 : observed.now;
+  // A node that we have restarted has the whole rejoin time-out.
+  const awaited = record.returning.some(({ until }) => observed.now < Date.parse(until));
   const lastChange = Math.max(...managers.map(changedAt));
   return {
     reason: 'QuorumLost',
-    stalled: observed.now - lastChange > QUORUM_PATIENCE_MS || undefined,
+    stalled: (observed.now - lastChange > QUORUM_PATIENCE_MS && !awaited) || undefined,
     message: `No cluster manager is elected. The cluster returns by itself once a majority of ${listed(namesOf(managers))} run on their own volumes. If those volumes are gone for good, restore a snapshot into a new cluster or follow "Lost quorum" in docs/recovery.md: the operator never discards data to form a cluster.`,
   };
 }
