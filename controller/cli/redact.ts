@@ -69,7 +69,7 @@ export function createScrubber() {
   };
   return {
     redact: (value: unknown) => redact(value, [], collect),
-    scrub(text: string) {
+    scrub: (text: string) => {
       // The longest first, so that none is broken up by a shorter one inside it.
       const values = [...hidden].sort((a, b) => b.length - a.length);
       return text.replace(new RegExp(values.map(escapeRegExp).join('|'), 'g'), HIDDEN);

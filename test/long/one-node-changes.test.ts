@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { cleanUpClusters, givenCluster, pool } from '../harness/given.ts';
+import { cleanUpClusters, givenCluster } from '../harness/given.ts';
 import { labelsOf, podUids, relabel } from '../harness/restart-watch.ts';
 import { needsSandbox, servePlugin } from '../harness/sandbox-powers.ts';
 import { eventually, throughout } from '../harness/wait.ts';
