@@ -38,7 +38,7 @@ const harmless = {
     vendor: 'opensearch',
     snapshotRepositories: [{ name: 'backups', type: 's3' }],
   },
-  pool: { replicas: 9, diskSize: '1Ti', pdb: { enable: true } },
+  pool: { replicas: 9, diskSize: '1Ti', pdb: { enable: true }, autoscaling: { minReplicas: 1, maxReplicas: 9 } },
 };
 
 describe('a revision', () => {

@@ -21,7 +21,7 @@ function contextOver(objects: Map<string, object>) {
   return {
     config,
     ensure: put,
-    cache: { get, ofCluster: () => [] },
+    cache: { get, has: () => true, ofCluster: () => [] },
     follow: async (kind, ref) =>
       usersOwn(ref.name) ? { metadata: ref, data: { key: btoa(ref.name) } } : get(kind, ref),
     kubernetes: { get: async (kind, ref) => get(kind, ref), list: async () => [], create: put, replace: put },
