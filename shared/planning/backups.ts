@@ -29,9 +29,9 @@ export function backupTask({ desired, record }: Round, pools: Pool[]): Task | un
   if (seed && awaitedSeed(desired, record))
     return isCurrent ? { key: digest(seed), call: { operation: 'seed', input: seed } } : undefined;
 
+  if (repositories.length === 0 && !record.applied.repositories) return undefined;
   const key = digest(repositories);
-  if (record.applied.repositories === key || (repositories.length === 0 && !record.applied.repositories))
-    return undefined;
+  if (record.applied.repositories === key) return undefined;
   record.applied = { ...record.applied, repositories: REPOSITORIES_CHANGING };
   return isCurrent ? { key, call: { operation: 'repositories', input: { repositories } } } : undefined;
 }

@@ -127,5 +127,5 @@ export const candidatesOf = (round: Round, pools: Pool[]): Candidate[] =>
   inOrder(
     round,
     pools,
-    nodesOf(pools).flatMap((node) => candidateOf(round, node, pools) ?? []),
+    nodesOf(pools).map((node) => candidateOf(round, node, pools)).filter((candidate) => candidate !== undefined),
   );

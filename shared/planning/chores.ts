@@ -18,6 +18,8 @@ const joinKey = (pools: Pool[]) =>
 
 /** Notes who has come back, and whether a Job has seen every node. */
 export function recordArrivals({ record, membership, successes }: Round, pools: Pool[]) {
+  const answered = successes.some(({ job }) => job.lane === DISRUPTION_LANE);
+  if (!answered && record.returning.length === 0 && record.outage === undefined) return;
   const members = new Map(membership?.members.map(({ name, podUid }) => [name, podUid]));
   const nodes = new Map(nodesOf(pools).map((node) => [node.name, node]));
   record.returning = record.returning.filter(({ name, podUid }) => {
@@ -29,7 +31,7 @@ export function recordArrivals({ record, membership, successes }: Round, pools: 
   const sawAll = pools.every(
     ({ nodes, wanted }) => nodes.length >= wanted && nodes.every(({ name }) => members.has(name)),
   );
-  if (sawAll && successes.some(({ job }) => job.lane === DISRUPTION_LANE))
+  if (sawAll && answered)
     record.applied = { ...record.applied, join: joinKey(pools) };
 }
 
@@ -43,8 +45,9 @@ export function choreOf({ observed, record }: Round, pools: Pool[], mayJoin: boo
   }
   const expected = namesOf(nodesOf(pools));
   const complete = pools.every(({ nodes, wanted }) => nodes.length >= wanted) && expected.length > 0;
-  if (!mayJoin || !complete || record.applied.join === joinKey(pools)) return undefined;
-  return { key: joinKey(pools), call: { operation: 'join', input: { expected, returning: [] } } };
+  const key = mayJoin && complete ? joinKey(pools) : undefined;
+  if (!key || record.applied.join === key) return undefined;
+  return { key, call: { operation: 'join', input: { expected, returning: [] } } };
 }
 
 function settingsTask({ desired, record }: Round): Task | undefined {
@@ -61,9 +64,11 @@ function settingsTask({ desired, record }: Round): Task | undefined {
   return { key, call: { operation: 'settings', input: { set, unset: difference(record.settings, keys) } } };
 }
 
+const isTask = (lane: string) => lane !== DISRUPTION_LANE && lane !== OBSERVER_LANE && !isErrand(lane);
+
 export function recordTasks({ record, successes }: Round) {
   for (const { job } of successes) {
-    if (job.lane !== DISRUPTION_LANE && job.lane !== OBSERVER_LANE && !isErrand(job.lane))
+    if (isTask(job.lane))
       record.applied = { ...record.applied, [job.lane]: job.key };
   }
 }
@@ -80,8 +85,7 @@ export function runTasks(round: Round, planned: (Task | undefined)[], active: bo
     ...record.jobs.map(({ lane }) => lane),
     ...Object.keys(record.retries),
   ];
-  for (const lane of difference([...new Set(lanes)], [DISRUPTION_LANE, OBSERVER_LANE])) {
-    if (isErrand(lane)) continue;
+  for (const lane of new Set(lanes.filter(isTask))) {
     const reason = runLane(
       round,
       lane,

@@ -1,3 +1,4 @@
+import { range } from 'es-toolkit';
 import { nodeName } from '../names.ts';
 import type { DesiredPool, Observed, ObservedClaim, ObservedPod, ObservedSet, Traits } from './model.ts';
 import { own, type Round } from './round.ts';
@@ -38,7 +39,8 @@ export const isDown = ({ failing, pod }: Node) => failing && !pod?.ready;
 
 export const isLeaving = ({ ordinal, pool }: Node) => ordinal >= pool.wanted;
 export const isOutdated = ({ pod, pool }: Node) => !!pod && !!pool.target && pod.revision.id !== pool.target.id;
-export const nodesOf = (pools: Pool[]) => pools.flatMap(({ nodes }) => nodes);
+/** A plan asks for this a dozen times, and `flatMap` is many times slower. */
+export const nodesOf = (pools: Pool[]) => ([] as Node[]).concat(...pools.map(({ nodes }) => nodes));
 export const namesOf = (nodes: { name: string }[]) => nodes.map(({ name }) => name);
 
 /** A pod may have outlived its revision, and then no template can be made from it. */
@@ -77,7 +79,7 @@ export function survey(round: Round): Pool[] {
     const set = observed.sets.find(({ pool }) => pool === name);
     const good = observed.revisions.get(name)?.find(({ id }) => id === own(record.good, name));
     const pool: Pool = { name, spec, set, good, nodes: [], wanted: spec?.replicas ?? 0 };
-    pool.nodes = Array.from({ length: sizeOf(observed, name) }, (_, ordinal) => {
+    pool.nodes = range(sizeOf(observed, name)).map((ordinal) => {
       const node = nodeName(desired.name, name, ordinal);
       const pod = pods.get(node);
       const joined = !!pod && pod.ready && !pod.deleting && members.has(pod.uid);

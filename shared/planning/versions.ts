@@ -1,4 +1,3 @@
-import { uniq } from 'es-toolkit';
 import compare from 'semver/functions/compare.js';
 import major from 'semver/functions/major.js';
 import { stalled, waiting } from '../reason.ts';
@@ -8,23 +7,22 @@ import type { Round } from './round.ts';
 import { nodesOf, type Node, type Pool } from './survey.ts';
 import { outsideWindow } from './window.ts';
 
-const ascending = (versions: (string | undefined)[]) =>
-  uniq(versions.filter((version) => version !== undefined)).sort(compare);
-
-/** Having started is enough: a node that dies on a bootstrap check has already upgraded its volume. */
-const openedBy = (pod?: ObservedPod, claim?: ObservedClaim) => [
-  pod?.startedAt === undefined ? undefined : pod.revision.version,
-  pod?.newerVersion,
-  claim?.marks.version,
-];
-
-/** The highest version that has opened a node's volume. */
-export const versionOn = (pod?: ObservedPod, claim?: ObservedClaim) => ascending(openedBy(pod, claim)).at(-1);
-
-export const highestOn = (nodes: Node[]) => ascending(nodes.flatMap(({ pod, claim }) => openedBy(pod, claim))).at(-1);
-
 export const isOlder = (version: string, than: string | undefined) =>
   than !== undefined && version !== than && compare(version, than) < 0;
+
+const later = (a?: string, b?: string) => (a === undefined || isOlder(a, b) ? b : a);
+const earlier = (a?: string, b?: string) => (b === undefined || (a !== undefined && isOlder(a, b)) ? a : b);
+
+/**
+ * The highest version that has opened a node's volume. Having started is enough: a node that dies on a bootstrap check
+ * has already upgraded it.
+ */
+export const versionOn = (pod?: ObservedPod, claim?: ObservedClaim) =>
+  later(later(pod?.startedAt === undefined ? undefined : pod.revision.version, pod?.newerVersion), claim?.marks.version);
+
+const versionsOn = (nodes: Node[]) => nodes.map(({ pod, claim }) => versionOn(pod, claim));
+
+export const highestOn = (nodes: Node[]) => versionsOn(nodes).reduce(later, undefined);
 
 export interface Versions {
   lowest?: string;
@@ -40,11 +38,11 @@ export interface Versions {
 /** Judges the spec's version against what has run, never against an earlier spec, so a refused edit can be taken back. */
 export function judgeVersion({ desired, observed, observation, record, reasons }: Round, pools: Pool[]): Versions {
   const { version } = desired;
-  const highest = ascending([
-    ...observed.pods.flatMap((pod) => openedBy(pod)),
+  const highest = [
+    ...observed.pods.map((pod) => versionOn(pod)),
     ...observed.claims.map(({ marks }) => marks.version),
-  ]).at(-1);
-  const lowest = ascending(nodesOf(pools).map(({ pod, claim }) => versionOn(pod, claim)))[0] ?? highest;
+  ].reduce(later, undefined);
+  const lowest = versionsOn(nodesOf(pools)).reduce(earlier, undefined) ?? highest;
   const refuse = (reason: string, message: string) => {
     reasons.push(stalled(reason, message));
     return { lowest, highest, cleared: false };

@@ -1,4 +1,3 @@
-import { isEqual, xor } from 'es-toolkit';
 import { listed, waiting } from '../reason.ts';
 import type { ClaimMarks, ClaimShape } from './model.ts';
 import type { Round } from './round.ts';
@@ -6,10 +5,16 @@ import { seen } from './steps.ts';
 import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
 import { versionOn } from './versions.ts';
 
+const sameModes = (a: string[] = [], b: string[] = []) =>
+  a.every((mode) => b.includes(mode)) && b.every((mode) => a.includes(mode));
+
+const sameMarks = (a: ClaimMarks, b: ClaimMarks) =>
+  a.uuid === b.uuid && a.version === b.version && a.data === b.data && a.manager === b.manager && a.retired === b.retired;
+
 export const sameShape = (a?: ClaimShape, b?: ClaimShape) =>
   a?.bytes === b?.bytes &&
   a?.storageClass === b?.storageClass &&
-  xor(a?.accessModes ?? [], b?.accessModes ?? []).length === 0;
+  sameModes(a?.accessModes, b?.accessModes);
 
 /** The claim differs from the spec in a way that only a new claim can mend. */
 export function isMisshapen({ claim, pool }: Node) {
@@ -25,7 +30,7 @@ export function isMisshapen({ claim, pool }: Node) {
     cannotGrow ||
     otherClass ||
     (neverBound && claim.createdAt < (pool.set?.createdAt ?? 0)) ||
-    xor(claim.accessModes, wanted.accessModes).length > 0
+    !sameModes(claim.accessModes, wanted.accessModes)
   );
 }
 
@@ -51,7 +56,7 @@ export function markClaims(round: Round, pools: Pool[]) {
   for (const node of nodesOf(pools)) {
     const marks = marksOf(round, node);
     if (!node.claim || !marks || inHand.includes(node.name)) continue;
-    if (isEqual(marks, { uuid: undefined, version: undefined, ...node.claim.marks })) continue;
+    if (sameMarks(marks, node.claim.marks)) continue;
     round.steps.push({ kind: 'markClaim', node: node.name, marks, seen: seen(node.claim) });
   }
 }

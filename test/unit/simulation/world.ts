@@ -1,4 +1,5 @@
 import type { PoolMarks } from '../../../shared/cluster/autoscaling.ts';
+import { NOTHING_TO_UNDO } from '../../../shared/jobs/protocol.ts';
 import type { Desired, ObservedClaim, ObservedJob, ObservedPod } from '../../../shared/planning/model.ts';
 import type { Observed, ObservedSet, Seen } from '../../../shared/planning/model.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
@@ -53,6 +54,8 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     pace: 1,
     api: Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as unknown as Store,
     revisions: new Map<string, Revision[]>(),
+    /** The ConfigMap that outlasts the resource. */
+    undoCopy: NOTHING_TO_UNDO,
     /** Each StatefulSet as its controller last saw it. */
     setViews: new Map<string, ObservedSet>(),
     /** By the UID of their claim, or of their pod for an emptyDir. */

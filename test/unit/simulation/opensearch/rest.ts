@@ -24,7 +24,7 @@ function copiesOf(cluster: Cluster, each: Shard): ShardCopy[] {
   while (listed.length <= replicas) {
     const primary = listed.length === 0;
     const obstacle = primary && inSync.length > 0 ? NO_COPY : homeless();
-    listed.push({ index, shard, primary, state: 'UNASSIGNED', obstacle });
+    listed.push({ index, shard, primary, state: 'UNASSIGNED', obstacle, neverAllocated: primary && inSync.length === 0 });
   }
   return listed;
 }
@@ -44,7 +44,7 @@ export const snapshotOf = (cluster: Cluster): Snapshot => ({
   })),
   voters: cluster.voters,
   excludedVotes: cluster.excludedVotes.map(({ name }) => name),
-  shards: cluster.shards.flatMap((shard) => copiesOf(cluster, shard)),
+  shards: [].concat(...cluster.shards.map((shard) => copiesOf(cluster, shard))),
   leastReplicas: Object.fromEntries(cluster.shards.map(({ index, replicas }) => [index, replicas])),
   excludedNames: cluster.excludedNames,
   allocation: cluster.allocation,

@@ -1,3 +1,4 @@
+import { memoize } from 'es-toolkit';
 import { effective, splitNames, type Layered } from '../../../../shared/planning/snapshot.ts';
 import { rank, type Revision } from '../spec.ts';
 
@@ -67,7 +68,9 @@ export const isMajority = ({ voters }: Cluster, ids: string[]) =>
 export const managerIds = (processes: Process[]) =>
   processes.filter(({ revision }) => revision.manager).map(({ volume }) => volume.id);
 
-export const excludedOf = ({ excludedNames }: Cluster) => splitNames(effective(excludedNames));
+const namesIn = memoize(splitNames);
+
+export const excludedOf = ({ excludedNames }: Cluster) => namesIn(effective(excludedNames));
 
 /** The members that the deciders `same_shard`, `filter` and `node_version` allow another copy on. */
 export function homesFor(cluster: Cluster, { copies }: Shard) {

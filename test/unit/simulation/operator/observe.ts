@@ -9,7 +9,7 @@ export function observe(world: World, cache: Store, record: ClusterRecord, fresh
   for (const { name } of record.jobs) {
     const job = cache.jobs.get(name);
     const mail = (job?.ended ? world.api : cache).mails.get(name);
-    if (job ?? mail) jobs.set(name, { exists: false, ended: false, lost: false, ready: false, ...job, mail });
+    if (job ?? mail) jobs.set(name, { exists: !!job, ended: !!job?.ended, lost: false, ready: !!job?.ready, mail });
   }
   return {
     now: world.now,

@@ -2,7 +2,7 @@ import { plan, type Plan } from '../../../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../../../shared/planning/record.ts';
 import type { Step } from '../../../../shared/planning/steps.ts';
 import { checkStep } from '../invariants.ts';
-import { put, replaced, resourceOf } from '../kubernetes/store.ts';
+import { isSame, put, replaced, resourceOf } from '../kubernetes/store.ts';
 import { CLUSTER } from '../spec.ts';
 import { acts, KINDS, note, type Store, type World } from '../world.ts';
 import { scaledDesired } from './autoscaler.ts';
@@ -16,14 +16,17 @@ export interface Controller {
   round?: Generator<Step | undefined>;
   /** Watches that deliver nothing until the given time. */
   stuckUntil: Partial<Record<keyof Store, number>>;
+  /** After a round that had nothing to write, the next waits for this time or for news from a watch. */
+  asleepUntil: number;
 }
 
-export const newController = ({ api }: World): Controller => ({ cache: { ...api }, stuckUntil: {} });
+/** The real reconciler looks again sooner, but nothing may depend on that. */
+const REQUEUE_MS = 5000;
+
+export const newController = ({ api }: World): Controller => ({ cache: { ...api }, stuckUntil: {}, asleepUntil: 0 });
 
 const changedFields = (before: ClusterRecord, after: ClusterRecord) =>
-  Object.keys(after).filter(
-    (key) => before[key] !== after[key] && JSON.stringify(before[key]) !== JSON.stringify(after[key]),
-  );
+  Object.keys(after).filter((key) => !isSame(before[key], after[key]));
 
 function describe({ record }: Plan, fields: string[]) {
   const jobs = record.jobs.map(({ name, withdrawnAt }) => name + (withdrawnAt ? ' (withdrawn)' : ''));
@@ -33,11 +36,14 @@ function describe({ record }: Plan, fields: string[]) {
   return `record: ${told.map((key) => `${key}=${JSON.stringify(shown[key])}`).join(' ')}`.replaceAll('"', '');
 }
 
-function* reconcile(world: World, { cache }: Controller): Generator<Step | undefined> {
+function* reconcile(world: World, controller: Controller): Generator<Step | undefined> {
+  const { cache } = controller;
+  controller.asleepUntil = world.now + REQUEUE_MS;
   const write: Writer = (kind, name, fields) => {
     cache[kind] = replaced<unknown>(cache[kind], name, put(world, kind, name, fields)) as never;
   };
-  const { record, resourceVersion, uid } = cache.resource.get(CLUSTER);
+  const { record: stored, resourceVersion, uid } = cache.resource.get(CLUSTER);
+  const record = stored.sequence === 0 ? { ...stored, undo: world.undoCopy } : stored;
   const head = headOf(cache);
   const desired = withRequest(scaledDesired(cache), head);
   // What is made for a resource that has been deleted is collected as garbage.
@@ -56,11 +62,13 @@ function* reconcile(world: World, { cache }: Controller): Generator<Step | undef
   world.lastPlan = planned;
   const news = head && newsFor(head, planned);
   if (news) {
+    controller.asleepUntil = 0;
     yield;
     if (world.api.operations.get(head.request.key)?.resourceVersion !== head.resourceVersion) return;
     deliver(world, head, news, write);
   }
-  const fields = changedFields(record, planned.record);
+  const fields = changedFields(stored, planned.record);
+  if (fields.length + planned.steps.length > 0) controller.asleepUntil = 0;
   if (fields.length + planned.steps.length > 0) {
     yield;
     if (resourceOf(world).resourceVersion !== resourceVersion)
@@ -72,6 +80,7 @@ function* reconcile(world: World, { cache }: Controller): Generator<Step | undef
     }
   }
   if (orphaned()) return;
+  world.undoCopy = planned.record.undo;
   if (cache.budget.get(CLUSTER)?.open !== planned.budget.open) setBudget(planned.budget.open);
 
   for (const step of planned.steps) {
@@ -102,10 +111,12 @@ export function refreshCaches(world: World) {
   for (const kind of KINDS) {
     if (cache[kind] === world.api[kind] || world.now < stuckUntil[kind] || !acts(world)) continue;
     cache[kind] = world.api[kind] as never;
+    world.leader.asleepUntil = 0;
     world.changes++;
   }
 }
 
 export function runLeader(world: World) {
+  if (!world.leader.round && world.now < world.leader.asleepUntil) return;
   while (advance(world, world.leader) !== 'done' && (acts(world) || acts(world) || acts(world)));
 }

@@ -1,3 +1,4 @@
+import type { Observation } from '../../../../shared/jobs/membership.ts';
 import type { Result } from '../../../../shared/jobs/protocol.ts';
 import { DRILL_ARMED } from '../../../../shared/jobs/requested.ts';
 import {
@@ -12,7 +13,7 @@ import type { RecordedJob } from '../../../../shared/planning/record.ts';
 import { timeOf } from '../../../../shared/planning/round.ts';
 import { waiting } from '../../../../shared/reason.ts';
 import { checkWorkerWrite } from '../invariants.ts';
-import { put, resourceOf } from '../kubernetes/store.ts';
+import { isSame, put, resourceOf } from '../kubernetes/store.ts';
 import { membersOf, observationOf, send, snapshotOf } from '../opensearch/rest.ts';
 import { acts, note, type World } from '../world.ts';
 import { loadOf } from './autoscaler.ts';
@@ -87,13 +88,12 @@ function* once(world: World, run: Run, act?: () => void): Work {
 function* observe(world: World, run: Run, { lifetimeSeconds, measured }): Work {
   const { name } = run.job;
   const until = world.now + lifetimeSeconds * 1000;
-  for (let last: string | undefined; read(world, run) && world.now < until; yield 'idle') {
+  for (let last: Observation | undefined; read(world, run) && world.now < until; yield 'idle') {
     const observation = observationOf(world);
     if (measured && observation.state === 'formed') observation.load = measured.flatMap((pool) => loadOf(world, pool));
-    const text = json(observation);
-    if (text !== last) put(world, 'mails', name, { observation });
+    if (!isSame(observation, last)) put(world, 'mails', name, { observation });
     if (!world.api.jobs.get(name).ready) put(world, 'jobs', name, { ready: true });
-    last = text;
+    last = observation;
   }
   return { outcome: 'succeeded', output: {} };
 }

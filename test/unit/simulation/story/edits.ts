@@ -4,6 +4,9 @@ import type { Random } from '../random.ts';
 import { CLUSTER, describeSpec, desiredOf, isValid, pool, rank, VERSIONS, type PoolSpec, type Spec } from '../spec.ts';
 import { note, type World } from '../world.ts';
 
+/** With every field from the start, as for the objects in the store. */
+const FIRST_RECORD = { ...EMPTY_RECORD, uuid: undefined, disruption: undefined, outage: undefined, failed: undefined, rollout: undefined };
+
 /** Over kept claims, the operator knows only the pools that the spec names. The others are out of its reach. */
 function strandClaims(world: World, { pools }: Spec) {
   for (const { node, pool, uid } of world.api.claims.values()) {
@@ -21,7 +24,7 @@ export function apply(world: World, spec: Spec) {
   if (before) world.earlierSpecs.push(before.spec);
   note(world, () => `APPLY ${describeSpec(spec)}`);
   world.blame.lastEditAt = world.now;
-  const { uid } = before ?? put(world, 'resource', CLUSTER, { record: EMPTY_RECORD });
+  const { uid } = before ?? put(world, 'resource', CLUSTER, { record: FIRST_RECORD });
   const desired = desiredOf(spec, uid, (before?.desired.generation ?? 0) + 1);
   put(world, 'resource', CLUSTER, { spec, desired });
   strandClaims(world, spec);

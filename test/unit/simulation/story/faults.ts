@@ -1,3 +1,5 @@
+import { isEqual } from 'es-toolkit';
+import { hasUndo } from '../../../../shared/jobs/protocol.ts';
 import { splitNames } from '../../../../shared/planning/snapshot.ts';
 import { endPod, HOSTS, zoneOf } from '../kubernetes/kubelet.ts';
 import { put, remove, resourceOf, volumeOf } from '../kubernetes/store.ts';
@@ -45,24 +47,30 @@ export function reviveHosts(world: World) {
   world.deadHosts.clear();
 }
 
+/** The copy of the record is a round behind the worker. What it has missed, the user has to clean up. */
+function undoWhatIsNotCopied(world: World) {
+  const { cluster, api, undoCopy } = world;
+  const { jobs, undo } = resourceOf(world).record;
+  const latest = api.mails.get(jobs.find(({ lane }) => lane === 'disruption')?.name)?.undo ?? undo;
+  if (!cluster) return;
+  if (isEqual(latest, undoCopy)) return void (hasUndo(latest) && world.reached.add('a record was inherited'));
+  note(world, 'the user cleans up');
+  const { excludedNames, allocation, votes } = cluster.users;
+  Object.assign(cluster, { excludedNames, allocation, excludedVotes: votes.map((name) => ({ name })) });
+}
+
 /** The claims stay. What the new resource does not ask for is out of the operator's reach. */
 export function recreate(world: World) {
   const { spec } = resourceOf(world);
   strike(world, 'the resource is deleted');
+  undoWhatIsNotCopied(world);
   for (const pod of world.api.pods.values()) deletePod(world, pod);
   for (const kind of KINDS) if (kind !== 'pods' && kind !== 'claims') world.api[kind] = new Map();
   world.setViews.clear();
   world.revisions = new Map();
   world.runs = [];
   world.blame.takenDown.clear();
-  // The record of what to undo goes with the resource, so here the user has to clean up.
-  if (world.cluster) {
-    const { excludedVotes } = world.cluster;
-    world.cluster.excludedNames = world.cluster.users.excludedNames;
-    world.cluster.allocation = world.cluster.users.allocation;
-    world.cluster.excludedVotes = excludedVotes.filter(({ name }) => world.cluster.users.votes.includes(name));
-    world.cluster.setting = undefined;
-  }
+  if (world.cluster) world.cluster.setting = undefined;
   apply(world, spec);
   world.leader = newController(world);
 }

@@ -96,13 +96,6 @@ export const remedies: Record<string, Remedy> = {
     const pools = spec.pools.map((each) => (clashes(each) ? { ...each, name: `${each.name}${CLUSTER}` } : each));
     apply(world, { ...spec, pools });
   },
-  /** A worker cannot tell a shard that has never started from one whose copies are on the absent nodes. */
-  EveryShardAlive(world) {
-    const { cluster } = world;
-    if (!cluster.shards.some(({ inSync }) => inSync.length === 0)) return;
-    note(world, 'the user deletes the indices that have never had a node');
-    cluster.shards = cluster.shards.filter(({ inSync }) => inSync.length > 0);
-  },
   ShardsUnassigned(world) {
     const { lostVolumes } = world.blame;
     for (const shard of world.cluster.shards) {
