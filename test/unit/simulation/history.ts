@@ -8,7 +8,7 @@ import { calmDown } from './story/calm.ts';
 import { apply, edits } from './story/edits.ts';
 import { faults } from './story/faults.ts';
 import { requests } from './story/requests.ts';
-import { tick } from './tick.ts';
+import { isQuiet, tick } from './tick.ts';
 import { createWorld, START, type World } from './world.ts';
 
 const LAYOUTS = {
@@ -76,9 +76,9 @@ export const histories = fc.record({
 export type History = typeof histories extends fc.Arbitrary<infer Value> ? Value : never;
 
 function runUntil(world: World, moment: string) {
-  for (let ticks = 0, idle = 0; ticks < 40 && idle < 12 && !MOMENTS[moment](world); ticks++) {
-    idle = tick(world) ? 0 : idle + 1;
-    if (idle > 1 && world.lastPlan.reasons.length === 0) return;
+  for (let ticks = 0; ticks < 40 && !MOMENTS[moment](world); ticks++) {
+    tick(world);
+    if (isQuiet(world)) return;
   }
 }
 
@@ -90,6 +90,7 @@ function play(world: World, history: History) {
   for (const { when, ticks, what, choice } of [{ when: 'now', ticks: 0, ...history.first }, ...history.events]) {
     runUntil(world, when);
     for (let left = ticks; left > 0; left--) tick(world);
+    world.idleTicks = 0;
     happenings[what](world, randomFrom(choice));
   }
   calmDown(world);

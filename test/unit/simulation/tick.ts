@@ -19,13 +19,17 @@ const actors = [
   runAutoscaler,
 ];
 
-/** Gives each actor a turn. Answers whether anything happened; if not, the clock jumps ahead. */
+/** Gives each actor a turn. Answers whether anything happened; if not, the clock jumps ahead, in the end by minutes. */
 export function tick(world: World, withLeader = true) {
   const { changes } = world;
   if (withLeader) runLeader(world);
   for (const actor of actors) actor(world);
   for (const { reason } of world.lastPlan?.reasons ?? []) world.reached.add(reason);
   const busy = world.changes !== changes;
-  world.now += busy ? 1500 : 20_000;
+  world.idleTicks = busy ? 0 : world.idleTicks + 1;
+  world.now += busy ? 1500 : world.idleTicks > 3 ? 60_000 : 20_000;
   return busy;
 }
+
+/** The cluster is at rest, or has been stuck for longer than the rejoin time-out. */
+export const isQuiet = ({ idleTicks, lastPlan }: World) => idleTicks >= (lastPlan?.reasons.length === 0 ? 2 : 7);

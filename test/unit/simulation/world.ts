@@ -50,6 +50,8 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     serial: 0,
     /** Rises with everything that happens, so that idle time can be skipped. */
     changes: 0,
+    /** For how many ticks in a row nothing has. */
+    idleTicks: 0,
     /** How likely each actor is to take its turn; at 1, nothing lags. */
     pace: 1,
     api: Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as unknown as Store,

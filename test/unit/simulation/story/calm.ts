@@ -74,6 +74,7 @@ export function calmDown(world: World) {
   world.pace = 1;
   world.leader.stuckUntil = {};
   for (const run of world.runs) run.hungUntil = undefined;
+  world.idleTicks = 0;
   mend(world);
 
   for (let ticks = 0, idle = 0; ticks < MOST_TICKS && idle < MOST_IDLE_TICKS; ticks++) {

@@ -8,7 +8,7 @@ import { stopProcess } from '../opensearch/coordination.ts';
 import { advance, newController, refreshCaches } from '../operator/reconciler.ts';
 import { endRun } from '../operator/workers.ts';
 import { CLUSTER } from '../spec.ts';
-import { tick } from '../tick.ts';
+import { isQuiet, tick } from '../tick.ts';
 import { KINDS, note, type Objects, type World } from '../world.ts';
 import { apply, type Happening } from './edits.ts';
 
@@ -142,7 +142,7 @@ export const faults: Record<string, Happening> = {
   /** It freezes where that is most dangerous: with every check behind it, just before a write. */
   deposeLeader(world, choice) {
     refreshCaches(world);
-    for (let pause = 0; pause < 40; pause++) {
+    for (let pause = 0; pause < 40 && !isQuiet(world); pause++) {
       const next = advance(world, world.leader);
       if (next === 'done') tick(world, false);
       else if (choice.chance(!next ? 0.03 : next.kind.endsWith('Job') ? 0.2 : 0.7)) break;
