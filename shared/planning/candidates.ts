@@ -98,12 +98,17 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
   return restartOf(round, node, runs, target);
 }
 
+/** A pool is emptied from the top, so a broken node below this one can go only after it, and holds up every restart. */
+export const standsInTheWay = ({ node, action }: Candidate) =>
+  action === 'Remove' && node.pool.nodes.some((other) => other !== node && isLeaving(other) && isDown(other));
+
 /** Lower goes first. Each kind may be what the later ones are waiting for. */
-export function urgencyOf({ record }: Round, { node, action, job, request }: Candidate) {
+export function urgencyOf({ record }: Round, candidate: Candidate) {
+  const { node, action, job, request } = candidate;
   const { pod, pool, failing } = node;
   if (job === 'none') return 0;
   if (failing || (pod && pod.revision.id === record.failed?.revision)) return 1;
-  if (action === 'Remove' && !pod?.ready) return 2;
+  if ((action === 'Remove' && !pod?.ready) || standsInTheWay(candidate)) return 2;
   if (request) return 3;
   if (action === 'Remove') return 6;
   const change = (role: 'data' | 'manager') => Number(pool.target?.[role]) - Number(pod?.revision[role]);

@@ -2,7 +2,7 @@ import { listed, stalled, type Reason } from '../reason.ts';
 import type { Traits } from './model.ts';
 import type { Round } from './round.ts';
 import { namesOf, storedRevision, type Node, type Pool } from './survey.ts';
-import { versionOn } from './versions.ts';
+import { highestOn } from './versions.ts';
 
 const had = ({ pod, claim }: Node, role: 'data' | 'manager') =>
   !!claim?.marks[role] || (!!pod?.everReady && pod.revision[role]);
@@ -21,11 +21,12 @@ export function lostRoles(node: Node) {
  * a role that the volume needs. Then it is an earlier one, so that the node can return and be drained.
  */
 export function revisionFor(round: Round, node: Node): Traits | undefined {
-  const { pod, claim, pool } = node;
+  const { claim, pool } = node;
   if (!claim || claim.deleting || !lostRoles(node).needsNewVolume) return pool.target;
   const proven = pool.nodes.filter(({ joined }) => joined).map((other) => storedRevision(round, other));
   const stored = round.observed.revisions.get(pool.name) ?? [];
-  const version = versionOn(pod, claim);
+  // The template serves the whole pool, so it must be able to open every volume there.
+  const version = highestOn(pool.nodes);
   return [pool.good, ...proven, ...stored].find(
     (traits) => traits?.volume === 'claim' && traits.version === version && canOpen(node, traits),
   );

@@ -28,7 +28,9 @@ function callOf(situation: Situation): Call {
   const { minReplicas, maxReplicas } = pool.policy;
   if (nodes === size.replicas + 1 && nodes <= maxReplicas && load.nodes === nodes) {
     // A drain adds load of its own, so it is held to the targets and not to the margin below them.
-    const regretted = situation.stalled || !isOversized(pool, load, 1) || objectionToShrinking(load, situation);
+    // It also moves copies within the pool, so only its stalling shows that an index needs the node.
+    const objection = objectionToShrinking({ ...load, leastNodes: 0 }, situation);
+    const regretted = situation.stalled || !isOversized(pool, load, 1) || objection;
     return regretted && !pool.policy.recommendOnly ? { to: { ...size, replicas: nodes } } : {};
   }
   const larger = largerSize(pool, size, load, situation);

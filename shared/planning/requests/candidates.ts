@@ -1,5 +1,5 @@
 import { DRILL_ARMED } from '../../jobs/requested.ts';
-import { byDrain, inOrder, isBeyondHarm, isBlank, restartOf, unasked, type Candidate } from '../candidates.ts';
+import { byDrain, inOrder, isBeyondHarm, isBlank, restartOf, standsInTheWay, unasked, type Candidate } from '../candidates.ts';
 import { errandLane } from '../errands.ts';
 import { lostRoles } from '../roles.ts';
 import type { Round } from '../round.ts';
@@ -12,6 +12,7 @@ function termsOf(round: Round, { action }: Request, node: Node, due?: Candidate)
   const { pod, claim, pool } = node;
   const { set, target } = pool;
   if (!set || set.deleting || set.sleeping !== undefined || !target || pod?.deleting) return undefined;
+  if (due && standsInTheWay(due)) return undefined;
   if (due?.job === 'none' || lostRoles(node).needsNewVolume || claim?.deleting || claim?.phase === 'Lost') return due;
   const runs = pod?.revision ?? set.revision;
   if (action === 'Replace' && claim) return isBlank(node) ? unasked(node, 'Replace') : byDrain(node, 'Replace', runs);

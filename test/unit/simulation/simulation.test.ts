@@ -48,6 +48,7 @@ const LANDMARKS = [
   'a deposed leader took a step',
   "a deposed leader's step was refused",
   'the user had exclusions',
+  'a record was inherited',
 ];
 
 /** What goes wrong without each rule. */
@@ -109,13 +110,18 @@ describe('the simulation', function () {
     }
   });
 
-  for (const rule of Object.keys(safetyRules)) {
-    it(`breaks "${PROTECTS[rule]}" without the rule ${rule}`, async () => {
-      const rules = { ...safetyRules, [rule]: () => undefined };
-      const breaks = (history: History) => simulate(history, rules).error?.['invariant'] === PROTECTS[rule];
-      const found = await findHistory(fc.noShrink(histories), 5000, breaks);
-      expect(found, 'a history that breaks it').to.be.an('object');
-      expect(simulate(found).error, 'the same history with the rule').to.equal(undefined);
-    });
+  async function expectBroken(invariant: string, rules: Rules, judgesPermits: boolean) {
+    const breaks = (history: History) => simulate(history, rules, judgesPermits).error?.['invariant'] === invariant;
+    const found = await findHistory(fc.noShrink(histories), 5000, breaks);
+    expect(found, 'a history that breaks it').to.be.an('object');
+    expect(simulate(found).error, 'the same history with every check').to.equal(undefined);
   }
+
+  for (const rule of Object.keys(safetyRules)) {
+    it(`breaks "${PROTECTS[rule]}" without the rule ${rule}`, () =>
+      expectBroken(PROTECTS[rule], { ...safetyRules, [rule]: () => undefined }, true));
+  }
+
+  it('breaks "never red" if a permit is spent without being judged', () =>
+    expectBroken('never red', safetyRules, false));
 });

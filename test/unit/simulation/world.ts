@@ -45,6 +45,7 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
   return {
     random: randomFrom(seed),
     rules,
+    judgesPermits: true,
     now: START,
     /** The last number given to a UID or a resourceVersion. */
     serial: 0,

@@ -1,5 +1,7 @@
+import type { Desired, Observed } from '../../../../shared/planning/model.ts';
 import { plan, type Plan } from '../../../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../../../shared/planning/record.ts';
+import { timeOf } from '../../../../shared/planning/round.ts';
 import type { Step } from '../../../../shared/planning/steps.ts';
 import { checkStep } from '../invariants.ts';
 import { isSame, put, replaced, resourceOf } from '../kubernetes/store.ts';
@@ -36,6 +38,20 @@ function describe({ record }: Plan, fields: string[]) {
   return `record: ${told.map((key) => `${key}=${JSON.stringify(shown[key])}`).join(' ')}`.replaceAll('"', '');
 }
 
+/** Takes the checks out of `judgePermit`, by showing it a permit that was given this instant to the pods as they are. */
+function planTrustingPermits(desired: Desired, observed: Observed): Plan {
+  const { record, pods, now } = observed;
+  const { stage, permit } = record.disruption ?? {};
+  if (stage !== 'Spending' || !permit) return plan(desired, observed);
+  const members = pods
+    .filter(({ ready, running, deleting }) => ready && running && !deleting)
+    .map(({ name, uid }) => ({ name, podUid: uid }));
+  const disruption = { ...record.disruption, permit: { ...permit, members, issuedAt: timeOf(now) } };
+  const planned = plan(desired, { ...observed, record: { ...record, disruption } });
+  planned.record.disruption &&= { ...planned.record.disruption, permit };
+  return planned;
+}
+
 function* reconcile(world: World, controller: Controller): Generator<Step | undefined> {
   const { cache } = controller;
   controller.asleepUntil = world.now + REQUEUE_MS;
@@ -57,7 +73,7 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
     if (record.disruption?.stage === 'Spending') setBudget(false);
     yield;
     readAt = world.now;
-    planned = plan(desired, observe(world, cache, record, true));
+    planned = (world.judgesPermits ? plan : planTrustingPermits)(desired, observe(world, cache, record, true));
   }
   world.lastPlan = planned;
   const news = head && newsFor(head, planned);
