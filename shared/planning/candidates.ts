@@ -132,5 +132,7 @@ export const candidatesOf = (round: Round, pools: Pool[]): Candidate[] =>
   inOrder(
     round,
     pools,
-    nodesOf(pools).map((node) => candidateOf(round, node, pools)).filter((candidate) => candidate !== undefined),
+    nodesOf(pools)
+      .map((node) => candidateOf(round, node, pools))
+      .filter((candidate) => candidate !== undefined),
   );

@@ -31,8 +31,7 @@ export function recordArrivals({ record, membership, successes }: Round, pools: 
   const sawAll = pools.every(
     ({ nodes, wanted }) => nodes.length >= wanted && nodes.every(({ name }) => members.has(name)),
   );
-  if (sawAll && answered)
-    record.applied = { ...record.applied, join: joinKey(pools) };
+  if (sawAll && answered) record.applied = { ...record.applied, join: joinKey(pools) };
 }
 
 /** With no disruption in hand: the Job that cleans up after the last, or else the one that awaits new nodes. */
@@ -68,8 +67,7 @@ const isTask = (lane: string) => lane !== DISRUPTION_LANE && lane !== OBSERVER_L
 
 export function recordTasks({ record, successes }: Round) {
   for (const { job } of successes) {
-    if (isTask(job.lane))
-      record.applied = { ...record.applied, [job.lane]: job.key };
+    if (isTask(job.lane)) record.applied = { ...record.applied, [job.lane]: job.key };
   }
 }
 

@@ -56,7 +56,8 @@ export function keepObserver(round: Round, wanted: boolean): Reason | undefined 
   const handedOver = current && reportOf(round, current);
   for (const job of observers) if (job !== current && (handedOver ?? !reportOf(round, job))) withdraw(round, job);
   if (!current) launch(round, OBSERVER_LANE, wish);
-  else if (handedOver && record.retries[OBSERVER_LANE] && age(current) > PROVEN_AFTER_MS) record.retries = omit(record.retries, [OBSERVER_LANE]);
+  else if (handedOver && record.retries[OBSERVER_LANE] && age(current) > PROVEN_AFTER_MS)
+    record.retries = omit(record.retries, [OBSERVER_LANE]);
 
   if (round.observation) return undefined;
   const retry = retryOf(round, OBSERVER_LANE, wish);

@@ -18,7 +18,10 @@ const earlier = (a?: string, b?: string) => (b === undefined || (a !== undefined
  * has already upgraded it.
  */
 export const versionOn = (pod?: ObservedPod, claim?: ObservedClaim) =>
-  later(later(pod?.startedAt === undefined ? undefined : pod.revision.version, pod?.newerVersion), claim?.marks.version);
+  later(
+    later(pod?.startedAt === undefined ? undefined : pod.revision.version, pod?.newerVersion),
+    claim?.marks.version,
+  );
 
 const versionsOn = (nodes: Node[]) => nodes.map(({ pod, claim }) => versionOn(pod, claim));
 

@@ -9,12 +9,14 @@ const sameModes = (a: string[] = [], b: string[] = []) =>
   a.every((mode) => b.includes(mode)) && b.every((mode) => a.includes(mode));
 
 const sameMarks = (a: ClaimMarks, b: ClaimMarks) =>
-  a.uuid === b.uuid && a.version === b.version && a.data === b.data && a.manager === b.manager && a.retired === b.retired;
+  a.uuid === b.uuid &&
+  a.version === b.version &&
+  a.data === b.data &&
+  a.manager === b.manager &&
+  a.retired === b.retired;
 
 export const sameShape = (a?: ClaimShape, b?: ClaimShape) =>
-  a?.bytes === b?.bytes &&
-  a?.storageClass === b?.storageClass &&
-  sameModes(a?.accessModes, b?.accessModes);
+  a?.bytes === b?.bytes && a?.storageClass === b?.storageClass && sameModes(a?.accessModes, b?.accessModes);
 
 /** The claim differs from the spec in a way that only a new claim can mend. */
 export function isMisshapen({ claim, pool }: Node) {

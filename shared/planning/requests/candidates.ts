@@ -1,5 +1,14 @@
 import { DRILL_ARMED } from '../../jobs/requested.ts';
-import { byDrain, inOrder, isBeyondHarm, isBlank, restartOf, standsInTheWay, unasked, type Candidate } from '../candidates.ts';
+import {
+  byDrain,
+  inOrder,
+  isBeyondHarm,
+  isBlank,
+  restartOf,
+  standsInTheWay,
+  unasked,
+  type Candidate,
+} from '../candidates.ts';
 import { errandLane } from '../errands.ts';
 import { lostRoles } from '../roles.ts';
 import type { Round } from '../round.ts';

@@ -97,7 +97,11 @@ function play(world: World, history: History) {
 }
 
 /** Runs one history to its end, or to the first broken invariant. */
-export function simulate(history: History, rules: Rules = safetyRules, judgesPermits = true): { world: World; error?: Error } {
+export function simulate(
+  history: History,
+  rules: Rules = safetyRules,
+  judgesPermits = true,
+): { world: World; error?: Error } {
   const world = createWorld(history.schedule, rules, history.replicas);
   world.judgesPermits = judgesPermits;
   try {

@@ -13,7 +13,9 @@ const BLANKS: Record<Kind, Partial<Seen>> = {
   pods: blank(
     'deleting fence name pool ordinal revision scheduled startedAt running crashLooping ready everReady since zone host newerVersion problem',
   ),
-  claims: blank('deleting fence bytes storageClass accessModes node pool ordinal createdAt phase capacity marks problem zone'),
+  claims: blank(
+    'deleting fence bytes storageClass accessModes node pool ordinal createdAt phase capacity marks problem zone',
+  ),
   bootstrap: blank('managers'),
   budget: blank('open'),
   jobs: blank('exists ended lost ready'),

@@ -24,7 +24,14 @@ function copiesOf(cluster: Cluster, each: Shard): ShardCopy[] {
   while (listed.length <= replicas) {
     const primary = listed.length === 0;
     const obstacle = primary && inSync.length > 0 ? NO_COPY : homeless();
-    listed.push({ index, shard, primary, state: 'UNASSIGNED', obstacle, neverAllocated: primary && inSync.length === 0 });
+    listed.push({
+      index,
+      shard,
+      primary,
+      state: 'UNASSIGNED',
+      obstacle,
+      neverAllocated: primary && inSync.length === 0,
+    });
   }
   return listed;
 }

@@ -5,7 +5,14 @@ import { CLUSTER, describeSpec, desiredOf, isValid, pool, rank, VERSIONS, type P
 import { note, type World } from '../world.ts';
 
 /** With every field from the start, as for the objects in the store. */
-const FIRST_RECORD = { ...EMPTY_RECORD, uuid: undefined, disruption: undefined, outage: undefined, failed: undefined, rollout: undefined };
+const FIRST_RECORD = {
+  ...EMPTY_RECORD,
+  uuid: undefined,
+  disruption: undefined,
+  outage: undefined,
+  failed: undefined,
+  rollout: undefined,
+};
 
 /** Over kept claims, the operator knows only the pools that the spec names. The others are out of its reach. */
 function strandClaims(world: World, { pools }: Spec) {
