@@ -44,7 +44,9 @@ export const measure: Implementation<'measure'> = async ({ victims, timeoutSecon
 
   for (; ; await sleep(SAMPLE_MS, undefined, { signal })) {
     const seen = await look(context);
-    if (seen && victims.every((victim) => among(seen.members, victim))) {
+    // A new manager's first state still lists the one that it has replaced.
+    const deposed = among(victims, whole?.manager) && seen?.manager?.podUid !== whole?.manager?.podUid;
+    if (seen && !deposed && victims.every((victim) => among(seen.members, victim))) {
       whole = { ...seen, at: Date.now() };
       secondsToElect = undefined;
       progress(waiting(DRILL_ARMED, `Watching ${names}, until the kill.`));
