@@ -23,7 +23,12 @@ function refOf(key: string): Required<Ref> {
 export async function runController(
   controller: Controller,
   context: Context,
-  { informers, following, signal }: { informers: Informers; following: Following; signal: AbortSignal },
+  {
+    informers,
+    following,
+    leading,
+    signal,
+  }: { informers: Informers; following: Following; leading: () => boolean; signal: AbortSignal },
 ) {
   const { config, cache } = context;
   const followers = new Map<string, ReturnType<Following['follower']>>();
@@ -35,6 +40,8 @@ export async function runController(
     meter: queueMeter(controller.name),
 
     async work(key) {
+      // A process that wakes from a freeze may hear of changes before it notices that its term is over.
+      if (!leading()) return undefined;
       const follower = followers.get(key) ?? following.follower(() => queue.add(key));
       followers.set(key, follower);
       const ref = refOf(key);

@@ -52,7 +52,7 @@ export async function lead(installation: Installation, leading: () => boolean, a
       name: `controller.${controller.name}`,
       watchers: [...watchersOf(controller), ...controller.follows.flatMap(following.watchers)],
       intervalMs: 0,
-      run: () => runController(controller, context, { informers, following, signal }),
+      run: () => runController(controller, context, { informers, following, leading, signal }),
     })),
     ...attachments.map(({ name, kinds }) => ({
       name: `controller.${name}`,
