@@ -85,7 +85,7 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
   if (curable && isBeyondHarm(round, node)) return unasked(node, 'Restart');
   if (isLast) return byDrain(node, 'Remove', runs);
   // A broken one that needs a permit is mended too: the nodes above it may be waiting for a restart that it holds up.
-  if (isLeaving(node) && !node.failing) return undefined;
+  if (isLeaving(node) && !node.failing && !(isBlank(node) && isMisshapen(node))) return undefined;
   if (!target || pod?.deleting) return undefined;
 
   if (claim && !claim.deleting && (isMisshapen(node) || needsNewVolume || claim.phase === 'Lost')) {

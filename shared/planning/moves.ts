@@ -68,8 +68,8 @@ function outageOf(snapshot: Snapshot, node: string) {
     const few = snapshot.members.filter(({ managerEligible }) => managerEligible).length < 3;
     return `The cluster takes no writes until ${node} is back: ${few ? 'it has fewer than three managers' : 'too few voters remain'}.`;
   }
-  const elsewhere = new Set(snapshot.shards.filter((copy) => isActive(copy) && copy.node !== node).map(shardId));
-  const last = snapshot.shards.find((copy) => copy.node === node && !elsewhere.has(shardId(copy)));
+  const elsewhere = new Set(snapshot.shards.filter((copy) => isActive(copy) && !isOn(copy, node)).map(shardId));
+  const last = snapshot.shards.find((copy) => isOn(copy, node) && !elsewhere.has(shardId(copy)));
   return last && `Index "${last.index}" is unavailable until ${node} is back: no other node has a copy.`;
 }
 

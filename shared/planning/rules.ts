@@ -34,9 +34,9 @@ const everyNodePresent: Rule = ({ members }, { node, expected }) => {
 };
 
 const everyShardAlive: Rule = (snapshot, { node }) => {
-  // A shard that no node has ever held may be waiting for this absent one to be replaced.
-  const absent = !memberNamed(snapshot, node);
-  const lost = snapshot.shards.filter((copy) => copy.primary && !isActive(copy) && !(absent && copy.neverAllocated));
+  // A shard that no node has ever held may be waiting for this absent one to be replaced, or for a first data node.
+  const futile = !memberNamed(snapshot, node) || !snapshot.members.some(({ holdsData }) => holdsData);
+  const lost = snapshot.shards.filter((copy) => copy.primary && !isActive(copy) && !(futile && copy.neverAllocated));
   if (lost.length === 0) return undefined;
   const indices = listed(uniq(lost.map(({ index }) => `"${index}"`)));
   return lost.some(({ obstacle }) => obstacle)
@@ -72,10 +72,11 @@ const keepLastCopy: Rule = (snapshot, { node }) => {
     (other) => other.name !== node && other.holdsData && !excluded.includes(other.name) && gte(other.version, version),
   );
   if (!couldTakeIt) return undefined;
+  // A copy that is moving to the node may be there by the time that the permit is spent.
   const covered = new Set(
-    snapshot.shards.filter((copy) => (isActive(copy) ? copy.node !== node : copy.obstacle?.nowhereToGo)).map(shardId),
+    snapshot.shards.filter((copy) => (isActive(copy) ? !isOn(copy, node) : copy.obstacle?.nowhereToGo)).map(shardId),
   );
-  const last = snapshot.shards.find((copy) => copy.node === node && !covered.has(shardId(copy)));
+  const last = snapshot.shards.find((copy) => isOn(copy, node) && !covered.has(shardId(copy)));
   return (
     last &&
     stalled(
