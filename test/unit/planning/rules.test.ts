@@ -42,6 +42,11 @@ const ask = (rule: string, changes = {}, subject = {}) =>
   });
 
 describe('the safety rules', () => {
+  it('count a last copy that is moving to the node as on it', () => {
+    const arriving = { shards: [primary('b', { state: 'RELOCATING', relocatingTo: 'a' })] };
+    expect(ask('keepLastCopy', arriving).reason).to.equal('KeepLastCopy');
+  });
+
   it('let an absent node go while a shard that no node has ever held is waiting for its successor', () => {
     const unborn = { shards: [primary(undefined, { neverAllocated: true })] };
     expect(ask('everyShardAlive', unborn, { node: 'absent' })).to.equal(undefined);
