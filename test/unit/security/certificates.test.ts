@@ -161,7 +161,9 @@ describe('rotating the CA', () => {
     expect(new Set(keys).size).to.equal(2);
   });
 
-  it('leaves everybody able to verify everybody, whichever write the controller dies at', async () => {
+  it('leaves everybody able to verify everybody, whichever write the controller dies at', async function () {
+    // One whole rotation for each write, each with new keys.
+    this.timeout(120_000);
     for (let fatal = 1, died = true; died; fatal++) {
       const world = await givenWorld({ tls: { caOverlap: '1ms' } }).form();
       const snapshot = () => ({ node: world.files('logs-security-node'), worker: world.files('logs-security-worker') });
