@@ -37,6 +37,3 @@ export async function requestOperation(cluster: Cluster, name: string, spec: obj
 /** Requests an operation and resolves to its status once it is Complete. */
 export const operate = async (cluster: Cluster, name: string, spec: object) =>
   (await requestOperation(cluster, name, spec)).reaches('Complete');
-
-export const podUids = async (cluster: Cluster) =>
-  Object.fromEntries((await cluster.pods()).map(({ metadata }) => [metadata.name, metadata.uid]));

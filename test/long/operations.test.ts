@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { cleanUpClusters, givenCluster, pool } from '../harness/given.ts';
-import { operate, podUids, requestOperation } from '../harness/operations.ts';
+import { operate, requestOperation } from '../harness/operations.ts';
+import { podUids } from '../harness/restart-watch.ts';
 import { eventually } from '../harness/wait.ts';
 
 describe('replacing and killing nodes on request', () => {

@@ -2,7 +2,8 @@ import { expect } from 'chai';
 import { omit } from 'es-toolkit';
 import { watchRemovals } from '../harness/drain-watch.ts';
 import { cleanUpClusters, givenCluster, pool } from '../harness/given.ts';
-import { operate, podUids, requestOperation } from '../harness/operations.ts';
+import { operate, requestOperation } from '../harness/operations.ts';
+import { podUids } from '../harness/restart-watch.ts';
 import { eventually, throughout } from '../harness/wait.ts';
 import { UNHARMED } from '../harness/witness.ts';
 
