@@ -1,0 +1,59 @@
+import { globSync } from 'node:fs';
+import { expect } from 'chai';
+import { difference, uniq } from 'es-toolkit';
+import { PROJECT } from '../../harness/process.ts';
+import { read } from './pages.ts';
+
+/** These write no condition: they are schemas, clients, or builders of Kubernetes objects. */
+const SILENT = [
+  /^controller\/(api|cli|manager|metrics|cluster\/render)\//,
+  /^controller\/(dashboards\/(objects|pod)|jobs\/(access|template))\.ts/,
+  /^shared\/(backup|cluster|crd|kubernetes|objects|operation|planning\/preview)\/|^shared\/one-off\.ts/,
+];
+
+/**
+ * A reason reaches its condition by many routes, so every quoted CamelCase word counts as one unless it is listed here.
+ * A new word therefore fails the test until it is either documented or listed.
+ */
+const OTHER_WORDS = Object.values({
+  conditions: 'Ready Reconciling Stalled Complete Failed DashboardsReady MonitoringReady True False',
+  events: 'Normal Warning Autoscaled ScalingRecommended JobStarted',
+  phases: 'Degraded Scaling Updating Upgrading RollingBack Preparing Spending Revoking Spent',
+  actions: 'Restart Replace Remove Drill RotateCertificates DataNode ElectedManager Up Down Retain Delete',
+  logs: 'Replaced Restarted Wrote',
+  kubernetes: `Secret OpenSearchCluster Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
+    CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling
+    FailedCreate VolumeResizeFailed WaitFor FailedBinding ReplicaFailure`,
+}).flatMap((words) => words.split(/\s+/));
+
+const found = (text, pattern) => [...text.matchAll(pattern)].map(([, word]) => word);
+
+function reasonsInSource() {
+  const source = globSync('{controller,shared,worker}/**/*.ts', { cwd: PROJECT })
+    .filter((file) => !SILENT.some((pattern) => pattern.test(file)))
+    .map(read)
+    .join('\n');
+  const words = [
+    ...found(source, /'([A-Z][a-z]+[A-Za-z]*)'/g),
+    // A warning's reason is its type, which is written as a key.
+    ...found(source, /warnings: \{\s*([A-Z]\w+):/g),
+    ...found(read('controller/cluster/warnings.ts'), /^ {4}([A-Z]\w+):/gm),
+    ...found(source, /`\$\{kind\}([A-Z]\w+)`/g).flatMap((ending) => [`Secret${ending}`, `ConfigMap${ending}`]),
+  ];
+  return difference(uniq(words), OTHER_WORDS);
+}
+
+describe('docs/troubleshooting.md', () => {
+  const given = reasonsInSource();
+  const firstCells = found(read('docs/troubleshooting.md'), /^\| ([^|]+)\|/gm).join();
+  const documented = found(firstCells, /`([A-Z]\w+)`/g);
+
+  it('has a row for every reason that the source can give', () => {
+    expect(given).to.include.members(['KeepQuorum', 'ConfigMapMissing', 'Outage', 'BackupFailing', 'Vanished']);
+    expect(difference(given, documented)).to.eql([]);
+  });
+
+  it('has none for a reason that the source lacks', () => {
+    expect(difference(documented, given)).to.eql([]);
+  });
+});
