@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { objectName } from './cluster/fields.ts';
 import { condition } from './cluster/status.ts';
 import type { Definition } from './crd/definition.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 export const reason = z.object({
   reason: z.string().describe('One CamelCase word, as in a condition.'),

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { attemptAsync } from 'es-toolkit';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { waiting } from '../shared/reason.ts';
 import type { Context } from './implementation.ts';
 import { until } from './until.ts';

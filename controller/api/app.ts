@@ -2,7 +2,7 @@ import { once } from 'es-toolkit';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { methodNotAllowed } from 'hono/method-not-allowed';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Definition } from '../../shared/crd/definition.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { apiRequests } from '../metrics/work.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { MAX_REPLICAS } from '../../shared/cluster/pool-spec.ts';
 import type { Kind, Stored } from '../../shared/kubernetes/api.ts';
 import { pathOf } from '../../shared/kubernetes/client.ts';

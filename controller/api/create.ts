@@ -1,5 +1,5 @@
 import { omit, pick } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Kind, Stored } from '../../shared/kubernetes/api.ts';
 import { collection } from '../../shared/kubernetes/client.ts';
 import { annotations, labels } from '../../shared/names.ts';

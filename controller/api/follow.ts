@@ -1,5 +1,5 @@
 import { streamSSE } from 'hono/streaming';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Kind } from '../../shared/kubernetes/api.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { count, type Exchange, notFound, queryOf, type Served, shown } from './route.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Kind } from '../../shared/kubernetes/api.ts';
 import { pathOf } from '../../shared/kubernetes/client.ts';
 import { pods } from '../../shared/kubernetes/kinds.ts';

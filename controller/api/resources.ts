@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Kind, Stored } from '../../shared/kubernetes/api.ts';
 import { collection, pathOf } from '../../shared/kubernetes/client.ts';
 import { clusterOf } from '../manager/store.ts';

@@ -1,5 +1,5 @@
 import type { Context } from 'hono';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Schema } from '../../shared/crd/structural.ts';
 import type { Kind, Ref, Resource } from '../../shared/kubernetes/api.ts';
 import type { Installation } from '../manager/lead.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { structuralSchema } from '../../shared/crd/structural.ts';
 import { configMaps } from '../../shared/kubernetes/kinds.ts';
 import { STATUS_CONFIG_MAP } from '../manager/status.ts';

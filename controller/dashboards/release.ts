@@ -1,6 +1,6 @@
 import { attempt } from 'es-toolkit';
 import coerce from 'semver/functions/coerce.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { DashboardsSpec } from '../../shared/cluster/dashboards-spec.ts';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import type { Deployment } from '../../shared/kubernetes/kinds.ts';

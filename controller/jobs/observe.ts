@@ -1,5 +1,5 @@
 import { attempt } from 'es-toolkit';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import { observation } from '../../shared/jobs/membership.ts';
 import { keys, progress, result, undo } from '../../shared/jobs/protocol.ts';

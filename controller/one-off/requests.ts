@@ -1,5 +1,5 @@
 import { sortBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { hasStatus, type Ref, type Stored } from '../../shared/kubernetes/api.ts';
 import {
   isFinished,

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { entry, entryRef, keyPair } from '../../shared/jobs/security.ts';
 
 export const SLOTS = ['transport', 'http', 'admin'] as const;

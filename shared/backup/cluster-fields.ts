@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { repositorySettings } from '../cluster/settings.ts';
 import { cronSchedule, timeZone } from '../cluster/update-spec.ts';
 import { keyedBy } from '../crd/rules.ts';

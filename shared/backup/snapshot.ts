@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineKind } from '../kubernetes/kinds.ts';
 import { API_VERSION } from '../names.ts';
 import { defineOneOff, oneOffSpec, oneOffStatus, type OneOffResource } from '../one-off.ts';

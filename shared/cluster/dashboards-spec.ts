@@ -1,5 +1,5 @@
 import type * as k8s from '@kubernetes/client-node';
-import { z } from 'zod';
+import * as z from 'zod';
 import { validations } from '../crd/rules.ts';
 import { absolutePath, embedded, labelMap, placementFields, pullFields, resources } from './fields.ts';
 import { generalSpec } from './general-spec.ts';

@@ -1,5 +1,5 @@
 import { sumBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { validations } from '../crd/rules.ts';
 
 const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };

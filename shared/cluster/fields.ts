@@ -1,5 +1,5 @@
 import type * as k8s from '@kubernetes/client-node';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Plain } from '../kubernetes/api.ts';
 
 /** A Kubernetes type that we pass on as it is. The API server checks it when the pod is created. */

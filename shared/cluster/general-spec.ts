@@ -1,5 +1,5 @@
 import type * as k8s from '@kubernetes/client-node';
-import { z } from 'zod';
+import * as z from 'zod';
 import { snapshotRepositories } from '../backup/cluster-fields.ts';
 import { exactlyOneOf, keyedBy, validations } from '../crd/rules.ts';
 import { absolutePath, dnsLabel, embedded, objectName, pullFields, stringMap, text, textLike } from './fields.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const hosts = (description: string) => z.array(z.string().min(1)).max(16).optional().describe(description);
 const count = (description: string) => z.int().min(1).optional().describe(description);

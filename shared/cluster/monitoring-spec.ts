@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { labelMap } from './fields.ts';
 
 const relabelings = (what: string) =>

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { validations } from '../crd/rules.ts';
 import { labelMap } from './fields.ts';
 

@@ -1,5 +1,5 @@
 import type * as k8s from '@kubernetes/client-node';
-import { z } from 'zod';
+import * as z from 'zod';
 import { atMostOneOf, validations } from '../crd/rules.ts';
 import { autoscalingSpec } from './autoscaling.ts';
 import {

@@ -1,6 +1,6 @@
 import { isPlainObject } from 'es-toolkit';
 import { parseDocument } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { scalar } from './fields.ts';
 
 const settingValue = z.union([scalar, z.array(scalar)]);

@@ -1,5 +1,5 @@
 import { isPlainObject, mapValues, omitBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { backupSpec } from '../backup/cluster-fields.ts';
 import { restoreSource } from '../backup/fields.ts';
 import { keyedBy, validations } from '../crd/rules.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { backupStatus } from '../backup/cluster-fields.ts';
 import { clusterRecord } from '../planning/record.ts';
 import { poolMarks } from './autoscaling.ts';

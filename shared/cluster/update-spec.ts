@@ -1,6 +1,6 @@
 import { Cron } from 'croner';
 import { attempt } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { validations } from '../crd/rules.ts';
 import { duration } from './duration.ts';
 

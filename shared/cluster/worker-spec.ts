@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { placementFields, pullFields, resources } from './fields.ts';
 
 export const workerSettings = z.object({

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Kind, Resource } from '../kubernetes/api.ts';
 import { GROUP } from '../names.ts';
 import { type Rule, validations } from './rules.ts';

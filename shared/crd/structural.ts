@@ -1,5 +1,5 @@
 import { isEqual, mapValues, omitBy, uniq } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export interface Schema {
   type?: string;

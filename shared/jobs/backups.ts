@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { indexPatterns, repositoryName, restoreSource, retention, snapshotName } from '../backup/fields.ts';
 import { defineOperation } from './protocol.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A node that has joined. `podUid` is its `node.attr.pod_uid`, which tells a restarted node from its predecessor. */
 export const member = z.object({

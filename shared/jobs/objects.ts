@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { reason } from '../reason.ts';
 import { defineOperation } from './protocol.ts';
 import { mountedOrder } from './security.ts';

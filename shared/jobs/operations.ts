@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { backupOperations } from './backups.ts';
 import { membership, permit, returning } from './membership.ts';
 import { objects } from './objects.ts';

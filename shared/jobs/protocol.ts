@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { reason } from '../reason.ts';
 
 /** The keys of a Job's ConfigMap. Every value is JSON. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { member } from './membership.ts';
 import { defineOperation } from './protocol.ts';
 

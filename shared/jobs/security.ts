@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineOperation } from './protocol.ts';
 
 /** The security plugin's files, in the order in which their entries may refer to each other. */

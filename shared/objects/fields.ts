@@ -1,5 +1,5 @@
 import { isPlainObject, mapValues, omitBy, snakeCase } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { text } from '../cluster/fields.ts';
 
 export type Body = Record<string, unknown>;

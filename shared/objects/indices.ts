@@ -1,5 +1,5 @@
 import { isPlainObject, mapValues, omit } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Path, safeName } from '../jobs/objects.ts';
 import { type Body, present, snakeKeys, text, texts, verbatim, withoutEmptyKeys } from './fields.ts';
 import { defineObjectKind } from './kind.ts';

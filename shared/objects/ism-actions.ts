@@ -1,5 +1,5 @@
 import { attempt, omit } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { present, snakeKeys, text, textMap, texts, verbatim } from './fields.ts';
 
 const pairs = (given: string): unknown =>

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { cron, snakeKeys, text, textMap, texts } from './fields.ts';
 import { action, messageTemplate, thresholds } from './ism-actions.ts';
 import { defineObjectKind } from './kind.ts';

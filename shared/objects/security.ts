@@ -1,5 +1,5 @@
 import { uniq } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { objectName } from '../cluster/fields.ts';
 import { safeName } from '../jobs/objects.ts';
 import { snakeKeys, text, textMap, texts, verbatim } from './fields.ts';

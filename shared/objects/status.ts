@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { condition } from '../cluster/status.ts';
 import { verdict } from '../jobs/objects.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration } from '../cluster/duration.ts';
 import { dnsLabel } from '../cluster/fields.ts';
 import { atMostOneOf, validations, type Rule } from '../crd/rules.ts';

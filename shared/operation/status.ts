@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { oneOffStatus } from '../one-off.ts';
 import { target } from '../planning/record.ts';
 

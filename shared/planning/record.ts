@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { member, returning } from '../jobs/membership.ts';
 import { NOTHING_TO_UNDO, undo } from '../jobs/protocol.ts';
 import { reason } from '../reason.ts';

@@ -1,5 +1,5 @@
 import { sortBy, uniqBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Obstacle } from '../../shared/planning/snapshot.ts';
 import type { Patience } from './cluster.ts';
 import { refusedWith } from './errors.ts';

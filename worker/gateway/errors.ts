@@ -1,5 +1,5 @@
 import { uniq } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** No node gave an answer. A change may still have been made. */
 export class Unreachable extends Error {}

@@ -1,5 +1,5 @@
 import { maxBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { acknowledged, anything, unlessMissing } from './stored.ts';
 import type { Call, Gateway } from './transport.ts';
 

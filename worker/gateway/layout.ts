@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { shardId, type ShardCopy } from '../../shared/planning/snapshot.ts';
 import { nameOf, readState, roster, type Patience } from './cluster.ts';
 import type { Gateway } from './transport.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Gateway } from './transport.ts';
 
 export const repositoryPath = (name: string) => `/_snapshot/${encodeURIComponent(name)}`;

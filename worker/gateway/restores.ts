@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { readState } from './cluster.ts';
 import { acknowledged } from './repositories.ts';
 import { snapshotPath } from './snapshots.ts';

@@ -1,5 +1,5 @@
 import { attempt, flattenObject } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { SecurityFile } from '../../shared/jobs/security.ts';
 import type { Gateway } from './transport.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { PATIENT, type Patience } from './cluster.ts';
 import type { Gateway } from './transport.ts';
 

@@ -1,5 +1,5 @@
 import { Client, errors } from '@opensearch-project/opensearch';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Connection } from '../../shared/jobs/protocol.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { agentFor } from './agent.ts';

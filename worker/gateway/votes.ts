@@ -1,5 +1,5 @@
 import { partition } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { OpenSearchError } from './errors.ts';
 import type { Gateway } from './transport.ts';
 

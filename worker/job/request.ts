@@ -1,5 +1,5 @@
 import { attempt } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { operations, type OperationName } from '../../shared/jobs/operations.ts';
 import { keys, NOTHING_TO_UNDO, request, undo, type Contract } from '../../shared/jobs/protocol.ts';
 import { Failed, type Context } from '../implementation.ts';

@@ -1,5 +1,5 @@
 import { filterAsync, isEqual, omit, pickBy } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { refusedWith } from '../gateway/errors.ts';
 import * as api from '../gateway/index-contents.ts';
 import { anything } from '../gateway/stored.ts';

@@ -1,5 +1,5 @@
 import { chunk, cloneDeepWith, escapeRegExp, partition } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { listed } from '../../shared/reason.ts';
 import { readVisible } from '../gateway/index-contents.ts';
 import { assignPolicy, deletePolicy, type Family, readManagers, readPolicy, writePolicy } from '../gateway/policies.ts';

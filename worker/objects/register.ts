@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Target } from '../../shared/jobs/objects.ts';
 import { OPERATOR } from '../../shared/names.ts';
 import { putStored, readStored } from '../gateway/stored.ts';

@@ -1,6 +1,6 @@
 import { hash } from 'bcryptjs';
 import { difference, isEqual, isPlainObject, mapValues, omit, omitBy, once, union, uniq } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Path } from '../../shared/jobs/objects.ts';
 import { BCRYPT_COST, type SecurityFile } from '../../shared/jobs/security.ts';
 import { listed } from '../../shared/reason.ts';

@@ -1,5 +1,5 @@
 import { get } from 'es-toolkit/compat';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { clusterDefinition } from '../../../shared/cluster/definition.ts';
 import type { ClusterSpec } from '../../../shared/cluster/spec.ts';
 import type { Definition } from '../../../shared/crd/definition.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { bytes } from '../../../shared/kubernetes/quantity.ts';
 import type { PodTemplate } from '../../../shared/kubernetes/kinds.ts';
 import { annotations, labels } from '../../../shared/names.ts';

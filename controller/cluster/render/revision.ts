@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { pick } from 'es-toolkit';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Cluster } from '../../../shared/cluster/resource.ts';
 import type { PoolSpec } from '../../../shared/cluster/spec.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';

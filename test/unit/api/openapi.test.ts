@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { z } from 'zod';
+import * as z from 'zod';
 import { openApiDocument } from '../../../controller/api/openapi.ts';
 import { routesOf } from '../../../controller/api/routes.ts';
 import { definitions } from '../../../shared/crd/files.ts';

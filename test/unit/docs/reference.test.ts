@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { z } from 'zod';
+import * as z from 'zod';
 import { definitions } from '../../../shared/crd/files.ts';
 import { fieldReference } from '../../../shared/crd/reference.ts';
 import { read } from './pages.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Unreachable } from '../../../worker/gateway/errors.ts';
 import { createGateway } from '../../../worker/gateway/transport.ts';
 import { cleanUp, givenOpenSearch } from './given.ts';
