@@ -11,6 +11,8 @@ export interface Context {
   connection: Connection;
   /** The UID of the Job's ConfigMap. */
   requestUid: string | undefined;
+  /** Another run of this Job has started before this one, and may still be running. */
+  isRerun: boolean;
   gateway: Gateway;
   /** Read by people: one sentence for the intent, and one for each change. The outcome is logged for you. */
   log: Logger;

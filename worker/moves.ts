@@ -54,6 +54,9 @@ export function makeMoves(
   // A killed predecessor's last write may still be queued, and would land after we had struck it from the record.
   let mayBeQueued = hasUndo(context.undo());
   let lastChange: Change | undefined;
+  let known = context.isRerun ? undefined : context.undo();
+  /** Until then, another run of this Job may still send a change that it has recorded. */
+  let sharedUntil = 0;
 
   return until<Permit>(context, async () => {
     if (mayBeQueued) await awaitQueuedChanges(context.gateway);
@@ -61,6 +64,8 @@ export function makeMoves(
     const flushed = justFlushed;
     justFlushed = false;
     const undo = context.undo();
+    if (!isEqual(undo, known)) [known, sharedUntil] = [undo, Date.now() + STALE_MS];
+    const mayStrike = Date.now() > sharedUntil;
     const issuedAt = new Date().toISOString();
     const { snapshot, settings } = await survey();
     const foreign = otherCluster(context, snapshot.uuid);
@@ -81,7 +86,12 @@ export function makeMoves(
         justFlushed = true;
         return 'again';
       case 'change':
+        if (!move.write && !mayStrike) {
+          mayBeQueued = true;
+          return { wait: waiting('ChangePending', 'Waiting for what another run of this Job has recorded.') };
+        }
         await context.recordUndo(move.undo, undo);
+        known = context.undo();
         if (move.story && !repeated) context.log.info(`${move.story}.`);
         if (!move.write || Date.now() - decidedAt > STALE_MS) return 'again';
         await send(context.gateway, move.write);

@@ -28,7 +28,7 @@ function quorumOf({ observed, observation, record }: Round, nodes: Node[]): Reas
   return {
     reason: 'QuorumLost',
     stalled: (observed.now - lastChange > QUORUM_PATIENCE_MS && !awaited) || undefined,
-    message: `No cluster manager is elected. The cluster returns by itself once a majority of ${listed(namesOf(managers))} run on their own volumes. If those volumes are gone for good, restore a snapshot into a new cluster or follow "Lost quorum" in docs/recovery.md: the operator never discards data to form a cluster.`,
+    message: `No cluster manager is elected. The cluster returns by itself once a majority of ${listed(namesOf(managers)) || 'its managers'} run on their own volumes. If those volumes are gone for good, restore a snapshot into a new cluster or follow "Lost quorum" in docs/recovery.md: the operator never discards data to form a cluster.`,
   };
 }
 

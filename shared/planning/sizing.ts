@@ -86,7 +86,10 @@ export function sizePools(round: Round, pools: Pool[]) {
 /** Whether the cluster is to hibernate: it is asked to, and would lose nothing. */
 export function mayHibernate({ desired, reasons }: Round, pools: Pool[]) {
   if (!desired.hibernate) return false;
-  const volatile = pools.filter(({ set, nodes }) => set && nodes.length > 0 && isVolatile(set.revision));
+  // The template may already have lost a role that its pods still have.
+  const volatile = pools.filter(({ set, nodes }) =>
+    nodes.some(({ pod }) => [set?.revision, pod?.revision].some((traits) => traits && isVolatile(traits))),
+  );
   if (volatile.length > 0) {
     const message = `Cannot hibernate: pool ${listed(namesOf(volatile))} keeps its data in emptyDir volumes, which go with their pods.`;
     reasons.push(stalled('HibernationRefused', message));

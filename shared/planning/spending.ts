@@ -78,14 +78,18 @@ function awaitDeletion(round: Round, disruption: Disruption, target: Target) {
   const { steps, reasons } = round;
   const pod = podOf(round, target);
   const claim = claimOf(round, target);
+  const wasMember = namesOf(disruption.permit?.members ?? []).includes(target.name);
   if (disruption.action === 'Replace') {
+    // A pod that had not started gets its new claim without being deleted, and may hold shards by now.
+    const startedAnew = !claim && !wasMember && pod?.uid === target.podUid && pod?.startedAt !== undefined;
+    if (startedAnew && !pod.deleting) return finish(round, disruption, []);
     // Whichever pod holds the claim keeps it from going.
     const holder = pod && (pod.uid === target.podUid || (claim && pod.scheduled)) ? pod : undefined;
     if (holder && !holder.deleting) steps.push({ kind: 'deletePod', node: target.name, seen: seen(holder) });
     if (!holder && !claim) return finish(round, disruption, [target]);
   } else if (!pod) {
     // Only a member was seen to be empty.
-    const empty = claim?.phase === 'Pending' || namesOf(disruption.permit?.members ?? []).includes(target.name);
+    const empty = claim?.phase === 'Pending' || wasMember;
     if (!claim || (!empty && claim.marks.retired)) return finish(round, disruption, [target]);
     const step = { node: target.name, seen: seen(claim) };
     if (!empty) steps.push({ kind: 'markClaim', ...step, marks: { ...claim.marks, retired: true } });

@@ -84,7 +84,9 @@ export function judgeVersion({ desired, observed, observation, record, reasons }
     if (hold) reasons.push(outsideWindow(desired, observed.now) ?? hold);
     return { lowest, highest, cleared: !hold, held: !!hold };
   }
-  const down = observation && observation.state !== 'formed' && nodesOf(pools).some(({ failing }) => failing);
+  // A pool that is resumed from its claims has no revision until the version is cleared.
+  const isStuck = ({ failing, pod, pool }: Node) => failing || (!pod && !pool.set && !pool.good);
+  const down = observation && observation.state !== 'formed' && nodesOf(pools).some(isStuck);
   const advice = `The cluster must run before it can go to ${version}. Bring it back on ${highest}, then upgrade it.`;
   reasons.push(
     down

@@ -19,7 +19,7 @@ async function keepReading(channel: Channel, everyMs: number, signal: AbortSigna
   }
 }
 
-async function perform(channel: Channel, log: Logger, signal: AbortSignal) {
+async function perform(channel: Channel, log: Logger, signal: AbortSignal, isRerun: boolean) {
   const { operation, cluster, connection, perform } = parseRequest(channel.data());
   const reading = keepReading(channel, operation === 'observe' ? OBSERVER_REREAD_MS : REREAD_MS, signal);
   const gateway = createGateway(connection, signal);
@@ -27,6 +27,7 @@ async function perform(channel: Channel, log: Logger, signal: AbortSignal) {
     cluster,
     connection,
     requestUid: channel.uid(),
+    isRerun,
     gateway,
     log,
     signal,
@@ -65,12 +66,12 @@ export async function runJob(options: Omit<ChannelOptions, 'lifetime'>) {
   const channel = openChannel({ ...options, lifetime });
   try {
     await channel.refresh();
-    const earlier = keys.started in channel.data();
-    await channel.write({ [keys.started]: new Date().toISOString() });
-    if (earlier) log.info('Continuing where an earlier run of this Job stopped.');
+    let isRerun = false;
+    await channel.write({ [keys.started]: new Date().toISOString() }, (data) => (isRerun = keys.started in data));
+    if (isRerun) log.info('Continuing where an earlier run of this Job stopped.');
 
     const working = new AbortController();
-    const result = await perform(channel, log, AbortSignal.any([lifetime.signal, working.signal])).then(
+    const result = await perform(channel, log, AbortSignal.any([lifetime.signal, working.signal]), isRerun).then(
       (output): Result => ({ outcome: 'succeeded', output }),
       resultOf,
     );

@@ -59,8 +59,10 @@ export function isOversized(pool: ScaledPool, load: Load, margin = MARGIN) {
 }
 
 /** Why the pool must keep its nodes, whatever its targets say. No figure that drifts is quoted, so it causes no write. */
-export function objectionToShrinking(load: Load, { green, diskPressure }: Circumstances) {
+export function objectionToShrinking(load: Load, { green, diskPressure, disksSettled }: Circumstances) {
   if (!green) return 'It does not shrink while the cluster is not green.';
+  // The load is a mean over equal disks, and the node that would go may be the one with the large disk.
+  if (!disksSettled) return 'It does not shrink while some of its disks have still to grow.';
   if (load.nodes <= load.leastNodes)
     return `It does not shrink, because an index needs ${load.leastNodes} nodes for its copies.`;
   return diskPressure || diskWithOneLess(load) >= load.watermarkPercent

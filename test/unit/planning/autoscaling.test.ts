@@ -118,6 +118,16 @@ describe('the autoscaler', () => {
     });
   }
 
+  it('does not shrink while its disks are of unequal size', () => {
+    const { load, observed, sustained } = givenPool();
+    load.shards = 8;
+    observed.claims.find(({ pool }) => pool === 'data').capacity = 5 * GIB;
+    expect(sustained(60)).to.include({
+      replicas: 4,
+      held: 'It does not shrink while some of its disks have still to grow.',
+    });
+  });
+
   it('only recommends, and only once, if told to', () => {
     const { load, pool, observed, sustained } = givenPool({ recommendOnly: true });
     pool.replicas = 4;

@@ -116,6 +116,16 @@ describe('a worker that prepares a disruption', () => {
     expect(fake.state.excludedVotes).to.eql([]);
   });
 
+  it('keeps on the record what an earlier run may be about to send, and undoes it once it is sent', async () => {
+    const seeded = { started: 'earlier', undo: { ...NOTHING_TO_UNDO, excluded: ['n-2'] } };
+    const job = givenJob(fake, 'settle', settling, seeded);
+    await eventually(() => job.get('progress'));
+    expect(job.get('undo').excluded).to.eql(['n-2']);
+    fake.state.settings.persistent[EXCLUDED_NAMES] = 'n-2';
+    expect(await job.exit).to.equal(0);
+    expect([fake.state.settings.persistent, job.get('undo')]).to.eql([{}, NOTHING_TO_UNDO]);
+  });
+
   it("continues from the record, retries a clean-up that fails, and keeps the user's own exclusions", async () => {
     fake.state.settings = { persistent: { [EXCLUDED_NAMES]: 'mine,n-2' }, transient: { [ALLOCATION]: 'primaries' } };
     fake.state.excludedVotes = ['n-2', 'theirs'];

@@ -26,6 +26,7 @@ export interface Run {
   uuid?: string;
   work?: Work;
   hungUntil?: number;
+  isRerun?: boolean;
 }
 
 /** As in the real worker, a decision older than this is made again. */
@@ -44,6 +45,7 @@ const reachable = ({ cluster }: World, { uuid }: Run) => cluster?.manager && (uu
 
 function* makeMoves(world: World, run: Run, decide: (situation: Situation) => Move): Work {
   const { name } = run.job;
+  let [known, sharedUntil] = [run.isRerun ? undefined : read(world, run)?.undo, 0];
   for (let move: Move | undefined, mail; (mail = read(world, run));) {
     if (!reachable(world, run)) {
       yield 'idle';
@@ -51,6 +53,7 @@ function* makeMoves(world: World, run: Run, decide: (situation: Situation) => Mo
     }
     const { cluster, now } = world;
     const { undo } = mail;
+    if (undo !== known && !isSame(undo, known)) [known, sharedUntil] = [undo, now + STALE_MS];
     const members = membersOf(cluster);
     move = decide({ snapshot: snapshotOf(cluster), undo, now, flushed: move?.kind === 'flush' });
     if (move.kind === 'wait') {
@@ -62,6 +65,10 @@ function* makeMoves(world: World, run: Run, decide: (situation: Situation) => Mo
       yield 'idle';
       continue;
     }
+    if (move.kind === 'change' && !move.write && now <= sharedUntil) {
+      yield 'idle';
+      continue;
+    }
     yield;
     if (move.kind === 'done') {
       const output = { uuid: cluster.uuid, members, nodes: move.nodes, issuedAt: timeOf(now), outage: move.outage };
@@ -69,6 +76,7 @@ function* makeMoves(world: World, run: Run, decide: (situation: Situation) => Mo
     }
     if (move.kind === 'flush' || read(world, run)?.undo !== undo) continue;
     put(world, 'mails', name, { undo: move.undo });
+    known = move.undo;
     yield;
     if (!move.write || world.now - now > STALE_MS || !reachable(world, run)) continue;
     note(world, `${name}: ${move.story}`);
@@ -137,6 +145,7 @@ const operations: Record<string, (world: World, run: Run, input) => Work> = {
 function* answer(world: World, run: Run): Work {
   const { name, operation, input } = run.job;
   if (!read(world, run)) return undefined;
+  run.isRerun = read(world, run).started;
   put(world, 'mails', name, { started: true });
   const result = yield* operations[operation](world, run, input);
   if (!result || !read(world, run)) return undefined;

@@ -1,0 +1,50 @@
+import { expect } from 'chai';
+import { givenCluster, reasonIn } from './given.ts';
+
+describe('planning around volumes', () => {
+  it('does not hibernate pods that hold shards in an emptyDir, although their template has lost the role', () => {
+    const cluster = givenCluster();
+    const { observed, desired } = cluster;
+    observed.claims = observed.claims.filter(({ pool }) => pool !== 'data');
+    desired.pools[1].revision.volume = 'emptyDir';
+    cluster.edit('data', { data: false });
+    cluster.restart('logs-data-3');
+    desired.hibernate = true;
+    const decided = cluster.round();
+    expect(reasonIn(decided, 'HibernationRefused').message).to.include('pool data');
+    expect(decided.steps.filter(({ kind }) => kind === 'scaleSet')).to.eql([]);
+  });
+
+  describe('when the claim of a pod that had never started is gone', () => {
+    function afterTheClaim(state) {
+      const cluster = givenCluster();
+      Object.assign(cluster.observed.pods.at(-1), state);
+      const nodes = [{ name: 'logs-data-3', podUid: 'logs-data-3', claimUid: 'gone' }];
+      const replacing = { id: 9, action: 'Replace', pool: 'data', job: 'none', retire: false, stage: 'Spent' } as const;
+      cluster.observed.record.disruption = { ...replacing, nodes };
+      return cluster.round();
+    }
+
+    it('deletes the pod if it is still waiting', () => {
+      const { steps } = afterTheClaim({ startedAt: undefined, running: false, ready: false });
+      expect(steps.map(({ kind }) => kind)).to.eql(['deletePod']);
+    });
+
+    it('leaves the pod alone if it has started on its new claim', () => {
+      const { steps, record } = afterTheClaim({});
+      expect([steps, record.disruption, record.returning]).to.eql([[], undefined, []]);
+    });
+  });
+
+  it('asks for the old version back when only kept claims are left of the managers', () => {
+    const cluster = givenCluster();
+    const { observed, desired } = cluster;
+    observed.sets.shift();
+    observed.pods.shift();
+    observed.record.good = {};
+    desired.version = '3.5.0';
+    for (const { name } of desired.pools) cluster.edit(name, { version: '3.5.0' });
+    cluster.setJob('observe', { ready: true }, { observation: { state: 'no-manager', message: '' } });
+    expect(reasonIn(cluster.round(), 'ResumeBeforeUpgrade').message).to.include('Bring it back on 2.19.1');
+  });
+});
