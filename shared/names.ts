@@ -68,6 +68,9 @@ export const annotations = {
 export const clusterLabels = (cluster: string) => ({ [labels.managedBy]: OPERATOR, [labels.cluster]: cluster });
 
 export const NODE_CONTAINER = 'opensearch';
+
+/** Tells a pod's init container, and the controller, which label of its Kubernetes node names the zone. */
+export const ZONE_LABEL_VARIABLE = 'ZONE_LABEL';
 export const WORKER_CONTAINER = 'worker';
 export const DATA_VOLUME = 'data';
 

@@ -1,5 +1,6 @@
 import { constants } from 'node:os';
 import { Option, program } from 'commander';
+import * as z from 'zod';
 import { connect } from '../shared/kubernetes/client.ts';
 import { createLog, LOG_FORMATS, LOG_LEVELS, messageOf } from '../shared/logging.ts';
 import { runJob } from './job/run.ts';
@@ -13,6 +14,9 @@ const { namespace, request, logFormat, logLevel } = program
   .addOption(new Option('--log-level <level>', 'the least severe level to log').choices(LOG_LEVELS).default('info'))
   .parse()
   .opts<{ namespace: string; request: string; logFormat: (typeof LOG_FORMATS)[number]; logLevel: string }>();
+
+// Compiling a schema pays only if it is used far more often than in one Job.
+z.config({ jitless: true });
 
 const log = createLog({ format: logFormat, level: logLevel });
 

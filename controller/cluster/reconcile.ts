@@ -1,7 +1,7 @@
 import { clusters, type Cluster, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
 import { hasStatus, type Ref, type Stored } from '../../shared/kubernetes/api.ts';
 import { messageOf } from '../../shared/logging.ts';
-import type { Desired } from '../../shared/planning/model.ts';
+import type { Desired, Observed } from '../../shared/planning/model.ts';
 import { plan } from '../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../shared/planning/record.ts';
 import { stalled, waiting, type Reason } from '../../shared/reason.ts';
@@ -23,12 +23,9 @@ import { enabledAttachments } from './attachments.ts';
 import { keepCompanions } from './companions.ts';
 import { intend } from './desired.ts';
 import { observe } from './observe/observe.ts';
+import { nextVisit, type Pace } from './pace.ts';
 import { confirm, publish, recordOf, statusOf, type Report } from './status.ts';
 import { warningsOf } from './warnings.ts';
-
-/** Deadlines and Events reach us by no watch. A round at rest reads only the cache. */
-const BUSY = { againInMs: 2000 };
-const AT_REST = { againInMs: 15_000 };
 
 type Resource = Stored<OpenSearchCluster>;
 
@@ -36,26 +33,34 @@ type Resource = Stored<OpenSearchCluster>;
 const refusals = new Map<string, Reason[]>();
 const keyOf = ({ namespace, name }: Required<Ref>) => `${namespace}/${name}`;
 
+/** A Job enters the record only in its turn, so what the record names is always started at once. */
+function planInTurn(context: ReconcileContext, desired: Desired, observed: Observed) {
+  const unlimited = plan(desired, observed);
+  if (unlimited.needsFresh) return unlimited;
+  const turns = context.askTurns?.(unlimited.turnsAsked) ?? Infinity;
+  return turns < unlimited.turnsAsked ? plan(desired, { ...observed, turns }) : unlimited;
+}
+
 async function decide(context: ReconcileContext, cluster: Cluster, desired: Desired, record: ClusterRecord) {
   const cached = await observe(context, cluster, record);
-  const draft = plan(desired, cached);
+  const draft = planInTurn(context, desired, cached);
   if (!draft.needsFresh) return { observed: cached, decided: draft };
   const fresh = record.disruption?.stage === 'Spending' ? await closeBudgets(context, cluster) : { evicting: false };
   const observed = await observe(context, cluster, record, fresh);
-  return { observed, decided: plan(desired, observed) };
+  return { observed, decided: planInTurn(context, desired, observed) };
 }
 
 const leaveUnattended = (context: ReconcileContext, cluster: Required<Ref>, why: Reason & { gone?: boolean }) =>
   Promise.all(enabledAttachments(context.config).map((attachment) => attachment.unattended(context, cluster, why)));
 
 /** For a round that could not get as far as a plan: the record stays, and nothing is claimed about health. */
-async function publishProblem(context: ReconcileContext, resource: Resource, problem: Reason) {
+async function publishProblem(context: ReconcileContext, resource: Resource, problem: Reason): Promise<Pace> {
   const status = statusOf(resource);
   const summary = { ...status, health: 'unknown', phase: status.clusterUUID ? status.phase : 'Pending' } as const;
   await publish(context, resource, { summary, record: recordOf(status), reasons: [problem], warnings: {} });
   const why = waiting('ClusterStalled', `Cluster ${resource.metadata.name} cannot run Jobs: ${problem.message}`);
   await leaveUnattended(context, resource.metadata, why);
-  return AT_REST;
+  return 'resting';
 }
 
 /** Services and revisions that cannot be written are reported, and do not stop a clean-up or the following of health. */
@@ -73,7 +78,7 @@ function problemOf(error: unknown): Reason {
   throw error;
 }
 
-async function runRound(context: ReconcileContext, resource: Resource) {
+async function runRound(context: ReconcileContext, resource: Resource): Promise<Pace> {
   const { cluster: accepted, problem } = await accept(context, resource);
   if (!accepted) return publishProblem(context, resource, problem ?? stalled('InvalidSpec', ''));
   // Before any status speaks of this generation: whoever has waited for `Retain` may delete the resource at once.
@@ -138,7 +143,9 @@ async function runRound(context: ReconcileContext, resource: Resource) {
   refusals.set(keyOf(cluster), refused);
   await publish(context, stored, report(refused));
   for (const chore of chores) await chore();
-  return report(refused).reasons.length + decided.errands.size > 0 || decided.request || added.busy ? BUSY : AT_REST;
+  return report(refused).reasons.length + decided.errands.size > 0 || decided.request || added.busy
+    ? 'busy'
+    : 'resting';
 }
 
 /** One round: observe, plan, store the record, and only then act. */
@@ -152,11 +159,12 @@ export async function reconcile(context: ReconcileContext, ref: Required<Ref>) {
       .flatMap(({ kinds }) => kinds)
       .some((kind) => context.cache.ofCluster(kind, ref).length > 0);
     // A finished resource is still removed when its time is up.
-    return isNamed ? AT_REST : {};
+    return nextVisit(keyOf(ref), isNamed ? 'resting' : undefined);
   }
-  return runRound(context, resource).catch((error: unknown) => {
+  const pace = await runRound(context, resource).catch((error: unknown) => {
     // The round may have stored a later record, which must not be overwritten with the one that it began from.
     const problem = problemOf(error);
     return publishProblem(context, context.cache.get(clusters, ref) ?? resource, problem);
   });
+  return nextVisit(keyOf(ref), pace);
 }

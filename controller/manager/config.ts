@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { isPlainObject, merge, uniq } from 'es-toolkit';
 import { parse } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { workerSettings } from '../../shared/cluster/worker-spec.ts';
 import { LOG_FORMATS, LOG_LEVELS, type LogOptions, messageOf } from '../../shared/logging.ts';
 import { OPERATOR } from '../../shared/names.ts';
@@ -43,6 +43,10 @@ export const Config = z.object({
         limits: { memory: '512Mi' },
       }),
     })
+    .prefault({}),
+  /** How fast Jobs start, over all clusters. */
+  jobs: z
+    .object({ perSecond: z.number().min(0.1).max(1000).default(5), burst: z.int().min(1).max(10_000).default(20) })
     .prefault({}),
   concurrency: z.int().min(1).max(256).default(16),
   resyncSeconds: z.int().min(1).max(86_400).default(600),

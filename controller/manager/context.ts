@@ -2,7 +2,10 @@ import type { Logger } from 'winston';
 import type { Kind, Kubernetes, Manifest, Ref, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import type { Config } from './config.ts';
 
-/** Reads from the shared informers. It shows at once what this process has written through `Context.kubernetes`. */
+/**
+ * Reads from the shared informers. It shows at once what this process has written through `Context.kubernetes`.
+ * Of pods, Jobs and StatefulSets it holds only what `trim.ts` keeps.
+ */
 export interface Cache {
   get<T extends Resource>(kind: Kind<T>, ref: Required<Ref>): Stored<T> | undefined;
   list<T extends Resource>(kind: Kind<T>): Stored<T>[];
@@ -30,6 +33,11 @@ export interface ReconcileContext extends Context {
    * somebody follows are held in memory.
    */
   follow<T extends Resource>(kind: Kind<T>, ref: Required<Ref>): Promise<Stored<T> | undefined>;
+  /**
+   * Asks to start so many Jobs, and gives how many may start now. If that is fewer, the resource is reconciled again
+   * when its turn comes. Absent in a preview, which starts none.
+   */
+  askTurns?(wanted: number): number;
 }
 
 /** A controller that another one runs, for kinds that name that one's resource in `spec.opensearchCluster`. */

@@ -7,6 +7,7 @@ import type { Informers } from './informers.ts';
 import { createQueue } from './queue.ts';
 import { clusterOf, keyOf } from './store.ts';
 import { aborted, jittered, pause } from './timing.ts';
+import { createTurns } from './turns.ts';
 
 const LONGEST_RETRY_MS = 30_000;
 const LONGEST_CONFLICT_RETRY_MS = 1000;
@@ -18,6 +19,9 @@ function refOf(key: string): Required<Ref> {
   const [namespace = '', name = ''] = key.split('/');
   return { namespace, name };
 }
+
+const isEdited = ({ metadata, status }: Stored<Resource> & { status?: { observedGeneration?: number } }) =>
+  metadata.generation !== status?.observedGeneration;
 
 /** Reconciles each resource when it, what it owns or what it follows changes, until the signal aborts. */
 export async function runController(
@@ -34,6 +38,7 @@ export async function runController(
   const followers = new Map<string, ReturnType<Following['follower']>>();
   const logOf = (key: string) => context.log.child({ resource: key });
 
+  const turns = createTurns(config.jobs, (key) => queue.add(key));
   const queue = createQueue({
     concurrency: config.concurrency,
     signal,
@@ -45,7 +50,12 @@ export async function runController(
       const follower = followers.get(key) ?? following.follower(() => queue.add(key));
       followers.set(key, follower);
       const ref = refOf(key);
-      const { againInMs } = await controller.reconcile({ ...context, log: logOf(key), follow: follower.follow }, ref);
+      const { ask: askTurns, finish } = turns.begin(key);
+      const { againInMs } = await controller.reconcile(
+        { ...context, log: logOf(key), follow: follower.follow, askTurns },
+        ref,
+      );
+      finish();
       if (!follower.prune()) followers.delete(key);
       if (!cache.get(controller.kind, ref)) return againInMs;
       return Math.min(againInMs ?? Infinity, jittered(config.resyncSeconds * 1000));
@@ -71,7 +81,9 @@ export async function runController(
   };
   for (const kind of [...controller.owns, ...attached]) informers.onChange(kind, enqueueCluster);
   attached.flatMap((kind) => cache.list(kind)).forEach(enqueueCluster);
-  for (const { metadata } of cache.list(controller.kind)) queue.add(keyOf(metadata));
+  for (const resource of cache.list(controller.kind)) {
+    (isEdited(resource) ? queue.add : queue.revisit)(keyOf(resource.metadata));
+  }
 
   await aborted(signal);
   await queue.drained();

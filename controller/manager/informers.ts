@@ -2,6 +2,7 @@ import type { Kind, Ref, Resource, Stored } from '../../shared/kubernetes/api.ts
 import { labels, OPERATOR } from '../../shared/names.ts';
 import type { Cache } from './context.ts';
 import { createStore, type Store } from './store.ts';
+import { trim } from './trim.ts';
 import { keepWatching, scopesOf, type Watcher, type Watching } from './watcher.ts';
 
 type Listener = (object: Stored<Resource>) => void;
@@ -26,11 +27,11 @@ function startInformer(watching: Watching, kind: Kind<Resource>, onlyOurs: boole
     informer.watchers.push(
       keepWatching(watching, kind, scope, {
         async list() {
-          const listing = await watching.client.snapshot(kind, scope);
+          const listing = await watching.client.snapshot(kind, scope, (item) => trim(kind, item));
           store.listed(listing);
           return listing.resourceVersion;
         },
-        event: (event) => store.watched(event),
+        event: (event) => store.watched({ ...event, object: trim(kind, event.object) }),
       }),
     );
   }
@@ -81,7 +82,8 @@ export function createInformers(watching: Watching, kinds: { whole: Kind<Resourc
       if (!store) return;
       // The watch will never speak of an object outside its selector, so such a one would stay for ever.
       const selected = !informerOf(kind).onlyOurs || object.metadata.labels?.[labels.managedBy] === OPERATOR;
-      if (selected || store.get(object.metadata)?.metadata.uid === object.metadata.uid) store.written(object);
+      if (selected || store.get(object.metadata)?.metadata.uid === object.metadata.uid)
+        store.written(trim(kind, object));
     },
 
     deleted: (kind: Kind<Resource>, ref: Ref, uid: string) => storeOf(kind, ref)?.deleted(ref, uid),

@@ -9,6 +9,12 @@ export interface Meter {
 
 const secondsSince = (time: number) => (performance.now() - time) / 1000;
 
+interface Waiting {
+  since: number;
+  /** Nothing is known to have changed. */
+  revisit: boolean;
+}
+
 interface Options {
   concurrency: number;
   signal: AbortSignal;
@@ -19,11 +25,14 @@ interface Options {
   meter?: Meter;
 }
 
-/** First come, first served. A key waits at most once and never runs twice at a time. */
+/**
+ * First come, first served, but revisits get only half the places, so that news never waits behind a thousand of them.
+ * A key waits at most once and never runs twice at a time.
+ */
 export function createQueue(options: Options) {
   const { concurrency, signal, meter } = options;
-  /** Since when. */
-  const waiting = new Map<string, number>();
+  const waiting = new Map<string, Waiting>();
+  let revisits = 0;
   const running = new Map<string, Promise<void>>();
   const timers = new Map<string, NodeJS.Timeout>();
   const failuresOf = new Map<string, number>();
@@ -43,7 +52,8 @@ export function createQueue(options: Options) {
     }
   }
 
-  async function run(key: string, since: number) {
+  async function run(key: string, { since, revisit }: Waiting) {
+    revisits += Number(revisit);
     // Events that arrive together become one run, and work that never waits cannot starve the process.
     await new Promise(setImmediate);
     waiting.delete(key);
@@ -52,26 +62,30 @@ export function createQueue(options: Options) {
     clearTimeout(timers.get(key));
     timers.delete(key);
     const delay = signal.aborted ? undefined : await attempt(key);
-    if (delay !== undefined) timers.set(key, setTimeout(add, delay, key).unref());
+    if (delay !== undefined) timers.set(key, setTimeout(add, delay, key, true).unref());
     running.delete(key);
+    revisits -= Number(revisit);
     dispatch();
   }
 
   function dispatch() {
-    for (const [key, since] of waiting) {
+    for (const [key, entry] of waiting) {
       if (signal.aborted || running.size >= concurrency) return;
-      if (!running.has(key)) running.set(key, run(key, since));
+      if (running.has(key) || (entry.revisit && revisits >= concurrency / 2)) continue;
+      running.set(key, run(key, entry));
     }
   }
 
-  function add(key: string) {
-    if (!waiting.has(key)) waiting.set(key, performance.now());
+  function add(key: string, revisit: boolean) {
+    const earlier = waiting.get(key) ?? { since: performance.now(), revisit };
+    waiting.set(key, { since: earlier.since, revisit: revisit && earlier.revisit });
     meter?.depth(waiting.size);
     dispatch();
   }
 
   return {
-    add,
+    add: (key: string) => add(key, false),
+    revisit: (key: string) => add(key, true),
     /** Once the signal has aborted: resolves when the last run has ended. */
     drained: () => Promise.all(running.values()),
   };

@@ -41,7 +41,6 @@ export function createStore(changed: (object: Item) => void) {
     const held = objects.get(keyOf(object.metadata));
     if (deletedAt.has(object.metadata.uid) || (held && versionOf(held) >= versionOf(object))) return;
     if (held) drop(held);
-    delete object.metadata.managedFields;
     objects.set(keyOf(object.metadata), object);
     const cluster = clusterOf(object);
     if (cluster) byCluster.set(keyOf(cluster), (byCluster.get(keyOf(cluster)) ?? new Set<Item>()).add(object));

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { duration } from '../cluster/duration.ts';
 import { validations } from '../crd/rules.ts';
 
@@ -72,7 +72,6 @@ export const renameRule = {
 };
 
 export const restoreSource = z.object(restoreFields).meta(validations(renameRule));
-export type RestoreSource = z.output<typeof restoreSource>;
 
 export const retention = z.object({
   keep: z.int().min(1).optional().describe('How many good snapshots stay.'),

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defineKind } from '../kubernetes/kinds.ts';
 import { API_VERSION } from '../names.ts';
 import { defineOneOff, oneOffSpec, oneOffStatus, type OneOffResource } from '../one-off.ts';
@@ -12,7 +12,6 @@ export type RestoreSpec = z.output<typeof restoreSpec>;
 export const restoreStatus = oneOffStatus.extend({
   indices: z.int().optional().describe('How many indices were restored.'),
 });
-export type RestoreStatus = z.infer<typeof restoreStatus>;
 
 export const restoreDefinition = defineOneOff({
   kind: restores,

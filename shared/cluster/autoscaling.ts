@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { validations } from '../crd/rules.ts';
 import { duration } from './duration.ts';
 
@@ -56,7 +56,6 @@ const decision = z.object({
   applied: z.boolean().describe('False for a recommendation.'),
   message: z.string().describe('The change, with the figures and the targets.'),
 });
-export type Decision = z.infer<typeof decision>;
 
 /** The autoscaler's own notes on one pool. */
 export const poolMarks = z.object({

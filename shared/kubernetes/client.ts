@@ -30,7 +30,8 @@ export interface Deletion<T extends Resource> {
 export interface Client extends Kubernetes {
   /** Of the pod, or of the kubeconfig's context. */
   namespace: string | undefined;
-  snapshot<T extends Resource>(kind: Kind<T>, scope: Scope): Promise<Listing<T>>;
+  /** `keep` is applied page by page, so that what it drops is never in memory all at once. */
+  snapshot<T extends Resource>(kind: Kind<T>, scope: Scope, keep?: (item: Stored<T>) => Stored<T>): Promise<Listing<T>>;
   /** Where a watch must start in order to see only what happens from now on. */
   currentVersion(kind: Kind<Resource>, scope: Scope): Promise<string>;
   /** The server ends it after `seconds`. One that outlives them has died in silence, and throws. */
@@ -51,7 +52,7 @@ export type Call = Omit<Request, 'timeoutMs'>;
 type Page<T extends Resource> = { items: Stored<T>[]; metadata: { resourceVersion: string; continue?: string } };
 type WatchError = { type: 'ERROR'; object: { code: number; message: string } };
 
-const PAGE_SIZE = 500;
+const PAGE_SIZE = 250;
 const WATCH_MARGIN = 1.2;
 
 /** Encoding leaves these three as they are, and each would address something other than one object. */
@@ -148,11 +149,11 @@ export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?
       return finalizers?.length || deletionGracePeriodSeconds ? { terminating: reply } : { uid: reply.metadata.uid };
     },
 
-    async snapshot<T extends Resource>(kind: Kind<T>, scope: Scope) {
+    async snapshot<T extends Resource>(kind: Kind<T>, scope: Scope, keep = (item: Stored<T>) => item) {
       const items: Stored<T>[] = [];
       for (let next: string | undefined; ;) {
         const { items: more, metadata }: Page<T> = await page(kind, scope, { limit: PAGE_SIZE, continue: next });
-        items.push(...more.map((item) => typed(kind, item)));
+        items.push(...more.map((item) => keep(typed(kind, item))));
         next = metadata.continue;
         if (!next) return { items, resourceVersion: metadata.resourceVersion };
       }

@@ -1,7 +1,7 @@
 import { omit } from 'es-toolkit';
 import { digest } from '../digest.ts';
 import { operations, type OperationName } from '../jobs/operations.ts';
-import type { Result } from '../jobs/protocol.ts';
+import { hasUndo, type Result } from '../jobs/protocol.ts';
 import { waiting, type Reason } from '../reason.ts';
 import type { ObservedJob, Task } from './model.ts';
 import type { RecordedJob } from './record.ts';
@@ -102,17 +102,25 @@ export function retryOf({ desired, record }: Round, lane: string, wish: Wish) {
   return retry?.key === (wish.retryKey ?? wish.key) && retry.worker === desired.worker ? retry : undefined;
 }
 
-/** Records a new Job, unless the lane is backing off. */
-export function launch(round: Round, lane: string, wish: Wish) {
+/** The next node's Job is also the one that undoes what was changed for the last. */
+const cleansUp = ({ record }: Round, lane: string, { call: { operation } }: Wish) =>
+  operation === 'settle' || operation === 'tidy' || (lane === DISRUPTION_LANE && hasUndo(record.undo));
+
+/** Records a new Job, unless the lane is backing off. Gives a reason if the Job has to wait for its turn. */
+export function launch(round: Round, lane: string, wish: Wish): Reason | undefined {
   const { desired, observed, record } = round;
   const retry = retryOf(round, lane, wish);
-  if (retry && observed.now < Date.parse(retry.notBefore)) return;
+  if (retry && observed.now < Date.parse(retry.notBefore)) return undefined;
   const { operation, input } = wish.call;
+  if (!cleansUp(round, lane, wish) && ++round.turnsAsked > (observed.turns ?? Infinity)) {
+    return waiting('JobQueued', `The ${operation} Job waits its turn: the operator limits how fast Jobs start.`);
+  }
   // The UID keeps a re-created resource clear of its predecessor's Jobs.
   const name = `${desired.name}-${operation}-${digest(desired.uid, 4)}${(++record.sequence).toString(36).padStart(2, '0')}`;
   const { key, retryKey } = wish;
   const job = { name, lane, operation, input, key, retryKey, worker: desired.worker, createdAt: timeOf(observed.now) };
   record.jobs = [...record.jobs, job];
+  return undefined;
 }
 
 /** Whether the Job is still the one to carry out the wish. */
@@ -125,7 +133,7 @@ export function runLane(round: Round, lane: string, wish: Wish | undefined) {
   const inLane = () => record.jobs.find((job) => job.lane === lane);
   const running = inLane();
   if (running && !serves(round, running, wish)) withdraw(round, running);
-  if (!running && wish) launch(round, lane, wish);
+  const queued = !running && wish ? launch(round, lane, wish) : undefined;
   const retry = wish && retryOf(round, lane, wish);
   // Between a permit and the next attempt on the same node there is no wish, but the count must last.
   if (!retry && (wish || lane !== DISRUPTION_LANE || !(record.disruption ?? observed.record.disruption))) {
@@ -138,7 +146,7 @@ export function runLane(round: Round, lane: string, wish: Wish | undefined) {
   const last = retry && { reason: retry.reason, message: retry.message, stalled: retry.stalled };
   return job?.withdrawnAt
     ? waiting('JobWithdrawn', `Waiting for Job ${job.name} to stop.`)
-    : (state?.problem ?? progress ?? last ?? (job && waiting('JobRunning', `Job ${job.name} is running.`)));
+    : (state?.problem ?? progress ?? last ?? queued ?? (job && waiting('JobRunning', `Job ${job.name} is running.`)));
 }
 
 /** Brings the Jobs that exist in line with the record. */

@@ -179,6 +179,8 @@ export interface Observed {
    * disruption budgets were closed first, and `evicting` tells whether an eviction had already been granted.
    */
   fresh?: { evicting: boolean };
+  /** How many Jobs it is this cluster's turn to start, clean-up aside. Absent for any number. */
+  turns?: number;
 }
 
 /** The quota refuses the Job's pod. */

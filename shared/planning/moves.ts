@@ -5,7 +5,7 @@ import type { Undo } from '../jobs/protocol.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
 import { converge, takeVotes, type Change, type Holds } from './converge.ts';
 import { hasQuorumWithout, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
-import { isActive, isOn, memberNamed, shardId, type Snapshot } from './snapshot.ts';
+import { isActive, isOn, memberNamed, sharesShardWith, type ShardCopy, type Snapshot } from './snapshot.ts';
 import { lessWaived } from './waivers.ts';
 
 /** What a worker knows when it decides. It takes a new snapshot after every move. */
@@ -68,25 +68,35 @@ function outageOf(snapshot: Snapshot, node: string) {
     const few = snapshot.members.filter(({ managerEligible }) => managerEligible).length < 3;
     return `The cluster takes no writes until ${node} is back: ${few ? 'it has fewer than three managers' : 'too few voters remain'}.`;
   }
-  const elsewhere = new Set(snapshot.shards.filter((copy) => isActive(copy) && !isOn(copy, node)).map(shardId));
-  const last = snapshot.shards.find((copy) => isOn(copy, node) && !elsewhere.has(shardId(copy)));
+  const isElsewhere = sharesShardWith(snapshot.shards.filter((copy) => isActive(copy) && !isOn(copy, node)));
+  const last = snapshot.shards.find((copy) => isOn(copy, node) && !isElsewhere(copy));
   return last && `Index "${last.index}" is unavailable until ${node} is back: no other node has a copy.`;
+}
+
+/** Leaves out what no rule about these nodes looks at: live copies of shards that none of them has. */
+function focusedOn(snapshot: Snapshot, nodes: string[]): Snapshot {
+  const names = new Set<string | undefined>(nodes);
+  const isTheirs = sharesShardWith(
+    snapshot.shards.filter((copy) => names.has(copy.node) || names.has(copy.relocatingTo)),
+  );
+  return { ...snapshot, shards: snapshot.shards.filter((copy) => !isActive(copy) || isTheirs(copy)) };
 }
 
 /** The first node, and each further one that shares no shard with those before it. */
 function batchOf(snapshot: Snapshot, names: string[], allowed: (node: string) => boolean) {
-  const taken = new Set<string>();
+  const taken: ((copy: ShardCopy) => boolean)[] = [];
   return names.filter((name, position) => {
-    const shards = snapshot.shards.filter((copy) => isOn(copy, name)).map(shardId);
-    if (position > 0 && (shards.some((id) => taken.has(id)) || !allowed(name))) return false;
-    for (const id of shards) taken.add(id);
+    const held = snapshot.shards.filter((copy) => isOn(copy, name));
+    if (position > 0 && (taken.some((isTaken) => held.some(isTaken)) || !allowed(name))) return false;
+    taken.push(sharesShardWith(held));
     return true;
   });
 }
 
 export function restartMove(request: RestartRequest, situation: Situation, all: Rules = safetyRules): Move {
   const rules = lessWaived(all, request.waived, request.retire);
-  const { snapshot } = situation;
+  const names = request.nodes.map(({ name }) => name);
+  const snapshot = focusedOn(situation.snapshot, names);
   const subject = subjectOf(request, []);
   const { node } = subject;
   const returning = awaitReturn(situation, request.returning, node);
@@ -110,17 +120,19 @@ export function restartMove(request: RestartRequest, situation: Situation, all: 
   if (change) return change;
   if (holdsData && !situation.flushed) return { kind: 'flush' };
 
-  const alongside = (other: string) =>
-    !refusal(checks, snapshot, { ...subject, node: other }) && outageOf(snapshot, other) === undefined;
-  const names = request.nodes.map(({ name }) => name);
+  function alongside(other: string) {
+    const view = focusedOn(snapshot, [other]);
+    return !refusal(checks, view, { ...subject, node: other }) && outageOf(view, other) === undefined;
+  }
   return { kind: 'done', nodes: batchOf(snapshot, names, alongside), outage: outageOf(snapshot, node) };
 }
 
 export function drainMove(request: DrainRequest, situation: Situation, all: Rules = safetyRules): Move {
   const rules = lessWaived(all, request.waived, true);
-  const { snapshot, undo } = situation;
+  const { undo } = situation;
   const subject = subjectOf(request, request.leaving);
   const { node, leaving } = subject;
+  const snapshot = focusedOn(situation.snapshot, [node]);
   const done: Move = { kind: 'done', nodes: [node] };
   const returning = awaitReturn(situation, request.returning, node);
   if (returning) return returning;

@@ -55,8 +55,8 @@ export function keepObserver(round: Round, wanted: boolean): Reason | undefined 
   const current = observers.find((job) => serves(round, job, wish) && age(job) < SUCCESSOR_AFTER_MS);
   const handedOver = current && reportOf(round, current);
   for (const job of observers) if (job !== current && (handedOver ?? !reportOf(round, job))) withdraw(round, job);
-  if (!current) launch(round, OBSERVER_LANE, wish);
-  else if (handedOver && record.retries[OBSERVER_LANE] && age(current) > PROVEN_AFTER_MS)
+  const queued = current ? undefined : launch(round, OBSERVER_LANE, wish);
+  if (handedOver && record.retries[OBSERVER_LANE] && age(current) > PROVEN_AFTER_MS)
     record.retries = omit(record.retries, [OBSERVER_LANE]);
 
   if (round.observation) return undefined;
@@ -64,6 +64,7 @@ export function keepObserver(round: Round, wanted: boolean): Reason | undefined 
   return (
     (current && observed.jobs.get(current.name)?.problem) ??
     (retry && { reason: retry.reason, message: retry.message, stalled: retry.stalled }) ??
+    queued ??
     waiting('HealthUnknown', 'Waiting for the observer to start.')
   );
 }

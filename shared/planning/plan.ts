@@ -25,6 +25,8 @@ import { markClaims, resizeClaims } from './volumes.ts';
 export interface Plan {
   /** Discard this plan, and ask again with an observation that is `fresh`. */
   needsFresh: boolean;
+  /** How many Jobs it starts if it is given that many `turns`. */
+  turnsAsked: number;
   /** To be stored, by compare-and-swap, before any step is taken. */
   record: ClusterRecord;
   steps: Step[];
@@ -51,6 +53,7 @@ function begin(desired: Desired, observed: Observed): Round {
     successes: [],
     answers: [],
     needsFresh: false,
+    turnsAsked: 0,
   };
   harvest(round);
   recordTasks(round);
@@ -109,9 +112,10 @@ export function plan(desired: Desired, observed: Observed): Plan {
   if (unrestored) reasons.push(unrestored);
 
   const summary = summarize(round, pools, versions, pending, asleep);
-  const { needsFresh, steps, observation } = round;
+  const { needsFresh, turnsAsked, steps, observation } = round;
   return {
     needsFresh,
+    turnsAsked,
     record,
     steps,
     reasons,

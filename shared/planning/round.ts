@@ -22,6 +22,8 @@ export interface Round {
   /** The members, as a Job that has just succeeded or else the observer saw them. */
   membership?: Membership;
   needsFresh: boolean;
+  /** How many Jobs have asked for a turn to start, whether or not they got one. */
+  turnsAsked: number;
 }
 
 export const timeOf = (milliseconds: number) => new Date(milliseconds).toISOString();

@@ -6,7 +6,7 @@ import {
   isActive,
   isOn,
   memberNamed,
-  shardId,
+  sharesShardWith,
   splitNames,
   type ShardCopy,
   type Snapshot,
@@ -73,10 +73,10 @@ const keepLastCopy: Rule = (snapshot, { node }) => {
   );
   if (!couldTakeIt) return undefined;
   // A copy that is moving to the node may be there by the time that the permit is spent.
-  const covered = new Set(
-    snapshot.shards.filter((copy) => (isActive(copy) ? !isOn(copy, node) : copy.obstacle?.nowhereToGo)).map(shardId),
+  const isCovered = sharesShardWith(
+    snapshot.shards.filter((copy) => (isActive(copy) ? !isOn(copy, node) : copy.obstacle?.nowhereToGo)),
   );
-  const last = snapshot.shards.find((copy) => isOn(copy, node) && !covered.has(shardId(copy)));
+  const last = snapshot.shards.find((copy) => isOn(copy, node) && !isCovered(copy));
   return (
     last &&
     stalled(
@@ -120,7 +120,8 @@ const managerRemains: Rule = ({ members, excludedVotes }, { node, retire }) =>
 
 /** Whether a majority of the committed voting configuration is there without the node. */
 export function hasQuorumWithout(snapshot: Snapshot, node: string) {
-  const left = snapshot.members.filter(({ id, name }) => name !== node && snapshot.voters.includes(id));
+  const voters = new Set(snapshot.voters);
+  const left = snapshot.members.filter(({ id, name }) => name !== node && voters.has(id));
   return left.length * 2 > snapshot.voters.length;
 }
 

@@ -6,6 +6,7 @@
  *   await server.stop();
  *
  * `controllers: true` adds kube-controller-manager (garbage collection, StatefulSets, Jobs, quotas, namespaces).
+ * `audited` names a user whose writes `server.writes()` then gives.
  */
 import { type ChildProcess, spawn } from 'node:child_process';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
@@ -15,11 +16,10 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { readWrites, writesOf } from './audit.ts';
 import { kubernetesProgram, run, type RunOptions } from './process.ts';
 
 const START_SECONDS = 120;
-
-export type ApiServer = Awaited<ReturnType<typeof startApiServer>>;
 
 export async function freePorts(count: number) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
@@ -37,7 +37,7 @@ async function kill(child: ChildProcess) {
   await once(child, 'exit');
 }
 
-export async function startApiServer({ controllers = false } = {}) {
+export async function startApiServer({ controllers = false, audited = '' } = {}) {
   const kubectlPath = kubernetesProgram('kubectl');
   const folder = mkdtempSync(join(tmpdir(), 'api-server-'));
   const [etcdPort, peerPort, port] = await freePorts(3);
@@ -92,6 +92,9 @@ export async function startApiServer({ controllers = false } = {}) {
       '--enable-admission-plugins=OwnerReferencesPermissionEnforcement',
       // Without the controller manager no namespace has a default ServiceAccount, and every pod would be refused.
       ...(controllers ? [] : ['--disable-admission-plugins=ServiceAccount']),
+      ...(audited
+        ? ['--audit-policy-file=audit-policy.json', '--audit-log-path=audit.log', '--audit-log-maxsize=0']
+        : []),
       '--service-cluster-ip-range=10.96.0.0/16',
       '--service-account-key-file=accounts.key',
       '--service-account-signing-key-file=accounts.key',
@@ -117,11 +120,13 @@ export async function startApiServer({ controllers = false } = {}) {
   writeFileSync(join(folder, 'accounts.key'), privateKey.export({ type: 'sec1', format: 'pem' }));
   writeFileSync(join(folder, 'tokens.csv'), `${token},admin,admin,system:masters\n`);
   writeKubeconfig(kubeconfig, token);
+  writeFileSync(join(folder, 'audit-policy.json'), JSON.stringify(writesOf(audited)));
 
   let server: ChildProcess;
   try {
     start('etcd', [
       '--data-dir=etcd',
+      '--unsafe-no-fsync',
       `--listen-client-urls=${etcdUrl}`,
       `--advertise-client-urls=${etcdUrl}`,
       `--listen-peer-urls=http://127.0.0.1:${peerPort}`,
@@ -159,6 +164,7 @@ export async function startApiServer({ controllers = false } = {}) {
       await kill(server);
       server = await startServer();
     },
+    writes: () => readWrites(join(folder, 'audit.log')),
     stop,
   };
 }

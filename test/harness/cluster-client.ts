@@ -4,7 +4,7 @@ import { type Endpoint, send } from './opensearch.ts';
 
 const ENDPOINT_LIFE_MS = 2000;
 
-export function clientOf(cluster: ClusterObjects) {
+export function endpointOf(cluster: ClusterObjects) {
   let known: { endpoint: Endpoint; at: number } | undefined;
 
   async function readEndpoint(): Promise<Endpoint> {
@@ -29,6 +29,10 @@ export function clientOf(cluster: ClusterObjects) {
     return known.endpoint;
   }
 
+  return endpoint;
+}
+
+export function clientOf(endpoint: () => Promise<Endpoint>) {
   /** Resolves to `{ status, body, certificate }` whatever the status. */
   const request = async (method: string, path: string, body?: object | string, overrides?: Partial<Endpoint>) =>
     send({ ...(await endpoint()), ...overrides }, method, path, body);

@@ -1,7 +1,7 @@
 /** One OpenSearchCluster as a test sees it. */
 import { sortBy } from 'es-toolkit';
 import { labels } from '../../shared/names.ts';
-import { clientOf } from './cluster-client.ts';
+import { clientOf, endpointOf } from './cluster-client.ts';
 import { waitsOf } from './cluster-waits.ts';
 import { conditionOf, get, kubectl, list } from './kubernetes.ts';
 import type { RunOptions } from './process.ts';
@@ -74,7 +74,7 @@ export function clusterAt(namespace: string, name: string) {
   const cluster = {
     ...objects,
     ...waits,
-    ...clientOf(objects),
+    ...clientOf(endpointOf(objects)),
     /** `resize`, then `ready`. */
     async scale(pool: string, replicas: number) {
       await objects.resize(pool, replicas);

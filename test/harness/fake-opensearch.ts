@@ -27,6 +27,7 @@ export async function startFakeOpenSearch(tls?: ServerOptions) {
     uuid: 'uuid-1',
     version: '2.19.1-SNAPSHOT',
     nodes: ['n-0', 'n-1', 'n-2'],
+    manager: 'n-0',
     silentNodes: [] as string[],
     indices: { orders: [['n-0', 'n-2']] } as Record<string, Placement>,
     settings: { persistent: {}, transient: {} } as Record<'persistent' | 'transient', Record<string, string>>,
@@ -51,7 +52,7 @@ export async function startFakeOpenSearch(tls?: ServerOptions) {
   const clusterState = () => ({
     cluster_uuid: state.uuid,
     state_uuid: JSON.stringify([state.nodes, state.indices]),
-    cluster_manager_node: id('n-0'),
+    cluster_manager_node: id(state.manager),
     nodes: byId(state.nodes, (name) => ({ name, ephemeral_id: name, attributes: { pod_uid: `pod-${name}` } })),
     metadata: {
       cluster_coordination: {

@@ -28,7 +28,7 @@ export const pool = (component: string, replicas: number, roles = ['cluster_mana
 });
 
 /** How full the host's disk is must not decide a test. */
-const ANY_DISK = Object.fromEntries(
+export const ANY_DISK = Object.fromEntries(
   ['low', 'high', 'flood_stage'].map((mark) => [`cluster.routing.allocation.disk.watermark.${mark}`, '200mb']),
 );
 

@@ -1,12 +1,13 @@
 /** What a test can do only in the sandbox. Begin such a test with `needsSandbox(this)`. */
 import { once } from 'node:events';
-import { createReadStream, readFileSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { join } from 'node:path';
 import { sum } from 'es-toolkit';
 import { SANDBOX } from '../sandbox/control.ts';
-import { kubectl, list, namedContext } from './kubernetes.ts';
+import { readWrites } from './audit.ts';
+import { kubectl, namedContext } from './kubernetes.ts';
 import { controllerPods, OPERATOR_NAMESPACE } from './operator.ts';
 import { run } from './process.ts';
 
@@ -54,24 +55,8 @@ export async function killController() {
   return sum(killed);
 }
 
-/** The host folder behind a claim. */
-export async function volumeFolder(namespace: string, claim: string) {
-  const claims = await list(namespace, 'persistentvolumeclaims');
-  return cached('state/volumes', claims.find(({ metadata }) => metadata.name === claim).metadata.uid);
-}
-
-/** Every write that a pod has asked of the API server, oldest first, from its audit log. */
-export const writesByPods = () =>
-  readFileSync(cached('state/log/audit'), 'utf8')
-    .split('\n')
-    .slice(0, -1)
-    .map((line) => JSON.parse(line))
-    .map(({ requestReceivedTimestamp, user, verb, objectRef }) => ({
-      at: Date.parse(requestReceivedTimestamp),
-      user: user.username,
-      verb,
-      ...objectRef,
-    }));
+/** Every write that a pod has asked of the API server, oldest first. */
+export const writesByPods = () => readWrites(cached('state/log/audit'));
 
 /** Lets pods reach a server of the test process. `address` is `host:port`. */
 export async function serveToPods(server: Server) {

@@ -7,7 +7,7 @@ import { connect } from '../../shared/kubernetes/client.ts';
 import { configMaps } from '../../shared/kubernetes/kinds.ts';
 import { startApiServer } from '../harness/api-server.ts';
 import { PROJECT } from '../harness/process.ts';
-import { startReplica } from './manager/replica.ts';
+import { startReplica } from '../harness/replica.ts';
 import { until } from './manager/widgets.ts';
 
 const deploy = (folder = '') => join(PROJECT, 'deploy', folder);

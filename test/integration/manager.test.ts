@@ -5,7 +5,7 @@ import { connect } from '../../shared/kubernetes/client.ts';
 import { configMaps, leases, secrets } from '../../shared/kubernetes/kinds.ts';
 import { startApiServer } from '../harness/api-server.ts';
 import { apiAt } from '../harness/manager-api.ts';
-import { startReplica } from './manager/replica.ts';
+import { startReplica } from '../harness/replica.ts';
 import { definitionOf, gadgets, until, widgets } from './manager/widgets.ts';
 
 const LEASE_SECONDS = 5;

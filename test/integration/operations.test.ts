@@ -9,7 +9,7 @@ import { startApiServer } from '../harness/api-server.ts';
 import { conditionOf } from '../harness/kubernetes.ts';
 import { PROJECT } from '../harness/process.ts';
 import { eventually } from '../harness/wait.ts';
-import { startReplica } from './manager/replica.ts';
+import { startReplica } from '../harness/replica.ts';
 
 const mistakes = {
   'a replacement without a node': [{ type: 'Replace' }, /spec.node: .*required by the type Replace/],

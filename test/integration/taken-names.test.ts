@@ -9,7 +9,7 @@ import { startApiServer } from '../harness/api-server.ts';
 import { PROJECT } from '../harness/process.ts';
 import { eventually } from '../harness/wait.ts';
 import { givenCluster } from '../unit/render/given.ts';
-import { startReplica } from './manager/replica.ts';
+import { startReplica } from '../harness/replica.ts';
 
 const selector = { matchLabels: { app: 'theirs' } };
 const podSpec = (volumes = []) => ({ containers: [{ name: 'main', image: 'busybox' }], volumes });

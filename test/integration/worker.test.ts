@@ -8,11 +8,12 @@ import { expect } from 'chai';
 import { mapValues } from 'es-toolkit';
 import { EXCLUDED_NAMES } from '../../shared/planning/converge.ts';
 import { startApiServer } from '../harness/api-server.ts';
+import { build } from '../harness/built.ts';
 import { cleanUp, cleanUps, draining, eventually, givenOpenSearch, settling } from '../unit/worker/given.ts';
 
-describe('the worker, with a real API server and only its own Role', function () {
+describe('the worker as it is built, with a real API server and only its own Role', function () {
   this.timeout(180_000);
-  let server, kubeconfig, fake, name;
+  let program, server, kubeconfig, fake, name;
   let sequence = 0;
 
   // A restart can be over between two of the worker's reads. Through this relay it lasts as long as the test needs.
@@ -30,7 +31,7 @@ describe('the worker, with a real API server and only its own Role', function ()
     kubectl(`patch cm ${name} --type=merge -p ${JSON.stringify({ data: json({ withdrawn: 'now' }) })}`);
 
   before(async () => {
-    server = await startApiServer();
+    [program, server] = await Promise.all([build('worker'), startApiServer()]);
     await kubectl('create serviceaccount worker');
     kubeconfig = await server.kubeconfigFor('default', 'worker');
     await once(relay.listen(0, '127.0.0.1'), 'listening');
@@ -57,7 +58,7 @@ describe('the worker, with a real API server and only its own Role', function ()
   }
 
   function startWorker(...flags) {
-    const args = ['worker/main.ts', '--namespace', 'default', '--request', name, ...flags];
+    const args = [...program, '--namespace', 'default', '--request', name, ...flags];
     const child = spawn(process.execPath, args, { env: { KUBECONFIG: kubeconfig } });
     const worker = { child, log: '', exit: once(child, 'close').then(([code]) => code) };
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (worker.log += text));

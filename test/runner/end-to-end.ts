@@ -23,7 +23,7 @@ async function inContext(suite: Suite, { context, load }: Place) {
   return mocha(suite);
 }
 
-function inSandbox(suite: Suite, { fresh, load }: Place) {
+async function inSandbox(suite: Suite, { fresh, load }: Place) {
   const missing = missingPrerequisite();
   if (missing) {
     const rule = '!'.repeat(100);
@@ -39,7 +39,7 @@ function inSandbox(suite: Suite, { fresh, load }: Place) {
   // Ctrl-C then ends only the child, and the sandbox is still taken down.
   process.on('SIGINT', () => {});
   const ready = isSandboxRunning() ? !load || sandbox('deploy') : sandbox('up') && sandbox('deploy');
-  const tally = ready ? mocha(suite, { prefix: [SANDBOX, 'exec'] }) : SET_UP_FAILED;
+  const tally = ready ? await mocha(suite, { prefix: [SANDBOX, 'exec'] }) : SET_UP_FAILED;
   if (fresh) sandbox('down');
   return tally;
 }

@@ -3,6 +3,7 @@ import { Argument, program } from 'commander';
 import { sumBy } from 'es-toolkit';
 import { PROJECT } from '../harness/process.ts';
 import { endToEnd } from './end-to-end.ts';
+import { long } from './long.ts';
 import { mocha, type Tally } from './mocha.ts';
 
 program
@@ -20,18 +21,13 @@ if (layer === 'all' && args.length > 0) program.error('To choose tests, use test
 const runs = (name: string) => layer === name || layer === 'all';
 const tallies: Tally[] = [];
 
-if (runs('unit')) tallies.push(mocha({ folder: 'test/unit', timeout: '30s', args }));
-if (runs('integration')) tallies.push(mocha({ folder: 'test/integration', timeout: '3m', args }));
+if (runs('unit')) tallies.push(await mocha({ folder: 'test/unit', timeout: '30s', args }));
+if (runs('integration')) tallies.push(await mocha({ folder: 'test/integration', timeout: '3m', args }));
 if (runs('e2e')) {
   const suite = { folder: 'test/e2e', timeout: '15m', args };
   tallies.push(await endToEnd(suite, { context, load, fresh: layer === 'all' }));
 }
-if (layer === 'long') {
-  const whole = args.length === 0;
-  const simulation = { folder: 'test/unit/simulation', timeout: '2h', args };
-  if (whole) tallies.push(mocha(simulation, { env: { SIMULATION_HISTORIES: '100000' } }));
-  tallies.push(await endToEnd({ folder: 'test/long', timeout: '30m', args }, { context, load, fresh: whole && load }));
-}
+if (layer === 'long') tallies.push(...(await long(args, { context, load })));
 
 const [passed, failed, skipped] = (['passed', 'failed', 'skipped'] as const).map((key) =>
   sumBy(tallies, (tally) => tally[key]),

@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -17,10 +18,10 @@ export interface Suite {
 }
 
 /** `prefix` is a command that runs mocha in its turn. */
-export function mocha(
+export async function mocha(
   { folder, timeout, args }: Suite,
   { prefix = [] as string[], env = {}, quiet = false } = {},
-): Tally {
+): Promise<Tally> {
   const scratch = mkdtempSync(join(tmpdir(), 'tally-'));
   const tally = join(scratch, 'tally.json');
   const namesFiles = args.some((arg) => /\.ts$|^(\.\/)?test\//.test(arg));
@@ -36,10 +37,12 @@ export function mocha(
     ...(namesFiles ? [] : [folder]),
     ...args,
   ];
-  const { status } = spawnSync(command, rest, {
+  const child = spawn(command, rest, {
     stdio: ['ignore', quiet ? 'ignore' : 'inherit', 'inherit'],
-    env: { ...process.env, ...env },
+    // The tests start the controller and the plugin from source dozens of times.
+    env: { NODE_COMPILE_CACHE: join(tmpdir(), 'node-compile-cache'), ...process.env, ...env },
   });
+  const [status] = await once(child, 'close');
   const { passes = 0, failures = 0, pending = 0 } = existsSync(tally) ? JSON.parse(readFileSync(tally, 'utf8')) : {};
   rmSync(scratch, { recursive: true });
   // A file that does not load, or a crash, fails the run without failing a test.
@@ -47,7 +50,7 @@ export function mocha(
 }
 
 /** Counts a suite's tests as skipped. */
-export function skip(suite: Suite): Tally {
-  const { passed, failed, skipped } = mocha({ ...suite, args: [...suite.args, '--dry-run'] }, { quiet: true });
+export async function skip(suite: Suite): Promise<Tally> {
+  const { passed, failed, skipped } = await mocha({ ...suite, args: [...suite.args, '--dry-run'] }, { quiet: true });
   return { passed: 0, failed, skipped: passed + skipped };
 }

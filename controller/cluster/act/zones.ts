@@ -1,13 +1,13 @@
 import type { Cluster } from '../../../shared/cluster/resource.ts';
 import { nodes, pods, type Pod } from '../../../shared/kubernetes/kinds.ts';
-import { annotations } from '../../../shared/names.ts';
+import { annotations, ZONE_LABEL_VARIABLE } from '../../../shared/names.ts';
 import { stalled, type Reason } from '../../../shared/reason.ts';
 import type { Context } from '../../manager/context.ts';
 import { ofPools } from '../observe/observe.ts';
 
 /** The pod's own revision names the label, which the spec may since have changed. */
 const zoneLabelOf = ({ spec }: Pod) =>
-  spec?.initContainers?.flatMap(({ env = [] }) => env).find(({ name }) => name === 'ZONE_LABEL')?.value;
+  spec?.initContainers?.flatMap(({ env = [] }) => env).find(({ name }) => name === ZONE_LABEL_VARIABLE)?.value;
 
 /** A pod cannot read its Kubernetes node's labels, so its init container waits for us to copy the zone onto it. */
 export async function nameZones(context: Context, cluster: Cluster): Promise<Reason[]> {

@@ -2,7 +2,7 @@ import type { V1EnvVar } from '@kubernetes/client-node';
 import { uniqBy } from 'es-toolkit';
 import type { PoolSpec } from '../../../shared/cluster/spec.ts';
 import { bytes } from '../../../shared/kubernetes/quantity.ts';
-import { bootstrapName, INITIAL_MANAGERS } from '../../../shared/names.ts';
+import { bootstrapName, INITIAL_MANAGERS, ZONE_LABEL_VARIABLE } from '../../../shared/names.ts';
 import { type Blueprint, isManager, userSettings } from './inputs.ts';
 import { STAGING } from './volumes.ts';
 
@@ -57,7 +57,7 @@ export function prepareEnvironment(blueprint: Blueprint): V1EnvVar[] {
   return environment(blueprint, [
     { name: JAVA_OPTIONS, value: properties.join(' ') },
     { name: 'STAGING', value: STAGING },
-    ...(zones ? [{ name: 'ZONE_LABEL', value: zones.topologyKey }] : []),
+    ...(zones ? [{ name: ZONE_LABEL_VARIABLE, value: zones.topologyKey }] : []),
     ...('node.store.allow_mmap' in userSettings(blueprint) ? [] : [{ name: 'DECIDE_MMAP', value: 'true' }]),
   ]);
 }

@@ -6,7 +6,7 @@ import { GROUP } from '../../../shared/names.ts';
 import { startApiServer } from '../../harness/api-server.ts';
 import { apiAt } from '../../harness/manager-api.ts';
 import { PROJECT } from '../../harness/process.ts';
-import { startReplica } from '../manager/replica.ts';
+import { startReplica } from '../../harness/replica.ts';
 import { until } from '../manager/widgets.ts';
 
 export const OWN = 'opensearch-operator';

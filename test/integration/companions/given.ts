@@ -11,7 +11,7 @@ import { conditionOf } from '../../harness/kubernetes.ts';
 import { PROJECT } from '../../harness/process.ts';
 import { eventually } from '../../harness/wait.ts';
 import { decoded, encoded } from '../../unit/security/given.ts';
-import { startReplica } from '../manager/replica.ts';
+import { startReplica } from '../../harness/replica.ts';
 
 export const example = parse(readFileSync(join(PROJECT, 'deploy/examples/dashboards-and-monitoring.yaml'), 'utf8'));
 export const namespace = 'team';

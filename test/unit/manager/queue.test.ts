@@ -43,6 +43,19 @@ describe('the work queue', () => {
     expect(keys()).to.eql(['a', 'b', 'c']);
   });
 
+  it('keeps half its places for news, however many revisits wait, and lets news promote a revisit', async () => {
+    for (const key of 'abcd') queue.revisit(key);
+    await settle();
+    expect(keys()).to.eql(['a']);
+    queue.add('d');
+    await settle();
+    expect(keys()).to.eql(['a', 'd']);
+    for (const key of 'xy') queue.add(key);
+    runs[0].resolve();
+    await settle();
+    expect(keys(), 'an older revisit is not starved').to.eql(['a', 'd', 'b']);
+  });
+
   it('retries a failure, repeats when asked, and counts only failures in a row', async () => {
     queue.add('a');
     (await run(0)).reject(new Error('first'));

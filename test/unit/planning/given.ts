@@ -1,3 +1,4 @@
+import { mapValues } from 'es-toolkit';
 import type { Desired, Observed, ObservedJob, Traits } from '../../../shared/planning/model.ts';
 import { plan } from '../../../shared/planning/plan.ts';
 import { EMPTY_RECORD } from '../../../shared/planning/record.ts';
@@ -9,9 +10,9 @@ const SHAPE = { bytes: 10, accessModes: ['ReadWriteOnce'] };
 const RUNNING = { exists: true, ended: false, lost: false, ready: false };
 const OPEN = { started: true, withdrawn: false };
 
-/** A well cluster at rest: one manager, and four data nodes of which only logs-data-2 is in zone b. */
-export function givenCluster(version = '2.19.1') {
-  const pools = Object.entries({ managers: 1, data: 4 }).map(([name, replicas]) => {
+/** A well cluster at rest: by default one manager, and four data nodes of which only logs-data-2 is in zone b. */
+export function givenCluster(version = '2.19.1', sizes: Record<string, number> = { managers: 1, data: 4 }) {
+  const pools = Object.entries(sizes).map(([name, replicas]) => {
     const manager = name === 'managers';
     const revision: Traits = { id: 'old', version, manager, data: !manager, volume: 'claim' };
     return { name, replicas, manager, revision, claim: SHAPE };
@@ -29,7 +30,7 @@ export function givenCluster(version = '2.19.1') {
   const revisions = new Map(pools.map(({ name, revision }) => [name, [revision]]));
   const observed: Observed = {
     now: NOW,
-    record: { ...EMPTY_RECORD, uuid: 'uuid', good: { managers: 'old', data: 'old' } },
+    record: { ...EMPTY_RECORD, uuid: 'uuid', good: mapValues(sizes, () => 'old') },
     sets: pools.map(({ name, replicas, revision }) => ({
       ...seen(name),
       pool: name,

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
+import { NOTHING_TO_UNDO } from '../../../shared/jobs/protocol.ts';
 import { QUOTA_EXCEEDED } from '../../../shared/planning/model.ts';
-import { givenCluster, reasonIn } from './given.ts';
+import { at, givenCluster, reasonIn } from './given.ts';
 
 function backOffs(result, attempts: number) {
   const cluster = givenCluster();
@@ -28,6 +29,41 @@ describe('planning Jobs', () => {
     const pauses = backOffs({ outcome: 'blocked', reason: 'UnknownSetting', message: 'no such setting' }, 6);
     expect(pauses).to.eql([15, 30, 60, 120, 240, 300].map((seconds) => ({ seconds, stalled: true })));
   });
+
+  it('records only as many Jobs as it has turns, and says which one waits', () => {
+    const cluster = givenCluster();
+    cluster.desired.clusterSettings = { 'search.max_buckets': 1 };
+    cluster.edit('data');
+    const started = ({ record }) => record.jobs.map(({ operation }) => operation);
+
+    cluster.observed.turns = 0;
+    const none = cluster.round();
+    expect([none.turnsAsked, none.steps, started(none)]).to.eql([2, [], ['observe']]);
+    expect(none.reasons[0]).to.include({ reason: 'JobQueued' });
+    cluster.observed.turns = 1;
+    const one = cluster.round();
+    expect(started(one)).to.eql(['observe', 'restart']);
+    expect(reasonIn(one, 'JobQueued').message).to.include('The settings Job');
+  });
+
+  for (const [operation, prepare] of Object.entries({
+    settle: (cluster) => (cluster.observed.record.returning = [{ name: 'logs-data-3', until: at(60) }]),
+    restart(cluster) {
+      cluster.observed.record.undo = { ...NOTHING_TO_UNDO, allocation: {} };
+      cluster.edit('data');
+    },
+    tidy: (cluster) => (cluster.desired.errands = [{ lane: 'x', key: 'x', call: { operation: 'tidy', input: {} } }]),
+  })) {
+    it(`needs no turn for a ${operation} Job that cleans up`, () => {
+      const cluster = givenCluster();
+      cluster.observed.turns = 0;
+      cluster.observed.pods.at(-1).ready = operation !== 'settle';
+      cluster.report();
+      prepare(cluster);
+      const { turnsAsked, record } = cluster.round();
+      expect([turnsAsked, record.jobs.at(-1).operation]).to.eql([0, operation]);
+    });
+  }
 
   it("starts the observer's successor three minutes early, and withdraws the old one only once the new one reports", () => {
     const cluster = givenCluster();

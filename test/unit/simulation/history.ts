@@ -82,7 +82,8 @@ function runUntil(world: World, moment: string) {
   }
 }
 
-function play(world: World, history: History) {
+function play(world: World, history: History & { turnMs?: number }) {
+  if (history.turnMs) world.turns = { everyMs: history.turnMs, nextAt: 0 };
   apply(world, { version: VERSIONS[0], pools: LAYOUTS[history.layout], batchSize: history.batchSize });
   world.leader = newController(world);
   if (history.formed) runUntil(world, 'rest');

@@ -104,6 +104,18 @@ describe('the simulation', function () {
     expect(counts.get('converged'), 'histories in which faults left a quorum').to.be.above(HISTORIES * 0.85);
   });
 
+  it('keeps them, and converges, when it may start only one Job in 25 s', async () => {
+    let queued = 0;
+    const rationed = histories.map((history) => ({ ...history, turnMs: 25_000 }));
+    const failure = await findHistory(rationed, 300, (history) => {
+      const { world, error } = simulate(history);
+      queued += Number(world.reached.has('JobQueued'));
+      return error !== undefined;
+    });
+    if (failure) expect.fail(report(failure));
+    expect(queued, 'histories in which a Job waited').to.be.above(250);
+  });
+
   it('replays a history exactly', async () => {
     for (const history of await fc.sample(histories, { numRuns: 20, seed: SEED })) {
       expect(traceOf(simulate(history).world)).to.equal(traceOf(simulate(history).world));

@@ -55,6 +55,8 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     idleTicks: 0,
     /** How likely each actor is to take its turn; at 1, nothing lags. */
     pace: 1,
+    /** If the rate at which Jobs start is limited. */
+    turns: undefined as { everyMs: number; nextAt: number } | undefined,
     api: Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as unknown as Store,
     revisions: new Map<string, Revision[]>(),
     /** The ConfigMap that outlasts the resource. */

@@ -20,6 +20,7 @@ export function observe(world: World, cache: Store, record: ClusterRecord, fresh
     revisions: world.revisions,
     bootstrap: bootstrap.get(CLUSTER),
     jobs,
+    turns: world.turns && Number(world.now >= world.turns.nextAt),
     fresh: fresh ? { evicting: false } : undefined,
   };
 }

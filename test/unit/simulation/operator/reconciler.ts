@@ -91,6 +91,8 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
       return void world.reached.add('a stale record was refused');
     if (fields.length > 0) {
       note(world, () => describe(planned, fields));
+      if (planned.turnsAsked > 0 && world.now >= world.turns?.nextAt)
+        world.turns.nextAt = world.now + world.turns.everyMs;
       write('resource', CLUSTER, { record: planned.record });
       yield;
     }

@@ -1,14 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { freePorts } from '../../harness/api-server.ts';
-import { samplesOf } from '../../harness/manager-api.ts';
+import { freePorts } from './api-server.ts';
+import { samplesOf } from './manager-api.ts';
 
-/** One manager process, with its log and its health endpoints. */
+/** One manager process, with its log and its health endpoints. `program` is a file, or arguments for Node. */
 export async function startReplica(program, args) {
   const [port, apiPort] = await freePorts(2);
-  const child = spawn(process.execPath, [program, `--health-port=${port}`, `--api-port=${apiPort}`, ...args]);
+  const child = spawn(process.execPath, [program, `--health-port=${port}`, `--api-port=${apiPort}`, ...args].flat());
   const replica = {
     log: '',
+    pid: child.pid,
     apiPort,
     metrics: async () => samplesOf(await (await fetch(`http://127.0.0.1:${port}/metrics`)).text()),
     exited: once(child, 'close').then(([code]) => code),

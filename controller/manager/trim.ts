@@ -1,0 +1,58 @@
+import { mapValues, omit, pick } from 'es-toolkit';
+import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
+import { configMaps, jobs, pods, secrets, statefulSets } from '../../shared/kubernetes/kinds.ts';
+import type { ConfigMap, Job, Pod, StatefulSet } from '../../shared/kubernetes/kinds.ts';
+import { ZONE_LABEL_VARIABLE } from '../../shared/names.ts';
+
+type Status = NonNullable<Pod['status']>;
+
+const trimStatuses = (containers: Status['containerStatuses']) =>
+  containers?.map((container) => ({
+    ...pick(container, ['name', 'image', 'ready', 'restartCount', 'state', 'lastState']),
+    imageID: '',
+  }));
+
+const trimPod = ({ spec, status, ...pod }: Pod): Pod => ({
+  ...pod,
+  spec: spec && {
+    ...pick(spec, ['nodeName', 'activeDeadlineSeconds', 'readinessGates']),
+    containers: [],
+    initContainers: spec.initContainers?.flatMap(({ name, env = [] }) =>
+      env.filter((variable) => variable.name === ZONE_LABEL_VARIABLE).map((variable) => ({ name, env: [variable] })),
+    ),
+  },
+  status: status && {
+    ...pick(status, ['phase', 'message', 'podIP', 'startTime', 'conditions']),
+    containerStatuses: trimStatuses(status.containerStatuses),
+    initContainerStatuses: trimStatuses(status.initContainerStatuses),
+  },
+});
+
+const trimJob = (job: Job): Job => omit(job, ['spec']);
+
+const trimSet = ({ spec, ...set }: StatefulSet): StatefulSet => ({
+  ...set,
+  spec: spec && { ...spec, template: { metadata: spec.template.metadata } },
+});
+
+/** V8 holds one copy of a string that has been a key. Every revision has the same scripts, and most Secrets the CA. */
+const interned = (text: string) => Object.keys({ [text]: true })[0] ?? text;
+
+const shareData = (object: ConfigMap): ConfigMap =>
+  object.data ? { ...object, data: mapValues(object.data, interned) } : object;
+
+const TRIMMERS = new Map<Kind<Resource>, (object: Resource) => Resource>([
+  [pods, trimPod],
+  [jobs, trimJob],
+  [configMaps, shareData],
+  [secrets, shareData],
+  [statefulSets, trimSet],
+]);
+
+/**
+ * What the cache keeps of an object. Pod specs would be most of the controller's memory, and it reads almost nothing
+ * of them. So no pod, Job or StatefulSet may be compared by `ensure`, or written back from the cache.
+ */
+export function trim(kind: Kind<Resource>, object: Stored<Resource>): Stored<Resource> {
+  return { ...(TRIMMERS.get(kind)?.(object) ?? object), metadata: omit(object.metadata, ['managedFields']) };
+}

@@ -1,0 +1,57 @@
+/** Decisions and results for one very large cluster. OpenSearch is a stand-in that serves its cluster state. */
+import { range } from 'es-toolkit';
+import { drainMove, restartMove } from '../../shared/planning/moves.ts';
+import { plan } from '../../shared/planning/plan.ts';
+import { NOTHING_TO_UNDO } from '../../shared/jobs/protocol.ts';
+import { createGateway } from '../../worker/gateway/transport.ts';
+import { surveyor } from '../../worker/survey/snapshot.ts';
+import { BATCH, givenLargeCluster, mailboxSizes } from '../harness/large-cluster.ts';
+import { cleanUp } from '../unit/worker/given.ts';
+import { figure, secondsOf, type Row } from './figures.ts';
+
+const RUNS = 21;
+
+function milliseconds(work: () => unknown) {
+  const start = performance.now();
+  work();
+  return performance.now() - start;
+}
+
+export async function* planningCost(): AsyncGenerator<Row> {
+  const large = await givenLargeCluster();
+  const { cluster, fake, names } = large;
+  const survey = surveyor(createGateway({ urls: [fake.url] }, new AbortController().signal));
+  const reading = [];
+  for (let run = 0; run < 5; run++) reading.push(await secondsOf(survey));
+  const { snapshot } = await survey();
+
+  const request = {
+    nodes: names.slice(-BATCH).map((name) => ({ name })),
+    expected: names,
+    returning: [],
+    retire: false,
+  };
+  const paused = { ...snapshot, allocation: { transient: 'primaries' } };
+  const situation = { snapshot: paused, undo: { ...NOTHING_TO_UNDO, allocation: {} }, now: 0, flushed: true };
+  const decisions = {
+    plan: () => plan(cluster.desired, cluster.observed),
+    restart: () => restartMove(request, situation),
+    drain: () => drainMove({ ...request, leaving: [request.nodes[0].name] }, situation),
+  };
+  const permit = decisions.restart();
+  if (permit.kind !== 'done' || permit.nodes.length < BATCH)
+    throw new Error(`Not every rule ran: ${JSON.stringify(permit)}`);
+  const runs = range(RUNS).map(() => Object.values(decisions).map(milliseconds));
+
+  const subject = `${names.length} nodes, ${snapshot.shards.length.toLocaleString('en')} shards`;
+  const both = runs.map(([planning, ...moves]) => planning + Math.max(...moves));
+  yield {
+    work: `${subject}: the plan, and the safety rules for ${BATCH} nodes`,
+    result: figure('ms', ...both),
+    target: 100,
+  };
+  yield { work: `${subject}: a worker reads the cluster state`, result: figure('s', ...reading) };
+  const largest = Math.max(...Object.values(await mailboxSizes(large))) / 1024;
+  yield { work: `${subject}: the largest ConfigMap, of 1,024 KiB`, result: figure('KiB', largest), target: 512 };
+  await cleanUp();
+}
