@@ -36,7 +36,9 @@ export function takeTurns<Request extends OneOff<OneOffSpec, OneOffStatus>>(
   return {
     amend(desired: Desired): Desired {
       hindrance = current?.status.startTime ? undefined : tooEarly(desired, status);
-      return task && !hindrance ? { ...desired, errands: [...(desired.errands ?? []), { ...task, lane }] } : desired;
+      if (!task || hindrance) return desired;
+      const resumes = task.call.operation === 'snapshot' && current.status.startTime !== undefined;
+      return { ...desired, errands: [...(desired.errands ?? []), { ...task, lane, resumes }] };
     },
     /** Tells the others what they wait for, and passes on what has become of the current request's Job. */
     async deliver({ errands }: Plan, pass: (request: Request, report: ErrandReport) => Promise<void>) {

@@ -20,8 +20,13 @@ function refOf(key: string): Required<Ref> {
   return { namespace, name };
 }
 
-const isEdited = ({ metadata, status }: Stored<Resource> & { status?: { observedGeneration?: number } }) =>
-  metadata.generation !== status?.observedGeneration;
+interface Standard {
+  status?: { observedGeneration?: number; conditions?: { type: string; status: string }[] };
+}
+
+const isUnfinished = ({ metadata, status }: Stored<Resource> & Standard) =>
+  metadata.generation !== status?.observedGeneration ||
+  status?.conditions?.some(({ type, status }) => type === 'Reconciling' && status === 'True');
 
 /** Reconciles each resource when it, what it owns or what it follows changes, until the signal aborts. */
 export async function runController(
@@ -75,15 +80,15 @@ export async function runController(
   while (isListing() && !signal.aborted) await pause(20, signal);
 
   informers.onChange(controller.kind, ({ metadata }) => queue.add(keyOf(metadata)));
-  const enqueueCluster = (object: Stored<Resource>) => {
+  const enqueueCluster = (object: Stored<Resource>, enqueue = queue.add) => {
     const cluster = clusterOf(object);
-    if (cluster) queue.add(keyOf(cluster));
+    if (cluster) enqueue(keyOf(cluster));
   };
   for (const kind of [...controller.owns, ...attached]) informers.onChange(kind, enqueueCluster);
-  attached.flatMap((kind) => cache.list(kind)).forEach(enqueueCluster);
-  for (const resource of cache.list(controller.kind)) {
-    (isEdited(resource) ? queue.add : queue.revisit)(keyOf(resource.metadata));
-  }
+  // What the last leader left in hand goes before a first look at all that is at rest.
+  const enqueuerOf = (resource: Stored<Resource>) => (isUnfinished(resource) ? queue.add : queue.revisit);
+  for (const resource of cache.list(controller.kind)) enqueuerOf(resource)(keyOf(resource.metadata));
+  for (const resource of attached.flatMap((kind) => cache.list(kind))) enqueueCluster(resource, enqueuerOf(resource));
 
   await aborted(signal);
   await queue.drained();

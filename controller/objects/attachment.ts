@@ -10,7 +10,7 @@ import { hasFinalizer, report } from './report.ts';
 import { type Standing, standingsOf } from './standing.ts';
 
 /** These would change the status of everything that is pending with each Job, and tell nobody anything. */
-const ROUTINE = ['JobRunning', 'JobWithdrawn', 'SecretNotMounted'];
+const ROUTINE = ['JobQueued', 'JobRunning', 'JobWithdrawn', 'SecretNotMounted'];
 
 const hindered = (standing: Standing, why: Reason | undefined) =>
   why && standing.due && !ROUTINE.includes(why.reason) ? { ...standing, reason: why } : standing;

@@ -112,7 +112,8 @@ export function launch(round: Round, lane: string, wish: Wish): Reason | undefin
   const retry = retryOf(round, lane, wish);
   if (retry && observed.now < Date.parse(retry.notBefore)) return undefined;
   const { operation, input } = wish.call;
-  if (!cleansUp(round, lane, wish) && ++round.turnsAsked > (observed.turns ?? Infinity)) {
+  const exempt = wish.resumes === true || cleansUp(round, lane, wish);
+  if (!exempt && ++round.turnsAsked > (observed.turns ?? Infinity)) {
     return waiting('JobQueued', `The ${operation} Job waits its turn: the operator limits how fast Jobs start.`);
   }
   // The UID keeps a re-created resource clear of its predecessor's Jobs.

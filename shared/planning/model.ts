@@ -35,6 +35,8 @@ export interface DesiredPool {
 export interface Task {
   call: Call;
   key: string;
+  /** It follows work that goes on in OpenSearch, which is safe from restarts only while a Job is recorded for it. */
+  resumes?: boolean;
 }
 
 /** A Job on behalf of another resource. A lane runs one at a time. */

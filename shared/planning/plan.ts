@@ -1,3 +1,4 @@
+import { once } from 'es-toolkit';
 import { membership } from '../jobs/membership.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
 import { awaitedSeed, backupTask } from './backups.ts';
@@ -88,6 +89,9 @@ export function plan(desired: Desired, observed: Observed): Plan {
   if (active) resizeClaims(round, pools);
 
   const running = !asleep && observed.sets.length + observed.pods.length > 0;
+  const observer = once(() => keepObserver(round, running));
+  // When turns are short it asks first, or a Job that keeps failing would take them all and leave health unknown.
+  if (observed.turns !== undefined) observer();
   const awaited = runLane(
     round,
     DISRUPTION_LANE,
@@ -98,7 +102,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
   const hindrance = hindranceOf(round, running);
   const errands = runErrands(round, hindrance);
   const request = reportRequest(round, pools, { hindrance, awaited });
-  const unobserved = keepObserver(round, running);
+  const unobserved = observer();
   dispatch(round);
 
   if (!asleep) describeHealth(round, pools);

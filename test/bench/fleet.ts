@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { median, range } from 'es-toolkit';
+import { nextVisit } from '../../controller/cluster/pace.ts';
 import { Config } from '../../controller/manager/config.ts';
 import { configMaps, pods, secrets } from '../../shared/kubernetes/kinds.ts';
 import { build } from '../harness/built.ts';
@@ -11,9 +12,6 @@ import { figure, percentile, progress, secondsOf, type Row } from './figures.ts'
 import { cpuMs, peakMegabytes } from './usage.ts';
 
 const RUNS = 3;
-
-/** Longer than the pause between two rounds of a cluster at rest. */
-const REST_SECONDS = 65;
 
 const settings = (value: number) => ({ clusterSettings: { 'search.max_buckets': value } });
 
@@ -115,12 +113,14 @@ export async function* fleetCost(size: number): AsyncGenerator<Row> {
     yield { work: `${many}: from a restart until all have had a round`, result: figure('s', ...large.seconds) };
     yield { work: `${many}: writes after a restart, Jobs included`, result: figure('', ...large.writes), target: 0 };
 
+    // Longer than the pause between two rounds of a cluster at rest.
+    const restMs = Math.max(...range(size).map((number) => nextVisit(`${number}`, 'resting').againInMs)) + 5000;
     const [restingSince, cpuBefore] = [Date.now(), cpuMs(leader.pid)];
-    await sleep(REST_SECONDS * 1000);
+    await sleep(restMs);
     yield { work: `${many}: writes at rest`, result: figure('', fleet.writesSince(restingSince).length), target: 0 };
     yield {
       work: `${many}: share of one core at rest`,
-      result: figure('%', (cpuMs(leader.pid) - cpuBefore) / REST_SECONDS / 10),
+      result: figure('%', (100 * (cpuMs(leader.pid) - cpuBefore)) / restMs),
     };
 
     progress('Editing them one by one, then at once');
@@ -145,6 +145,7 @@ export async function* fleetCost(size: number): AsyncGenerator<Row> {
     const edited = range(size - size / 5, size);
     await Promise.all(edited.map((number) => fleet.until('ready', number, () => fleet.edit(number, settings(1)))));
     const starts = fleet.writesSince(editedAt).filter(({ verb, resource }) => verb === 'create' && resource === 'jobs');
+    if (starts.length < edited.length) throw new Error(`The audit log has only ${starts.length} of the Jobs.`);
     const busiest = Math.max(
       ...starts.map((first) => starts.filter(({ at }) => at >= first.at && at < first.at + 10_000).length),
     );
@@ -155,6 +156,7 @@ export async function* fleetCost(size: number): AsyncGenerator<Row> {
     };
     yield { work: `${many}: peak memory over the rest and the edits`, result: figure('MB', peak()), target: 300 };
     yield { work: `Leader killed: the next acts (${many})`, result: await takeOver('SIGKILL', 1) };
+    yield { work: `Leader stopped: the next acts (${many})`, result: await takeOver('SIGTERM', 1) };
   } finally {
     await fleet.stop();
   }

@@ -62,12 +62,22 @@ describe('turns to start Jobs', () => {
     expect([woken, round('b', 1)]).to.eql([['b'], 1]);
   });
 
-  it('hands out no more than the burst while no round can run, and takes unused turns back', () => {
-    const keys = [...'abcdefghijklmnopqrstuvwxyz'];
-    round('first', 3);
-    for (const key of keys) round(key, 1);
-    pass(60);
-    expect(woken.length).to.be.above(10);
-    expect(keys.filter((key) => round(key, 1)).length).to.be.within(1, 3);
+  describe('with a long line', () => {
+    const keys = [...'abcdefghij'];
+    beforeEach(() => {
+      round('first', 3);
+      for (const key of keys) round(key, 1);
+      pass(60);
+    });
+
+    it('hands out no more than the burst while no round can run, and keeps those turns', () => {
+      expect(woken).to.eql(['a', 'b', 'c']);
+      expect(keys.filter((key) => round(key, 1))).to.eql(['a', 'b', 'c']);
+    });
+
+    it('passes on the turn of a resource whose rounds keep failing', () => {
+      for (let second = 0; second < 13; second++, pass(1)) turns.begin('a');
+      expect(woken).to.eql(['a', 'b', 'c', 'd']);
+    });
   });
 });

@@ -1,6 +1,8 @@
 import { expect } from 'chai';
+import { takeTurns } from '../../../controller/backup/lane.ts';
 import { NOTHING_TO_UNDO } from '../../../shared/jobs/protocol.ts';
 import { QUOTA_EXCEEDED } from '../../../shared/planning/model.ts';
+import { plan } from '../../../shared/planning/plan.ts';
 import { at, givenCluster, reasonIn } from './given.ts';
 
 function backOffs(result, attempts: number) {
@@ -44,6 +46,26 @@ describe('planning Jobs', () => {
     const one = cluster.round();
     expect(started(one)).to.eql(['observe', 'restart']);
     expect(reasonIn(one, 'JobQueued').message).to.include('The settings Job');
+  });
+
+  it('gives a single turn to the observer before any other Job', () => {
+    const cluster = givenCluster();
+    cluster.edit('data');
+    cluster.observed.turns = 1;
+    expect(cluster.round(3500).record.jobs.map(({ operation }) => operation)).to.eql(['observe', 'observe']);
+  });
+
+  it('needs no turn to follow a snapshot that has begun, and so holds restarts back', () => {
+    const cluster = givenCluster();
+    cluster.observed.turns = 0;
+    const task = { key: 'x', call: { operation: 'snapshot', input: {} } };
+    const withSnapshot = (status) =>
+      takeTurns('x', [{ status }], { record: cluster.observed.record, observedGeneration: 1 }, () => task).amend(cluster.desired);
+    expect(plan(withSnapshot({}), cluster.observed).errands.get('x').waiting.reason).to.equal('JobQueued');
+    Object.assign(cluster.desired, withSnapshot({ startTime: at(-60) }));
+    cluster.round();
+    cluster.edit('data');
+    expect(reasonIn(cluster.round(), 'SnapshotRunning')).to.be.an('object');
   });
 
   for (const [operation, prepare] of Object.entries({
