@@ -25,9 +25,9 @@ const microTime = () => new Date().toISOString().replace('Z', '000Z');
 export function createElection({ kubernetes, log, namespace, leaseSeconds }: Options) {
   const identity = `${hostname()}_${randomUUID().slice(0, 8)}`;
   const metadata = { namespace, name: LEASE };
-  const pollMs = (leaseSeconds * 1000) / 15;
-  const renewMs = pollMs * 2;
-  const termMs = pollMs * 10;
+  const pollMs = (leaseSeconds * 1000) / 30;
+  const renewMs = pollMs * 4;
+  const termMs = pollMs * 20;
   let seen: { lease?: Stored<Lease>; at: number } | undefined;
   let leadsUntil = 0;
   let complaint: string | undefined;

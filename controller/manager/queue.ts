@@ -26,7 +26,7 @@ interface Options {
 }
 
 /**
- * First come, first served, but revisits get only half the places, so that news never waits behind a thousand of them.
+ * First come, first served, but revisits get only a quarter of the places, so that news never waits behind a thousand of them.
  * A key waits at most once and never runs twice at a time.
  */
 export function createQueue(options: Options) {
@@ -71,7 +71,7 @@ export function createQueue(options: Options) {
   function dispatch() {
     for (const [key, entry] of waiting) {
       if (signal.aborted || running.size >= concurrency) return;
-      if (running.has(key) || (entry.revisit && revisits >= concurrency / 2)) continue;
+      if (running.has(key) || (entry.revisit && revisits >= concurrency / 4)) continue;
       running.set(key, run(key, entry));
     }
   }

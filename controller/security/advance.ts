@@ -9,7 +9,7 @@ import { advanceAccounts, firstAccounts } from './accounts.ts';
 import { type ClientProblems, wantedClients } from './clients.ts';
 import { rotationTime, wantedAuthority } from './generated.ts';
 import type { Ledger } from './ledger.ts';
-import { certificatesIn } from './pem.ts';
+import { endOf } from './pem.ts';
 import { renewedAuthority, type Renewal } from './renewal.ts';
 import { advanceCertificates, firstCertificates, switchTime, trustedCas } from './rotation.ts';
 import { isRunning, stampIn } from './tasks.ts';
@@ -64,7 +64,7 @@ export async function advanceLedger(
 export function dueTime(cluster: Cluster, { authority, certificates }: Ledger, now: number) {
   const ofSlots = Object.values(certificates.slots).flatMap((slot) => [
     ...compact([slot.serving, slot.next]).flatMap(({ notAfter, generated }) => [notAfter, generated?.renewAt]),
-    ...certificatesIn(trustedCas(slot, now).join('')).map(({ validToDate }) => validToDate.getTime()),
+    ...trustedCas(slot, now).map((ca) => endOf(ca)),
   ]);
   const times = compact([rotationTime(authority), switchTime(certificates, overlapOf(cluster)), ...ofSlots]);
   return new Date(Math.min(...times.filter((time) => time > now))).toISOString();

@@ -1,24 +1,22 @@
-import { X509Certificate } from 'node:crypto';
 import { compact, difference, union } from 'es-toolkit';
 import { milliseconds } from '../../shared/cluster/duration.ts';
 import { digest } from '../../shared/digest.ts';
 import { createCa, DAY_MS, issueLeaf } from './issue.ts';
 import { type Authority, type Credential, newStamp, type Slot } from './ledger.ts';
 import { adminName, type Place, poolNames, serviceNames, SHARED, subjectOf } from './names.ts';
+import { endOf } from './pem.ts';
 import { type Signer, USAGES_OF } from './supplied.ts';
 
 const CA_ROTATION_LEAD_MS = 730 * DAY_MS;
 const REMEMBERED_REQUESTS = 20;
 
-const endOf = ({ cert }: Authority) => new X509Certificate(cert).validToDate.getTime();
-
-export const rotationTime = (authority: Authority) => endOf(authority) - CA_ROTATION_LEAD_MS;
+export const rotationTime = (authority: Authority) => endOf(authority.cert) - CA_ROTATION_LEAD_MS;
 
 export const signerOf = (authority: Authority): Signer => ({
   cert: authority.cert,
   key: authority.key,
   cas: [authority.cert],
-  notAfter: endOf(authority),
+  notAfter: endOf(authority.cert),
 });
 
 /** The cluster's own CA: the same, unless it is old or the user has asked for another. */

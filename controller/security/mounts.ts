@@ -9,6 +9,7 @@ import { nodeTrust } from './copies.ts';
 import type { NodeSecurity } from './identity.ts';
 import type { Certificates } from './ledger.ts';
 import { type Place, secretNames, serviceNames, SHARED } from './names.ts';
+import { remembered } from './remember.ts';
 import { credentialsOf, trustedCas, trustedSubjects } from './rotation.ts';
 
 const VOLUME = `${VOLUME_PREFIX}security`;
@@ -77,15 +78,19 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
 }
 
 /** A name that the served certificate has, and if possible every other that a node may serve meanwhile. */
-function serverName(place: Place, { slots: { http } }: Certificates) {
-  const leaves = compact(credentialsOf(http).map(({ leaves }) => leaves[SHARED]));
-  const [served, ...others] = leaves.map(({ cert }) => new X509Certificate(cert));
+const nameAmong = remembered((ours: string[], certificates: string[]) => {
+  const [served, ...others] = certificates.map((pem) => new X509Certificate(pem));
   const itsOwn = [...(served?.subjectAltName ?? '').matchAll(/DNS:([^,]+)/g)].map(([, name = '']) => name);
   const commonName = /^CN=(.*)$/m.exec(served?.subject ?? '')?.[1];
-  const names = compact([...serviceNames(place), ...itsOwn, commonName])
+  const names = compact([...ours, ...itsOwn, commonName])
     .map((name) => name.replace('*', 'any'))
     .filter((name) => served?.checkHost(name));
-  return names.find((name) => others.every((other) => other.checkHost(name))) ?? names[0] ?? place.cluster.name;
+  return names.find((name) => others.every((other) => other.checkHost(name))) ?? names[0];
+});
+
+function serverName(place: Place, { slots: { http } }: Certificates) {
+  const certificates = compact(credentialsOf(http).map(({ leaves }) => leaves[SHARED]?.cert));
+  return nameAmong(serviceNames(place), certificates) ?? place.cluster.name;
 }
 
 export function workerSecurity(place: Place, certificates: Certificates, now: number) {

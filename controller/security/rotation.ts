@@ -1,14 +1,14 @@
-import { X509Certificate } from 'node:crypto';
 import { compact, isEqual, isSubset, mapValues, uniq } from 'es-toolkit';
 import { type Certificates, type Credential, newStamp, type Slot, type SlotState } from './ledger.ts';
 import { SHARED } from './names.ts';
+import { endOf } from './pem.ts';
 
 export const credentialsOf = ({ serving, next, retired }: SlotState) => compact([serving, next, ...retired]);
 
 /** The CAs of every certificate that is, was or will be served in a slot. An expired one would crash a node. */
 export function trustedCas(slot: SlotState, now: number) {
   const all = uniq(credentialsOf(slot).flatMap(({ cas }) => cas));
-  const current = all.filter((ca) => now < new X509Certificate(ca).validToDate.getTime());
+  const current = all.filter((ca) => now < endOf(ca));
   return current.length > 0 ? current : all;
 }
 

@@ -43,7 +43,7 @@ describe('the work queue', () => {
     expect(keys()).to.eql(['a', 'b', 'c']);
   });
 
-  it('keeps half its places for news, however many revisits wait, and lets news promote a revisit', async () => {
+  it('keeps places for news, however many revisits wait, and lets news promote a revisit', async () => {
     for (const key of 'abcd') queue.revisit(key);
     await settle();
     expect(keys()).to.eql(['a']);

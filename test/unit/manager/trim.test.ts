@@ -29,7 +29,11 @@ const lastState = { terminated: { exitCode: 1, startedAt: LATER, message: 'Volum
 
 describe('what the cache keeps of a pod', () => {
   for (const [what, pod, reason] of [
-    ['a crash loop', givenPod(node({ restartCount: 2, lastState, state: { waiting: { reason: 'CrashLoopBackOff' } } })), 'CrashLoop'],
+    [
+      'a crash loop',
+      givenPod(node({ restartCount: 2, lastState, state: { waiting: { reason: 'CrashLoopBackOff' } } })),
+      'CrashLoop',
+    ],
     ['a missing image', givenPod(node({ state: { waiting: { reason: 'ErrImagePull' } } })), 'ImagePullFailed'],
     ['a dead Kubernetes node', givenPod(unready), 'KubernetesNodeLost'],
     ['a readiness gate', givenPod(unready, { readinessGates: [{ conditionType: 'gate' }] }), undefined],
@@ -43,8 +47,16 @@ describe('what the cache keeps of a pod', () => {
 
   it("names the label of its zone, and how a worker's pod was ended", async () => {
     const kept = trim(pods, givenPod({ phase: 'Failed', message: 'evicted' }, { activeDeadlineSeconds: 1 }));
-    expect(kept).to.nested.include({ 'status.phase': 'Failed', 'status.message': 'evicted', 'spec.activeDeadlineSeconds': 1 });
-    const context = { config: { readNodes: true }, cache: { ofCluster: () => [kept] }, kubernetes: { get: async () => undefined } };
+    expect(kept).to.nested.include({
+      'status.phase': 'Failed',
+      'status.message': 'evicted',
+      'spec.activeDeadlineSeconds': 1,
+    });
+    const context = {
+      config: { readNodes: true },
+      cache: { ofCluster: () => [kept] },
+      kubernetes: { get: async () => undefined },
+    };
     expect((await nameZones(context, {}))[0].message).to.include('node node-1 has no label rack');
   });
 });

@@ -60,7 +60,9 @@ describe('planning Jobs', () => {
     cluster.observed.turns = 0;
     const task = { key: 'x', call: { operation: 'snapshot', input: {} } };
     const withSnapshot = (status) =>
-      takeTurns('x', [{ status }], { record: cluster.observed.record, observedGeneration: 1 }, () => task).amend(cluster.desired);
+      takeTurns('x', [{ status }], { record: cluster.observed.record, observedGeneration: 1 }, () => task).amend(
+        cluster.desired,
+      );
     expect(plan(withSnapshot({}), cluster.observed).errands.get('x').waiting.reason).to.equal('JobQueued');
     Object.assign(cluster.desired, withSnapshot({ startTime: at(-60) }));
     cluster.round();
