@@ -64,7 +64,9 @@ export function judgeVersion({ desired, observed, observation, record, reasons }
       `Cannot upgrade from ${lowest} to ${version} in one step. Upgrade to ${major(lowest) + 1}.x first.`,
     );
   }
-  if (!record.uuid) return { lowest, highest, cleared: true };
+  // A node that has joined on this version leaves no trace of it while its emptyDir pod is being replaced.
+  const begun = pools.some(({ good }) => good?.version === version);
+  if (!record.uuid || begun) return { lowest, highest, cleared: true };
   if (
     observed.sets.length === 0 &&
     !pools.some(({ good }) => good) &&

@@ -11,7 +11,7 @@ import { clusterLabels, labels } from '../../shared/names.ts';
 import { startApiServer } from '../harness/api-server.ts';
 import { until } from './manager/widgets.ts';
 
-const { claims, configMaps, roles, secrets, services, statefulSets } = kinds;
+const { claims, configMaps, roles, secrets, services, deployments } = kinds;
 const ref = (name) => ({ namespace: 'default', name });
 const ours = (name, cluster = 'logs') => ({ ...ref(name), labels: clusterLabels(cluster) });
 const failure = (promise) => promise.then(expect.fail.bind(null, 'it succeeded'), (error) => error);
@@ -28,7 +28,7 @@ describe('Kubernetes access', function () {
     for (const verb of ['get', 'apply', 'patch'])
       counted[verb] = (...args) => (calls.push(verb), client[verb](...args));
     const watching = { client: counted, log: createLog({ level: 'error' }), signal: stop.signal, namespaces: [] };
-    const owned = [claims, configMaps, roles, services, statefulSets];
+    const owned = [claims, configMaps, roles, services, deployments];
     const informers = createInformers(watching, { whole: [], owned });
     const following = createFollowing(watching, [secrets]);
     const kubernetes = trackWrites({ client: counted, informers, following, leading: () => true });
@@ -67,10 +67,10 @@ describe('Kubernetes access', function () {
 
     it('creates with a version that nothing has, but never changes what exists', async () => {
       const metadata = { ...ref('once'), resourceVersion: ONLY_IF_ABSENT };
-      const spec = setOf('once', {}).spec;
+      const spec = deploymentOf('once', {}).spec;
       for (const [kind, first, second] of [
         [configMaps, { data: { a: '1' } }, { data: { a: '2' } }],
-        [statefulSets, { spec: { ...spec, replicas: 1 } }, { spec: { ...spec, replicas: 2 } }],
+        [deployments, { spec: { ...spec, replicas: 1 } }, { spec: { ...spec, replicas: 2 } }],
       ]) {
         const created = await client.apply(kind, { metadata, ...first });
         expect(await failure(client.apply(kind, { metadata, ...second }))).to.include({ status: 409 });
@@ -88,7 +88,7 @@ describe('Kubernetes access', function () {
     });
   });
 
-  const setOf = (name, container) => ({
+  const deploymentOf = (name, container) => ({
     metadata: ours(name),
     spec: {
       selector: { matchLabels: { app: name } },
@@ -102,11 +102,11 @@ describe('Kubernetes access', function () {
   describe('ensure', () => {
     const service = { metadata: ours('web'), spec: { selector: { app: 'web' }, ports: [{ port: 80 }] } };
     const role = { metadata: ours('reader'), rules: [{ apiGroups: [''], resources: ['pods'], verbs: ['get'] }] };
-    const rewritten = setOf('rewritten', { resources: { limits: { cpu: '0.5', memory: '1024Mi' } } });
+    const rewritten = deploymentOf('rewritten', { resources: { limits: { cpu: '0.5', memory: '1024Mi' } } });
 
     it('makes no request at rest or after a restart, although the server adds and rewrites fields', async () => {
       const ensureAll = ({ ensure }) =>
-        Promise.all([ensure(services, service), ensure(roles, role), ensure(statefulSets, rewritten)]);
+        Promise.all([ensure(services, service), ensure(roles, role), ensure(deployments, rewritten)]);
       const [, , stored] = await ensureAll(leader);
       expect(stored.spec.template.spec.containers[0].resources.limits).to.eql({ cpu: '500m', memory: '1Gi' });
 
@@ -130,8 +130,8 @@ describe('Kubernetes access', function () {
         return leader.ensure(kind, wanted);
       };
       const path = '/spec/template/spec/containers/0/resources/limits/cpu';
-      const set = await drift(statefulSets, rewritten, { op: 'replace', path, value: '2' });
-      expect(set.spec.template.spec.containers[0].resources.limits.cpu).to.equal('500m');
+      const repaired = await drift(deployments, rewritten, { op: 'replace', path, value: '2' });
+      expect(repaired.spec.template.spec.containers[0].resources.limits.cpu).to.equal('500m');
       const value = { apiGroups: [''], resources: ['secrets'], verbs: ['get'] };
       expect((await drift(roles, role, { op: 'add', path: '/rules/-', value })).rules).to.eql(role.rules);
       const { spec } = await drift(services, service, { op: 'add', path: '/spec/selector/tier', value: 'x' });
@@ -140,11 +140,11 @@ describe('Kubernetes access', function () {
 
     it('settles with a sidecar that somebody else has put first', async () => {
       const patch = [{ op: 'add', path: '/spec/template/spec/containers/0', value: { name: 'mesh', image: 'mesh' } }];
-      await server.kubectl(['patch', 'statefulset', 'rewritten', '--type=json', '-p', JSON.stringify(patch)]);
-      await caughtUp(statefulSets, await client.get(statefulSets, ref('rewritten')));
-      await leader.ensure(statefulSets, rewritten);
+      await server.kubectl(['patch', 'deployment', 'rewritten', '--type=json', '-p', JSON.stringify(patch)]);
+      await caughtUp(deployments, await client.get(deployments, ref('rewritten')));
+      await leader.ensure(deployments, rewritten);
       leader.calls.length = 0;
-      const { spec } = await leader.ensure(statefulSets, rewritten);
+      const { spec } = await leader.ensure(deployments, rewritten);
       expect(spec.template.spec.containers).to.have.length(2);
       expect(leader.calls).to.eql([]);
     });

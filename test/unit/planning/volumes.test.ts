@@ -36,6 +36,19 @@ describe('planning around volumes', () => {
     });
   });
 
+  it('needs no second preflight while the only node that has the new version is away, with no volume to show it', () => {
+    const cluster = givenCluster('2.19.1', { managers: 1, data: 1 });
+    const { observed, desired } = cluster;
+    observed.claims.pop();
+    desired.version = '3.5.0';
+    cluster.edit('data', { version: '3.5.0' });
+    cluster.restart('logs-data-0');
+    cluster.round();
+    observed.pods.pop();
+    desired.generation++;
+    expect(reasonIn(cluster.round(), 'Preflight')).to.equal(undefined);
+  });
+
   it('asks for the old version back when only kept claims are left of the managers', () => {
     const cluster = givenCluster();
     const { observed, desired } = cluster;
