@@ -33,9 +33,6 @@ export const figure = (unit: string, ...runs: number[]): Figure => ({
 
 export const isMet = ({ result, target }: Row) => (target === undefined ? undefined : result.median <= target);
 
-export const percentile = (values: number[], share: number) =>
-  values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1];
-
 export interface Sides<T> {
   operator: T;
   floor: T;

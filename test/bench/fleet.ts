@@ -1,14 +1,14 @@
 /** The built controller with up to a thousand clusters. Pods and workers are played by `test/harness/fleet/`. */
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { median, range } from 'es-toolkit';
+import { forEachAsync, median, percentile, range } from 'es-toolkit';
 import { nextVisit } from '../../controller/cluster/pace.ts';
 import { Config } from '../../controller/manager/config.ts';
 import { configMaps, pods, secrets } from '../../shared/kubernetes/kinds.ts';
 import { build } from '../harness/built.ts';
-import { inParallel, namespaces, startFleet } from '../harness/fleet/fleet.ts';
+import { namespaces, startFleet } from '../harness/fleet/fleet.ts';
 import { pool } from '../harness/given.ts';
-import { figure, percentile, progress, secondsOf, type Row } from './figures.ts';
+import { figure, progress, secondsOf, type Row } from './figures.ts';
 import { cpuMs, peakMegabytes } from './usage.ts';
 
 const RUNS = 3;
@@ -26,13 +26,14 @@ const count = (number: number) => number.toLocaleString('en');
 
 async function addStrangers({ kubernetes }, each: number) {
   await kubernetes.create(namespaces, { metadata: { name: 'others' } });
-  await inParallel(8, range(each), async (number) => {
+  async function add(number: number) {
     const metadata = { namespace: 'others', name: `other-${number}`, labels: { app: 'other' } };
     const data = { content: randomBytes(1500).toString('base64') };
     await kubernetes.create(secrets, { metadata, data });
     await kubernetes.create(configMaps, { metadata, data });
     await kubernetes.create(pods, { metadata, spec: { containers: [{ name: 'other', image: 'other' }] } });
-  });
+  }
+  await forEachAsync(range(each), add, { concurrency: 8 });
 }
 
 /** `size` is the number of clusters. Everything else is in proportion. */
@@ -137,7 +138,7 @@ export async function* fleetCost(size: number): AsyncGenerator<Row> {
     yield { work: `${many}: edit to first action`, result: figure('s', ...latencies) };
     yield {
       work: `${many}: edit to first action, 99th percentile`,
-      result: figure('s', percentile(latencies, 0.99)),
+      result: figure('s', percentile(latencies, 99)),
       target: 1,
     };
 

@@ -2,7 +2,7 @@
 import { EventEmitter, once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { range, Semaphore } from 'es-toolkit';
+import { forEachAsync, range } from 'es-toolkit';
 import { keepWatching } from '../../../controller/manager/watcher.ts';
 import { clusters } from '../../../shared/cluster/resource.ts';
 import { connect } from '../../../shared/kubernetes/client.ts';
@@ -27,12 +27,6 @@ export const refOf = (number: number) => ({
   namespace: `team-${Math.floor(number / IN_A_NAMESPACE)}`,
   name: `search-${number}`,
 });
-
-/** Runs `work` on each item, at most `width` at a time. */
-export function inParallel<T>(width: number, items: T[], work: (item: T) => Promise<unknown>) {
-  const places = new Semaphore(width);
-  return Promise.all(items.map((item) => places.acquire().then(() => work(item).finally(() => places.release()))));
-}
 
 /** `program` is the controller, as a file or as arguments for Node. */
 export async function startFleet(program: string | string[]) {
@@ -83,8 +77,10 @@ export async function startFleet(program: string | string[]) {
       for (const number of numbers.filter((one) => one % IN_A_NAMESPACE === 0))
         await kubernetes.create(namespaces, { metadata: { name: refOf(number).namespace } });
       const spec = { general: { version: '2.19.1' }, nodePools: [pool('nodes', 3)] };
-      await inParallel(12, numbers, (number) =>
-        until('ready', number, () => kubernetes.create(clusters, { metadata: refOf(number), spec })),
+      await forEachAsync(
+        numbers,
+        (number) => until('ready', number, () => kubernetes.create(clusters, { metadata: refOf(number), spec })),
+        { concurrency: 12 },
       );
     },
 
