@@ -3,6 +3,7 @@ import { digest } from '../../../shared/digest.ts';
 import { pluginsOf } from './features.ts';
 import { followedKey, followedObjects } from './followed.ts';
 import { type Blueprint, homeOf, imageOf, userSettings } from './inputs.ts';
+import { repositoryPaths } from './node-settings.ts';
 
 /** Leaving out what asks for nothing also lets a later operator add a field without changing any id. */
 const isBlank = (value: unknown) =>
@@ -57,6 +58,7 @@ export function askedOf(blueprint: Blueprint): Record<string, unknown> {
     settings: mapValues(userSettings(blueprint), (value) => (Array.isArray(value) ? value.map(String) : String(value))),
     storage: pick(pool.persistence ?? {}, ['emptyDir', 'hostPath']),
     volumes: general.additionalVolumes?.map((volume) => omit(volume, ['restartPods'])),
+    snapshotRepositories: !('path.repo' in userSettings(blueprint)) && repositoryPaths(blueprint)['path.repo'],
     zoneAwareness,
     secured: security.enabled,
     security: security.restartKey,

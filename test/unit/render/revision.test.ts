@@ -82,6 +82,21 @@ describe('a revision', () => {
     expect(['Secret/s3', 'ConfigMap/words', 'Secret/shipper'].map(changed)).to.eql([true, true, false]);
   });
 
+  it('follows the path.repo that repositories imply, unless the user has set it', () => {
+    const additionalVolumes = [{ name: 'backups', path: '/backups', emptyDir: {} }];
+    const idWith = (names, additionalConfig = {}) => {
+      const snapshotRepositories = names.map((name) => ({
+        name,
+        type: 'fs',
+        settings: { location: `/backups/${name}` },
+      }));
+      return idOf({ general: { additionalVolumes, additionalConfig, snapshotRepositories } });
+    };
+    expect(idWith(['daily'])).not.to.equal(idWith([]));
+    expect(idWith(['daily', 'weekly'])).to.equal(idWith(['daily']));
+    expect(idWith(['daily'], { 'path.repo': '/backups' })).to.equal(idWith([], { 'path.repo': '/backups' }));
+  });
+
   it('is read back whole from its ConfigMap, without what the API server added', () => {
     const revision = givenRevision(everything);
     const stored = structuredClone(revision.configMap);
