@@ -38,10 +38,10 @@ async function followObjects(context: ReconcileContext, cluster: Cluster, { fing
   const followed: Record<string, string> = {};
   const missing: Reason[] = [];
   for (const wanted of followedObjects(cluster)) {
-    const { kind, name, optional } = wanted;
+    const { kind, name, optional, keys } = wanted;
     const ref = { name, namespace: cluster.namespace };
     const object = await (kind === 'Secret' ? context.follow(secrets, ref) : context.follow(configMaps, ref));
-    if (object) followed[followedKey(wanted)] = fingerprint(cluster, object);
+    if (object) followed[followedKey(wanted)] = fingerprint(cluster, object, keys);
     else if (!optional)
       missing.push(
         stalled(

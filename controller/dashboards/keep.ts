@@ -43,7 +43,7 @@ function hostOf({ cache, config }: Context, { cluster, access }: Setting): Desig
 
 async function followVolumes(context: ReconcileContext, cluster: Cluster, { additionalVolumes = [] }: DashboardsSpec) {
   const restarting: string[] = [];
-  for (const { kind, name, restarts, optional } of additionalVolumes.flatMap(ofVolume)) {
+  for (const { kind, name, restarts, optional, keys } of additionalVolumes.flatMap(ofVolume)) {
     const ref = { name, namespace: cluster.namespace };
     const object = await (kind === 'Secret' ? context.follow(secrets, ref) : context.follow(configMaps, ref));
     if (!object && !optional) {
@@ -52,7 +52,7 @@ async function followVolumes(context: ReconcileContext, cluster: Cluster, { addi
         `Dashboards needs ${kind} "${name}". Create it, or take it out of the spec.`,
       );
     }
-    if (object && restarts) restarting.push(fingerprint(cluster, object));
+    if (object && restarts) restarting.push(fingerprint(cluster, object, keys));
   }
   return restarting;
 }

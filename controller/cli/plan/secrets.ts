@@ -58,10 +58,10 @@ export function withoutSecrets(
           ? { ...UNSECURED, node: { ...UNSECURED.node, enabled: true, restartKey: restartKeyOf(cluster) } }
           : UNSECURED,
       ),
-    fingerprint(cluster, object) {
+    fingerprint(cluster, object, keys) {
       const { kind, metadata } = object as Resource;
       // Only a Secret in the same file comes with its data.
-      if (kind !== 'Secret' || object.data) return fingerprint(cluster, object);
+      if (kind !== 'Secret' || object.data) return fingerprint(cluster, object, keys);
       return String(known[`Secret/${metadata?.name}`] ?? 'not read');
     },
   };

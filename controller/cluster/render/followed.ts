@@ -1,4 +1,4 @@
-import { groupBy } from 'es-toolkit';
+import { groupBy, pick, union } from 'es-toolkit';
 import type { Cluster } from '../../../shared/cluster/resource.ts';
 import type { ClusterSpec, PoolSpec } from '../../../shared/cluster/spec.ts';
 import { digest } from '../../../shared/digest.ts';
@@ -9,17 +9,22 @@ export interface Followed {
   name: string;
   /** A change to its data restarts the nodes. */
   restarts: boolean;
+  /** The only keys of which that is so, where pods are given no others. */
+  keys?: string[];
   /** Pods start without it. */
   optional: boolean;
 }
 
-type Reference = { name?: string; optional?: boolean } | undefined;
+type Reference = { name?: string; optional?: boolean; items?: { key: string }[] } | undefined;
 type AdditionalVolume = NonNullable<ClusterSpec['general']['additionalVolumes']>[number];
 
 export const followedKey = ({ kind, name }: Pick<Followed, 'kind' | 'name'>) => `${kind}/${name}`;
 
-const follow = (kind: Followed['kind'], reference: Reference, restarts: boolean): Followed[] =>
-  reference?.name ? [{ kind, name: reference.name, restarts, optional: reference.optional ?? false }] : [];
+const follow = (kind: Followed['kind'], reference: Reference, restarts: boolean): Followed[] => {
+  const { name, optional = false, items } = reference ?? {};
+  const keys = restarts && items?.length ? items.map(({ key }) => key) : undefined;
+  return name ? [{ kind, name, restarts, optional, ...(keys && { keys }) }] : [];
+};
 
 const followEither = (secret: Reference, configMap: Reference, restarts = false) => [
   ...follow('Secret', secret, restarts),
@@ -27,7 +32,7 @@ const followEither = (secret: Reference, configMap: Reference, restarts = false)
 ];
 
 export const ofVolume = ({ secret, configMap, projected, restartPods }: AdditionalVolume) => [
-  ...followEither({ name: secret?.secretName, optional: secret?.optional }, configMap, restartPods),
+  ...followEither({ ...secret, name: secret?.secretName }, configMap, restartPods),
   ...(projected?.sources ?? []).flatMap((source) => followEither(source.secret, source.configMap, restartPods)),
 ];
 
@@ -39,20 +44,27 @@ const ofEnvironment = ({ env = [], envFrom = [] }: Pick<Container, 'env' | 'envF
 const ofPool = ({ env, initContainers = [], sidecarContainers = [] }: PoolSpec) =>
   [{ env }, ...initContainers, ...sidecarContainers].flatMap(ofEnvironment);
 
+function combine(a: Followed, b: Followed): Followed {
+  const optional = a.optional && b.optional;
+  if (!a.restarts || !b.restarts) return { ...(a.restarts ? a : b), optional };
+  return { ...a, optional, keys: a.keys && b.keys && union(a.keys, b.keys) };
+}
+
 /** The user's Secrets and ConfigMaps that node pods need, each once. */
 export function followedObjects({ spec: { general, nodePools } }: Cluster): Followed[] {
   const uses = [
-    ...(general.keystore ?? []).flatMap(({ secret }) => follow('Secret', secret, true)),
+    ...(general.keystore ?? []).flatMap(({ secret, keyMappings = {} }) =>
+      follow('Secret', { ...secret, items: Object.keys(keyMappings).map((key) => ({ key })) }, true),
+    ),
     ...(general.additionalVolumes ?? []).flatMap(ofVolume),
     ...nodePools.flatMap(ofPool),
   ];
-  return Object.values(groupBy(uses, followedKey)).map((same) =>
-    same.reduce((a, b) => ({ ...a, restarts: a.restarts || b.restarts, optional: a.optional && b.optional })),
-  );
+  return Object.values(groupBy(uses, followedKey)).map((same) => same.reduce(combine));
 }
 
 /** Salted, so that equal secrets in two clusters do not show as equal and no table of digests can be prepared. */
 export const fingerprint = (
   cluster: Pick<Cluster, 'uid'>,
   { data = {}, binaryData = {} }: { data?: Record<string, string>; binaryData?: Record<string, string> },
-) => digest([cluster.uid, data, binaryData], 32);
+  keys?: string[],
+) => digest([cluster.uid, ...[data, binaryData].map((all) => (keys ? pick(all, keys.toSorted()) : all))], 32);

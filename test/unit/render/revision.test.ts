@@ -118,11 +118,34 @@ describe('the objects that pods need', () => {
       { name: 'B', valueFrom: { configMapKeyRef: { name: 'flags', key: 'b', optional: true } } },
     ];
     expect(followedObjects(givenCluster({ ...everything, pool: { ...everything.pool, env } }))).to.eql([
-      { kind: 'Secret', name: 's3', restarts: true, optional: false },
+      { kind: 'Secret', name: 's3', restarts: true, optional: false, keys: ['key'] },
       { kind: 'ConfigMap', name: 'words', restarts: true, optional: false },
       { kind: 'ConfigMap', name: 'flags', restarts: false, optional: true },
       { kind: 'Secret', name: 'shipper', restarts: false, optional: false },
     ]);
+  });
+
+  it('restart nodes only for the keys that reach them', () => {
+    const mapped = { secret: { name: 'shared' }, keyMappings: { a: 'setting' } };
+    const volume = (restartPods, items?) => [
+      { name: 'files', path: '/files', secret: { secretName: 'shared', items }, restartPods },
+    ];
+    const restartingKeys = (general) => {
+      const cluster = givenCluster({ general });
+      const [{ keys }] = followedObjects(cluster);
+      const data = { a: 'YQ==', b: 'YQ==', c: 'YQ==' };
+      const print = (changes = {}) => fingerprint(cluster, { data: { ...data, ...changes } }, keys);
+      return Object.keys(data)
+        .filter((key) => print({ [key]: 'Yg==' }) !== print())
+        .join('');
+    };
+    expect(restartingKeys({ keystore: [mapped] })).to.equal('a');
+    expect(restartingKeys({ keystore: [mapped], additionalVolumes: volume(false) })).to.equal('a');
+    expect(restartingKeys({ keystore: [mapped], additionalVolumes: volume(true, [{ key: 'b', path: 'b' }]) })).to.equal(
+      'ab',
+    );
+    expect(restartingKeys({ keystore: [mapped], additionalVolumes: volume(true) })).to.equal('abc');
+    expect(restartingKeys({ keystore: [{ ...mapped, keyMappings: {} }] })).to.equal('abc');
   });
 
   it('have a fingerprint that depends on their data and their cluster alone', () => {
