@@ -49,6 +49,8 @@ export const annotations = {
   zone: `${GROUP}/zone`,
   /** On a node pod that cannot reload certificates: when the first of those that it started with expires. */
   certificateExpiry: `${GROUP}/certificate-expiry`,
+  /** On the nodes' Secret: since when it has held each of its latest certificates, as JSON. */
+  served: `${GROUP}/served`,
   /** On a node pod: a digest of the security settings that it started with. */
   securityRevision: `${GROUP}/security-revision`,
   /** On a node pod: changed so that the kubelet refreshes the certificates' volume at once. */

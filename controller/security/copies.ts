@@ -1,12 +1,14 @@
 import { compact, union } from 'es-toolkit';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import type { CertificatesOrder } from '../../shared/jobs/security.ts';
+import { annotations } from '../../shared/names.ts';
 import { initialFiles, securityOrder } from './accounts.ts';
 import { clientCopies } from './clients.ts';
 import { type Certificates, type Credential, type Ledger, SLOTS, type SlotState } from './ledger.ts';
 import { secretNames, SHARED } from './names.ts';
 import { bundle, isTrusted } from './pem.ts';
 import { trustedCas } from './rotation.ts';
+import type { Served } from './served.ts';
 import type { Content } from './store.ts';
 
 export const ORDERS = { security: 'security.json', certificates: 'certificates.json' };
@@ -71,7 +73,7 @@ function namedBySpec({ spec: { security } }: Cluster) {
 }
 
 /** In the order of writing: whoever verifies a node learns of a CA before the node can serve it. */
-export function copiesOf(cluster: Cluster, ledger: Ledger, now: number): Content[] {
+export function copiesOf(cluster: Cluster, ledger: Ledger, served: Served, now: number): Content[] {
   const names = secretNames(cluster.name);
   const { slots } = ledger.certificates;
   const certificates = SLOTS.map((slot) => ({
@@ -86,7 +88,7 @@ export function copiesOf(cluster: Cluster, ledger: Ledger, now: number): Content
     ...forUsers.filter(({ name }) => !namedBySpec(cluster).includes(name)),
     ...clientCopies(cluster, ledger, now),
     { name: names.worker, files: workerFiles(ledger, now) },
-    { name: names.node, files: nodeFiles(ledger, now) },
+    { name: names.node, files: nodeFiles(ledger, now), annotations: { [annotations.served]: JSON.stringify(served) } },
   ];
 }
 

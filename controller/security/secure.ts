@@ -14,6 +14,7 @@ import type { NodeSecurity, WorkerSecurity } from './identity.ts';
 import { type Client, CLIENTS, type Ledger, LEDGER_KEY, ledger as ledgerSchema } from './ledger.ts';
 import { nodeSecurity, reloads, workerSecurity } from './mounts.ts';
 import { clientSecretNames, type Place, secretNames } from './names.ts';
+import { advanceServed, loadedEnds, type Served, servedBy, servedSince } from './served.ts';
 import { openStore, type Store } from './store.ts';
 import { certificateTasks, securityTasks, type Task } from './tasks.ts';
 
@@ -31,7 +32,10 @@ export interface Secured {
   workerKey: string;
   tasks: Task[];
   problems: Reason[];
+  /** The first end among the certificates that are issued, or that a running node still holds. */
   expiresAt?: string;
+  /** Where nodes cannot reload: a container that started before this time holds older certificates. */
+  restartBefore?: number;
   clients?: Partial<Record<Client, Access>>;
   clientProblems?: ClientProblems;
 }
@@ -58,7 +62,7 @@ async function loadLedger({ kubernetes }: ReconcileContext, store: Store, { name
   }
   const stored = cached ?? (await kubernetes.get(secrets, { name: names.ledger, namespace }));
   const before = (stored && parseLedger(stored)) ?? undefined;
-  if (before || (!stored && !node)) return { stored, before };
+  if (before || (!stored && !node)) return { stored, before, node };
   const message = `Secret "${names.ledger}", which holds the CA, is gone or damaged. Restore it, or delete it and "${names.node}" to start again with a new CA, which interrupts clients.`;
   return { problem: stalled('SecurityStateLost', message) };
 }
@@ -74,7 +78,7 @@ async function promptReload({ kubernetes }: ReconcileContext, pods: Stored<Pod>[
   }
 }
 
-function describe(place: Place, ledger: Ledger, now: number) {
+function describe(place: Place, ledger: Ledger, served: Served, pods: Stored<Pod>[], now: number) {
   const { certificates } = ledger;
   const forWorkers = workerSecurity(place, certificates, now);
   const ends = Object.values(certificates.slots).map(({ serving }) => serving.notAfter);
@@ -82,7 +86,8 @@ function describe(place: Place, ledger: Ledger, now: number) {
     node: nodeSecurity(place.cluster, certificates, now),
     ...forWorkers,
     clients: clientAccess(place.cluster, ledger, forWorkers.tls.serverName, now),
-    expiresAt: new Date(Math.min(...ends)).toISOString(),
+    expiresAt: new Date(Math.min(...ends, ...loadedEnds(served, pods))).toISOString(),
+    restartBefore: reloads(place.cluster) ? undefined : servedSince(served, now),
   };
 }
 
@@ -98,10 +103,13 @@ export async function secure(
   const names = secretNames(cluster.name);
   const place = { cluster, clusterDomain: context.config.clusterDomain };
   const store = openStore(context, cluster);
-  const { problem, stored, before } = await loadLedger(context, store, cluster);
+  const { problem, stored, before, node } = await loadLedger(context, store, cluster);
   if (problem) return { problem };
   const paused = waiting('Paused', 'The cluster is paused, so its certificates have not been issued.');
-  if (state.paused) return before ? { ...describe(place, before, now), tasks: [], problems: [] } : { problem: paused };
+  if (state.paused)
+    return before
+      ? { ...describe(place, before, servedBy(node), pods, now), tasks: [], problems: [] }
+      : { problem: paused };
 
   const { ledger, problems, clientProblems } = await advanceLedger(
     context,
@@ -122,14 +130,15 @@ export async function secure(
   ]
     .filter((name) => context.cache.get(secrets, { name, namespace: cluster.namespace }))
     .map((name) => ({ name }));
+  const served = advanceServed(servedBy(node), ledger.certificates, pods, now);
   await store.copy(
     source,
-    unionBy(copiesOf(cluster, ledger, now), others, ({ name }) => name),
+    unionBy(copiesOf(cluster, ledger, served, now), others, ({ name }) => name),
   );
 
   const { certificates, accounts } = ledger;
   if (!certificates.verified && reloads(cluster)) await promptReload(context, pods, certificates.stamp);
-  const secured = describe(place, ledger, now);
+  const secured = describe(place, ledger, served, pods, now);
   const tasks = [
     ...certificateTasks(cluster, certificates, secured.node, pods),
     ...securityTasks(accounts, state.applied.security),

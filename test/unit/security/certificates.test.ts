@@ -102,6 +102,42 @@ describe('generated certificates', () => {
     expect(world.operations()).to.eql(['certificates']);
   });
 
+  it('expire, without hot reload, when those that running nodes started with do', async () => {
+    const world = await givenWorld({ tls: { transport: { enableHotReload: false } } }).form();
+    const start = ({ status }) =>
+      (status.containerStatuses[0].state.running.startedAt = new Date(world.now).toISOString());
+    const end = () => parsed(world.served()).validToDate.toISOString();
+    const { pods } = world.state;
+    pods.forEach(start);
+    expect(world.last.restartBefore).to.equal(undefined);
+    for (const paused of [false, true]) {
+      const held = end();
+      world.now += 300 * DAY;
+      const restartBefore = world.now - (world.now % 1000);
+      await world.reconcile();
+      world.now += 5000;
+      world.state.paused = paused;
+      start(pods[0]);
+      expect(await world.reconcile()).to.include({ expiresAt: held, restartBefore });
+      start(pods[1]);
+      expect(await world.reconcile()).to.include({ expiresAt: end(), restartBefore });
+    }
+    world.now -= DAY;
+    expect((await world.reconcile()).restartBefore).to.equal(world.now);
+  });
+
+  it("count as served from when they reach the nodes' Secret, and ask for no restart with hot reload", async () => {
+    const world = await givenWorld({ tls: { transport: { enableHotReload: false } } }).form();
+    world.now += 300 * DAY;
+    world.beforeWrite = ({ metadata }) => expect(metadata.name).not.to.equal('logs-security-node');
+    await world.reconcile().catch(() => {});
+    world.beforeWrite = () => {};
+    world.now += DAY;
+    expect((await world.reconcile()).restartBefore).to.be.closeTo(world.now, 1000);
+    world.security = {};
+    expect((await world.reconcile()).restartBefore).to.equal(undefined);
+  });
+
   it('are never made anew over a cluster whose state has been deleted', async () => {
     const world = await givenWorld().form();
     world.remove('logs-security-state');

@@ -1,0 +1,42 @@
+/** What nodes that cannot reload hold: the certificates that their Secret had when their container started. */
+import { attempt } from 'es-toolkit';
+import * as z from 'zod';
+import type { Stored } from '../../shared/kubernetes/api.ts';
+import type { Pod } from '../../shared/kubernetes/kinds.ts';
+import { annotations, NODE_CONTAINER } from '../../shared/names.ts';
+import type { Certificates } from './ledger.ts';
+import type { Found } from './store.ts';
+
+const REMEMBERED = 10;
+
+/** Oldest first. It is on the nodes' Secret, not in the ledger, so that a time is written with the files it speaks of. */
+const history = z.array(z.object({ id: z.string(), since: z.number().optional(), notAfter: z.number() }));
+export type Served = z.infer<typeof history>;
+
+export const servedBy = (secret: Found): Served =>
+  attempt(() => history.parse(JSON.parse(secret?.metadata.annotations?.[annotations.served] ?? '[]')))[1] ?? [];
+
+export function advanceServed(before: Served, { slots }: Certificates, pods: Stored<Pod>[], now: number): Served {
+  const serving = [slots.transport.serving, slots.http.serving];
+  const id = serving.map(({ id }) => id).join('/');
+  if (before.at(-1)?.id === id) return before;
+  // No container is older than a new cluster's certificates, whatever its clock says. A start is in whole seconds.
+  const since = before.length + pods.length > 0 ? now - (now % 1000) : undefined;
+  return [...before, { id, since, notAfter: Math.min(...serving.map(({ notAfter }) => notAfter)) }].slice(-REMEMBERED);
+}
+
+/** Another controller's clock may have been ahead of ours. */
+export function servedSince(served: Served, now: number) {
+  const since = served.at(-1)?.since;
+  return since && Math.min(since, now);
+}
+
+/** A pod's annotation is as old as its revision, and its container may have started after a renewal. */
+export const loadedEnds = (served: Served, pods: Stored<Pod>[]) =>
+  pods.flatMap(({ metadata, status }) => {
+    const ofRevision = metadata.annotations?.[annotations.certificateExpiry];
+    const running = status?.containerStatuses?.find(({ name }) => name === NODE_CONTAINER)?.state?.running;
+    if (!ofRevision || !running || metadata.deletionTimestamp) return [];
+    const startedAt = new Date(running.startedAt ?? 0).getTime();
+    return served.findLast(({ since = 0 }) => since <= startedAt)?.notAfter ?? Date.parse(ofRevision);
+  });
