@@ -5,6 +5,7 @@ import { configMaps } from '../../shared/kubernetes/kinds.ts';
 import { acceptedSpecName } from '../../shared/names.ts';
 import { listed, stalled, type Reason } from '../../shared/reason.ts';
 import type { Context } from '../manager/context.ts';
+import { retains } from './act/ownership.ts';
 import { takenNames } from './free-names.ts';
 import { ownedMetadata } from './render/metadata.ts';
 import { statusOf } from './status.ts';
@@ -34,5 +35,7 @@ export async function accept(
   const problem = stalled('InvalidSpec', `Nothing is changed until the spec is mended. ${listed(mistakes)}`);
   const stored = context.cache.get(configMaps, { name: acceptedSpecName(name), namespace })?.data?.[SPEC];
   const last = stored === undefined ? undefined : clusterSpec.safeParse(JSON.parse(stored)).data;
-  return { problem, cluster: last && { ...identity, spec: { ...last, paused: true } } };
+  if (!last) return { problem };
+  const deletionPolicy = retains(resource) ? 'Retain' : last.deletionPolicy;
+  return { problem, cluster: { ...identity, spec: { ...last, paused: true, deletionPolicy } } };
 }

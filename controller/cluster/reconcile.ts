@@ -12,7 +12,7 @@ import type { ReconcileContext } from '../manager/context.ts';
 import { NotOurs } from '../manager/ensure.ts';
 import { countEndedJobs } from '../metrics/jobs.ts';
 import { accept } from './accept.ts';
-import { claimNames, ownershipChores } from './act/ownership.ts';
+import { claimNames, ownershipChores, releaseChores } from './act/ownership.ts';
 import { revisionChores, storeRevisions } from './act/revisions.ts';
 import { takeSteps } from './act/steps.ts';
 import { closeBudgets, keepBudgets, keepNetworkPolicies, keepServices } from './act/surroundings.ts';
@@ -57,7 +57,11 @@ const leaveUnattended = (context: ReconcileContext, cluster: Required<Ref>, why:
 async function publishProblem(context: ReconcileContext, resource: Resource, problem: Reason): Promise<Pace> {
   const status = statusOf(resource);
   const summary = { ...status, health: 'unknown', phase: status.clusterUUID ? status.phase : 'Pending' } as const;
-  await publish(context, resource, { summary, record: recordOf(status), reasons: [problem], warnings: {} });
+  // A generation whose `Retain` is not yet in force has not been observed.
+  const generation =
+    releaseChores(context, resource).length > 0 ? status.observedGeneration : resource.metadata.generation;
+  const observed = { ...resource, metadata: { ...resource.metadata, generation } };
+  await publish(context, observed, { summary, record: recordOf(status), reasons: [problem], warnings: {} });
   const why = waiting('ClusterStalled', `Cluster ${resource.metadata.name} cannot run Jobs: ${problem.message}`);
   await leaveUnattended(context, resource.metadata, why);
   return 'resting';
@@ -79,9 +83,10 @@ function problemOf(error: unknown): Reason {
 }
 
 async function runRound(context: ReconcileContext, resource: Resource): Promise<Pace> {
+  // Before any status speaks of this generation: whoever has waited for `Retain` may delete the resource at once.
+  await Promise.all(releaseChores(context, resource).map((chore) => chore()));
   const { cluster: accepted, problem } = await accept(context, resource);
   if (!accepted) return publishProblem(context, resource, problem ?? stalled('InvalidSpec', ''));
-  // Before any status speaks of this generation: whoever has waited for `Retain` may delete the resource at once.
   await Promise.all(ownershipChores(context, accepted).map((chore) => chore()));
   const status = statusOf(resource);
   const cluster = atScaledSize(context, accepted, status);

@@ -1,10 +1,16 @@
-import { ownerReference, volumeOwners, type Cluster } from '../../../shared/cluster/resource.ts';
+import * as z from 'zod';
+import {
+  ownerReference,
+  volumeOwners,
+  type Cluster,
+  type OpenSearchCluster,
+} from '../../../shared/cluster/resource.ts';
 import type { Kind, Resource, Stored } from '../../../shared/kubernetes/api.ts';
-import { claims, configMaps, statefulSets, type OwnerReference } from '../../../shared/kubernetes/kinds.ts';
-import { bootstrapName, claimName, clusterLabels, labels, statefulSetName } from '../../../shared/names.ts';
+import { claims, configMaps, secrets, statefulSets, type OwnerReference } from '../../../shared/kubernetes/kinds.ts';
+import { bootstrapName, claimName, clusterLabels, labels, statefulSetName, undoName } from '../../../shared/names.ts';
 import type { Context } from '../../manager/context.ts';
 import { isNumbered, missingPools } from '../free-names.ts';
-import { isDoomed } from '../observe/objects.ts';
+import { isDoomed, poolOf } from '../observe/objects.ts';
 import { ofPools } from '../observe/observe.ts';
 
 /**
@@ -24,6 +30,32 @@ export async function claimNames(context: Context, cluster: Cluster) {
       await context.kubernetes.patch(claims, metadata, { metadata: { resourceVersion, labels: ours } });
     }
   }
+}
+
+const deleting = z.object({ deletionPolicy: z.literal('Delete') });
+
+/** Read from the raw spec, because it holds whatever else is wrong there. */
+export const retains = ({ spec }: OpenSearchCluster) => !deleting.safeParse(spec).success;
+
+/** Under `Retain`, takes the resource off the owners of all that `volumeOwners` gave it. */
+export function releaseChores({ cache, kubernetes }: Context, resource: Stored<OpenSearchCluster>) {
+  if (!retains(resource)) return [];
+  const { name, namespace, uid } = resource.metadata;
+  const release = <T extends Resource>(kind: Kind<T>, objects: Stored<T>[]) =>
+    objects.flatMap(({ metadata }) => {
+      const { ownerReferences = [], resourceVersion, deletionTimestamp } = metadata;
+      const others = ownerReferences.filter((owner) => owner.uid !== uid);
+      if (deletionTimestamp ?? others.length === ownerReferences.length) return [];
+      return () => kubernetes.patch(kind, metadata, { metadata: { resourceVersion, ownerReferences: others } });
+    });
+  const notes = [bootstrapName(name), undoName(name)].flatMap(
+    (name) => cache.get(configMaps, { name, namespace }) ?? [],
+  );
+  return [
+    ...release(claims, cache.ofCluster(claims, { name, namespace }).filter(poolOf)),
+    ...release(secrets, cache.ofCluster(secrets, { name, namespace })),
+    ...release(configMaps, notes),
+  ];
 }
 
 /** Follows `deletionPolicy` with owner references, so that deletion needs no finalizer and no running operator. */
