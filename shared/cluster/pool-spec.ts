@@ -120,7 +120,12 @@ export const poolSpec = z
     replicas: replicas.describe('The number of nodes. With autoscaling, the number that a new pool starts with.'),
     roles: roles.describe('Node roles. An empty list makes coordinating-only nodes; master means cluster_manager.'),
     resources: resources.optional().describe('CPU and memory of each node.'),
-    jvm: z.string().optional().describe('JVM options. Without -Xms or -Xmx, the heap is half the memory request.'),
+    jvm: z
+      .string()
+      .optional()
+      .describe(
+        'JVM options. Without -Xms or -Xmx, the heap is half the memory request, or else of the limit, or else 512m.',
+      ),
     diskSize: diskSize.prefault('30Gi').describe('The size of each claim. A bare number below 1048576 counts GiB.'),
     autoscaling: autoscalingSpec(replicas, diskSize)
       .optional()

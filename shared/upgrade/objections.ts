@@ -23,7 +23,7 @@ function pathObjection(target: SemVer, running: SemVer[]) {
   const highest = running.at(-1) ?? target;
   if (target.compareMain(highest) < 0) {
     const message = `Cannot go from ${highest.version} back to ${target.version}: OpenSearch cannot be downgraded. Set the version to ${highest.version} or later.`;
-    return stalled('Downgrade', message);
+    return stalled('DowngradeRefused', message);
   }
   const refusal = `Cannot go from ${lowest.version} straight to ${target.version}`;
   const lastMinor = LAST_MINOR[lowest.major] ?? 0;

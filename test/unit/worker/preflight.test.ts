@@ -14,8 +14,8 @@ describe('the preflight of an upgrade', () => {
     [['2.19.1'], '3.5.0', undefined],
     [['2.9.0'], '2.19.1', undefined],
     [['2.19.1', '3.5.0'], '3.5.0', undefined],
-    [['2.19.1', '3.5.0'], '2.19.1', 'Downgrade'],
-    [['3.5.1'], '3.5.0', 'Downgrade'],
+    [['2.19.1', '3.5.0'], '2.19.1', 'DowngradeRefused'],
+    [['3.5.1'], '3.5.0', 'DowngradeRefused'],
     [['2.19.1', '2.9.0'], '3.5.0', 'UpgradePath'],
     [['2.19.1'], '4.0.0', 'UpgradePath'],
   ]) {
