@@ -367,7 +367,7 @@ spec:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                     drainDataNodes:
-                      description: Move all shards off a node before each restart.
+                      description: Before each restart, move off the node every shard that another can take.
                       type: boolean
                     command:
                       description: A shell command that starts the node, in place of the image's entry point.
@@ -650,7 +650,7 @@ spec:
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                       jvm:
-                        description: JVM options. Without -Xms or -Xmx, the heap is half the memory request.
+                        description: JVM options. Without -Xms or -Xmx, the heap is half the memory request, or else of the limit, or else 512m.
                         type: string
                       diskSize:
                         description: The size of each claim. A bare number below 1048576 counts GiB.
@@ -2716,6 +2716,12 @@ spec:
                         retire:
                           type: boolean
                           description: The node gives up its vote first.
+                        returns:
+                          type: string
+                          enum:
+                            - withVolume
+                            - empty
+                          description: How a drained node comes back to hold shards again. Absent if it does not, or on another claim.
                         stage:
                           type: string
                           enum:
@@ -2799,6 +2805,14 @@ spec:
                         message:
                           type: string
                           description: The cause.
+                    suspects:
+                      description: The UIDs of pods that had not been ready when a rollback ended.
+                      type: array
+                      items:
+                        type: string
+                    recovering:
+                      description: The cluster has not been whole again since a node went.
+                      type: boolean
                     rollout:
                       description: The pace of the change in progress.
                       type: object

@@ -109,7 +109,10 @@ export const generalSpec = z.object({
     .meta(keyedBy('name'))
     .optional()
     .describe('Extra volumes for every node.'),
-  drainDataNodes: z.boolean().optional().describe('Move all shards off a node before each restart.'),
+  drainDataNodes: z
+    .boolean()
+    .optional()
+    .describe('Before each restart, move off the node every shard that another can take.'),
   command: z.string().optional().describe("A shell command that starts the node, in place of the image's entry point."),
   opensearchHome: absolutePath.optional().describe('Where the image holds OpenSearch. Default: /usr/share/opensearch.'),
   serviceAccount: text.optional().describe('The ServiceAccount of node pods. Its token is not mounted.'),

@@ -1,14 +1,15 @@
 import { sortBy } from 'es-toolkit';
 import type { Traits } from './model.ts';
 import type { Disruption } from './record.ts';
-import { lostRoles, revisionFor } from './roles.ts';
+import { givesUpShards, lostRoles, revisionFor } from './roles.ts';
 import type { Round } from './round.ts';
+import { isSuspect, needsCertificates, oldCertificatesEnd } from './stale.ts';
 import { isDown, isDurable, isLeaving, isOutdated, isVolatile, nodesOf, type Node, type Pool } from './survey.ts';
 import { isOlder } from './versions.ts';
 import { isMisshapen } from './volumes.ts';
 
 /** A node that has to go, and on what terms. */
-export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire'> {
+export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire' | 'returns'> {
   node: Node;
   /** The key of the request that it serves. */
   request?: string;
@@ -38,14 +39,15 @@ export function isBlank({ pod, claim, pool }: Node) {
 }
 
 /** The pod serves nobody, and deleting it destroys nothing. */
-export function isBeyondHarm({ desired, observed, observation, membership, record }: Round, { pod }: Node) {
+export function isBeyondHarm(round: Round, { pod }: Node) {
+  const { desired, observed, observation, membership, record } = round;
   if (!pod) return false;
   if (pod.startedAt === undefined) return true;
-  const expired = pod.certificateExpiry !== undefined && pod.certificateExpiry <= observed.now;
+  const expired = oldCertificatesEnd(round, pod) <= observed.now;
   // Counted from its start, since it may have waited long for a Kubernetes node. A member serves, ready or not.
   const hung = !pod.everReady && observed.now - pod.startedAt >= desired.rejoinMs;
   const outside = observation !== undefined && !membership?.members.some(({ podUid }) => podUid === pod.uid);
-  const broken = pod.crashLooping || expired || (hung && outside);
+  const broken = pod.crashLooping || ((expired || hung) && outside);
   return broken && (!isVolatile(pod.revision) || !record.uuid);
 }
 
@@ -65,8 +67,11 @@ export const unasked = (node: Node, action: Candidate['action']): Candidate => (
 
 export function restartOf({ desired }: Round, node: Node, runs: Traits, target: Traits): Candidate {
   const retire = runs.manager && (!isDurable(runs) || !target.manager);
-  const drain = runs.data && (!isDurable(runs) || !target.data || desired.drainBeforeRestart);
-  return { node, action: 'Restart', job: drain ? 'drain' : 'restart', retire };
+  const restart = { node, action: 'Restart', retire } as const;
+  if (givesUpShards(runs, target)) return { ...restart, job: 'drain' };
+  if (runs.data && !isDurable(runs)) return { ...restart, job: 'drain', returns: 'empty' };
+  if (runs.data && desired.drainBeforeRestart) return { ...restart, job: 'drain', returns: 'withVolume' };
+  return { ...restart, job: 'restart' };
 }
 
 function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undefined {
@@ -76,7 +81,8 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
   if (!set || set.deleting || set.sleeping !== undefined) return undefined;
   const runs = pod?.revision ?? set.revision;
 
-  const outdated = isOutdated(node) && !pod?.deleting && mayChangeTemplate(pool, pools);
+  const stale = isSuspect(round, node) || needsCertificates(round, node);
+  const outdated = (stale || isOutdated(node)) && !pod?.deleting && mayChangeTemplate(pool, pools);
   const { needsNewVolume } = lostRoles(node);
   const isLast = isLeaving(node) && node.ordinal === pool.nodes.length - 1;
   if (isLast && isBlank(node)) return unasked(node, 'Remove');
@@ -94,7 +100,7 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
   // Somebody has deleted the claim, so it goes with the pod.
   if (claim?.deleting && pod?.scheduled) return byDrain(node, 'Restart', runs);
   // A failed canary stops the rollout: only its own revision is taken back.
-  if (!outdated || (record.failed && runs.id !== record.failed.revision)) return undefined;
+  if (!outdated || (record.failed && runs.id !== record.failed.revision && !stale)) return undefined;
   return restartOf(round, node, runs, target);
 }
 

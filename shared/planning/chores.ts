@@ -1,6 +1,7 @@
 import { difference, omit, union } from 'es-toolkit';
 import { digest } from '../digest.ts';
 import { hasUndo } from '../jobs/protocol.ts';
+import { clusterSettingsOf } from './awareness.ts';
 import { isErrand } from './errands.ts';
 import { DISRUPTION_LANE, runLane, type Wish } from './lanes.ts';
 import type { Task } from './model.ts';
@@ -49,8 +50,9 @@ export function choreOf({ observed, record }: Round, pools: Pool[], mayJoin: boo
   return { key, call: { operation: 'join', input: { expected, returning: [] } } };
 }
 
-function settingsTask({ desired, record }: Round): Task | undefined {
-  const set = desired.clusterSettings;
+function settingsTask(round: Round, pools: Pool[]): Task | undefined {
+  const { record } = round;
+  const set = clusterSettingsOf(round, pools);
   const keys = Object.keys(set);
   if (keys.length + record.settings.length === 0) return undefined;
   const key = digest(set);
@@ -72,9 +74,9 @@ export function recordTasks({ record, successes }: Round) {
 }
 
 /** Each task has a lane of its own, so that none waits behind a drain. */
-export function runTasks(round: Round, planned: (Task | undefined)[], active: boolean) {
+export function runTasks(round: Round, pools: Pool[], planned: (Task | undefined)[], active: boolean) {
   const { desired, record } = round;
-  const tasks = active && record.uuid ? [...desired.tasks, settingsTask(round), ...planned] : [];
+  const tasks = active && record.uuid ? [...desired.tasks, settingsTask(round, pools), ...planned] : [];
   const due = tasks
     .filter((task) => task !== undefined)
     .filter(({ call, key }) => record.applied[call.operation] !== key);

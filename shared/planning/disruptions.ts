@@ -1,5 +1,6 @@
 import { digest } from '../digest.ts';
 import { permit as permitSchema } from '../jobs/membership.ts';
+import { awarenessInForce } from './awareness.ts';
 import { snapshotRunning } from './backups.ts';
 import { candidatesOf, urgencyOf, type Candidate } from './candidates.ts';
 import type { Wish } from './lanes.ts';
@@ -14,7 +15,7 @@ import { isDown, isLeaving, namesOf, nodesOf, type Pool } from './survey.ts';
 import { outsideWindow } from './window.ts';
 
 const isFor =
-  ({ action, job, retire, request }: Disruption, target: Disruption['nodes'][number]) =>
+  ({ action, job, retire, returns, request }: Disruption, target: Disruption['nodes'][number]) =>
   (candidate: Candidate) =>
     candidate.node.name === target.name &&
     candidate.node.pod?.uid === target.podUid &&
@@ -22,6 +23,7 @@ const isFor =
     candidate.action === action &&
     candidate.job === job &&
     candidate.retire === retire &&
+    candidate.returns === returns &&
     candidate.request === request;
 
 const waivedFor = ({ request }: Desired, key: string | undefined) =>
@@ -50,10 +52,12 @@ const isCure = ({ record }: Round, { job, node }: Candidate) =>
   job === 'none' || isDown(node) || (!!record.failed && node.pod?.revision.id === record.failed.revision);
 
 /** The candidates that may begin now. Repairs, rollbacks and scaling wait for no maintenance window or snapshot. */
-function admitted(round: Round, candidates: Candidate[]) {
+function admitted(round: Round, pools: Pool[], candidates: Candidate[]) {
   const { desired, observed, record, reasons } = round;
   const possible = candidates.filter(({ job }) => job === 'none' || record.uuid);
-  const shut = possible.length > 0 ? (outsideWindow(desired, observed.now) ?? snapshotRunning(record)) : undefined;
+  if (possible.length === 0) return [];
+  const hold = snapshotRunning(record) ?? awarenessInForce(round, pools);
+  const shut = outsideWindow(desired, observed.now) ?? hold;
   if (!shut) return possible;
   const draining = record.disruption?.job === 'drain' ? record.disruption.nodes[0]?.name : undefined;
   const exempt = possible.filter(
@@ -61,14 +65,14 @@ function admitted(round: Round, candidates: Candidate[]) {
       isCure(round, candidate) ||
       candidate.action === 'Remove' ||
       candidate.node.name === draining ||
-      (waivedFor(desired, candidate.request).includes(shut.reason) && !snapshotRunning(record)),
+      (waivedFor(desired, candidate.request).includes(shut.reason) && !hold),
   );
   if (exempt.length === 0) reasons.push(shut);
   return exempt;
 }
 
 function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[]): Wish {
-  const { action, retire, job } = disruption;
+  const { action, retire, returns, job } = disruption;
   const all = nodesOf(pools);
   const nodes = disruption.nodes.map(({ name, podUid }) => ({ name, podUid }));
   const expected = namesOf(action === 'Remove' ? all.filter((node) => !isLeaving(node)) : all);
@@ -80,7 +84,7 @@ function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[
   return {
     call:
       job === 'drain'
-        ? { operation: 'drain', input: { ...input, leaving } }
+        ? { operation: 'drain', input: { ...input, leaving, ...(returns && { returns }) } }
         : { operation: job === 'drill' ? job : 'restart', input },
     key: `${disruption.id}-${digest([expected, leaving])}`,
     retryKey: permitKey(disruption),
@@ -105,7 +109,7 @@ function acceptPermit({ record, successes }: Round, disruption: Disruption, wish
 export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pending: Candidate[]; wish?: Wish } {
   const { record } = round;
   const pending = withRequested(round, pools, candidatesOf(round, pools));
-  const candidates = mayDisrupt ? admitted(round, pending) : [];
+  const candidates = mayDisrupt ? admitted(round, pools, pending) : [];
   const inHand = record.disruption;
   const wanted = inHand?.nodes.map((target) => candidates.find(isFor(inHand, target))) ?? [];
   const current = wanted.every(Boolean) ? wanted[0] : undefined;
@@ -119,7 +123,7 @@ export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pen
   const [first] = candidates;
   if (!first) record.disruption = undefined;
   else if (!current || urgencyOf(round, first) < urgencyOf(round, current)) {
-    const { action, job, retire, request, node } = first;
+    const { action, job, retire, returns, request, node } = first;
     const nodes = batchOf(round, first, candidates).map((candidate) => targetOf(candidate.node));
     const stage = job === 'none' ? 'Spending' : 'Preparing';
     record.disruption = {
@@ -130,6 +134,7 @@ export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pen
       job,
       retire,
       stage,
+      ...(returns && { returns }),
       ...(request && { request }),
     };
   }

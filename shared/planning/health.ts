@@ -102,9 +102,21 @@ export const isDisrupting = ({ disruption, returning }: ClusterRecord, now: numb
   (disruption !== undefined && disruption.stage !== 'Preparing') ||
   returning.some(({ until }) => now < Date.parse(until));
 
-/** One node may be evicted only while every node is there and every shard is as safe as it can be. */
-export function budgetOf({ observed, observation, record }: Round, pools: Pool[]) {
+/** The observer's members count, not a Job's: shards also look settled while the only node that could take them is away. */
+function isSound({ observation }: Round, pools: Pool[]) {
+  if (observation?.state !== 'formed' || !observation.settled) return false;
+  const seen = new Set(observation.members.map(({ podUid }) => podUid));
+  return nodesOf(pools).every(({ pod, joined }) => pod && joined && seen.has(pod.uid));
+}
+
+/**
+ * One node may be evicted only while every node is there and every shard is as safe as it can be. A pool's own budget
+ * follows `disrupting` alone, so that lasts until the cluster has recovered from our restart.
+ */
+export function budgetOf(round: Round, pools: Pool[]) {
+  const { observed, record } = round;
   const disrupting = isDisrupting(record, observed.now);
-  const sound = observation?.state === 'formed' && observation.settled && nodesOf(pools).every(({ joined }) => joined);
-  return { open: sound && !disrupting, disrupting };
+  const open = !disrupting && isSound(round, pools);
+  if (open) record.recovering = undefined;
+  return { open, disrupting: disrupting || !!record.recovering };
 }

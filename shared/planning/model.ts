@@ -11,6 +11,10 @@ export interface Traits {
   version: string;
   manager: boolean;
   data: boolean;
+  /** It is given shards as a `warm` or `search` node, and lacks the `data` role itself. */
+  specialised?: boolean;
+  /** The attributes without which it gives a node no shard, if it is the elected manager. */
+  awareness?: string[];
   /** `claim`, `emptyDir`, or `hostPath:` and the path. */
   volume: string;
 }
@@ -65,6 +69,8 @@ export interface Desired {
   seed?: InputOf<'seed'>;
   /** Why no node may be given a later version yet, although the preflight has passed. */
   upgradeHold?: Reason;
+  /** Where nodes cannot reload certificates: a container that started before this time holds older ones. */
+  certificatesSince?: number;
   tasks: Task[];
   errands?: Errand[];
   request?: Request;

@@ -4,7 +4,7 @@ import type { DrainRequest, RestartRequest, SettleRequest } from '../jobs/operat
 import type { Undo } from '../jobs/protocol.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
 import { converge, takeVotes, type Change, type Holds } from './converge.ts';
-import { hasQuorumWithout, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
+import { hasQuorumWithout, hasStandIn, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
 import { isActive, isOn, memberNamed, sharesShardWith, type ShardCopy, type Snapshot } from './snapshot.ts';
 import { lessWaived } from './waivers.ts';
 
@@ -130,8 +130,9 @@ export function restartMove(request: RestartRequest, situation: Situation, all: 
 export function drainMove(request: DrainRequest, situation: Situation, all: Rules = safetyRules): Move {
   const rules = lessWaived(all, request.waived, true);
   const { undo } = situation;
-  const subject = subjectOf(request, request.leaving);
-  const { node, leaving } = subject;
+  const subject = { ...subjectOf(request, request.leaving), returns: request.returns };
+  const { node, leaving, returns } = subject;
+  if (returns === 'withVolume' && !hasStandIn(situation.snapshot, node)) return restartMove(request, situation, all);
   const snapshot = focusedOn(situation.snapshot, [node]);
   const done: Move = { kind: 'done', nodes: [node] };
   const returning = awaitReturn(situation, request.returning, node);
@@ -149,7 +150,10 @@ export function drainMove(request: DrainRequest, situation: Situation, all: Rule
   if (impossible) return hold(situation, {}) ?? absent ?? impossible;
   if (absent) return hold(situation, { excluded: intersection(undo.excluded, leaving) }) ?? absent;
 
-  const busy = wait(refusal([rules.nodeEmpty, rules.everyShardAlive, rules.shardsRecovered], snapshot, subject));
+  const forShards = [rules.everyShardAlive, rules.shardsRecovered];
+  // A copy that may stay would otherwise be reported as stuck while its twin recovers.
+  const checks = returns === 'withVolume' ? [...forShards, rules.nodeEmpty] : [rules.nodeEmpty, ...forShards];
+  const busy = wait(refusal(checks, snapshot, subject));
   const votes = request.retire && !busy ? [node] : [];
   return (
     hold(situation, { excluded: leaving, votes }) ??

@@ -17,6 +17,7 @@ import type { RequestReport } from './requests/request.ts';
 import { chooseRevisions } from './revisions.ts';
 import type { Round } from './round.ts';
 import { hibernate, mayHibernate, sizePools } from './sizing.ts';
+import { noteSuspects } from './stale.ts';
 import type { Step } from './steps.ts';
 import { summarize, type Summary } from './summary.ts';
 import { isOutdated, namesOf, nodesOf, survey } from './survey.ts';
@@ -77,6 +78,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
   const mayCreate = active && form(round, pools);
   const versions = judgeVersion(round, pools);
   chooseRevisions(round, pools, versions);
+  noteSuspects(round);
   recordArrivals(round, pools);
   // Before any pod goes, since a pod may be the only evidence of the version that has opened its volume.
   markClaims(round, pools);
@@ -98,7 +100,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
     wish ?? (steady && running ? choreOf(round, pools, active) : undefined),
   );
   if (awaited) reasons.push(awaited);
-  runTasks(round, [backupTask(round, pools), versions.preflight], active && running);
+  runTasks(round, pools, [backupTask(round, pools), versions.preflight], active && running);
   const hindrance = hindranceOf(round, running);
   const errands = runErrands(round, hindrance);
   const request = reportRequest(round, pools, { hindrance, awaited });

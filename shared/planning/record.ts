@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { member, returning } from '../jobs/membership.ts';
+import { member, returning, returns } from '../jobs/membership.ts';
 import { NOTHING_TO_UNDO, undo } from '../jobs/protocol.ts';
 import { reason } from '../reason.ts';
 
@@ -37,6 +37,7 @@ const disruption = z.object({
   job: z.enum(['restart', 'drain', 'drill', 'none']).describe('The Job that must permit it; a repair needs none.'),
   request: z.string().optional().describe('The UID of the OpenSearchOperation that asks for it.'),
   retire: z.boolean().describe('The node gives up its vote first.'),
+  returns: returns.optional(),
   stage: z
     .enum(['Preparing', 'Spending', 'Revoking', 'Spent'])
     .describe('Awaiting a permit; acting on it; making sure that nobody still can; awaiting what was deleted.'),
@@ -72,6 +73,8 @@ export const clusterRecord = z.object({
     })
     .optional()
     .describe('The revision that was rolled back.'),
+  suspects: z.array(z.string()).optional().describe('The UIDs of pods that had not been ready when a rollback ended.'),
+  recovering: z.boolean().optional().describe('The cluster has not been whole again since a node went.'),
   rollout: z
     .object({
       startedAt: z.string().describe('When the first node went.'),

@@ -11,9 +11,16 @@ const had = ({ pod, claim }: Node, role: 'data' | 'manager') =>
 const canOpen = (node: Node, { data, manager }: Traits) =>
   data || (!had(node, 'data') && (manager || !had(node, 'manager')));
 
+/** A `warm` or `search` node starts on a data node's volume, but is not allowed to keep the shards on it. */
+export const givesUpShards = (runs: Traits, target: Traits) =>
+  runs.data && (!target.data || (!!target.specialised && !runs.specialised));
+
 export function lostRoles(node: Node) {
-  const { target } = node.pool;
-  return { data: !!target && !target.data && had(node, 'data'), needsNewVolume: !!target && !canOpen(node, target) };
+  const { pod, pool } = node;
+  const { target } = pool;
+  if (!target) return { data: false, needsNewVolume: false };
+  const data = target.data ? !!pod && givesUpShards(pod.revision, target) : had(node, 'data');
+  return { data, needsNewVolume: !canOpen(node, target) };
 }
 
 /**

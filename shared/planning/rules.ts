@@ -1,5 +1,7 @@
 import { uniq } from 'es-toolkit';
+import gt from 'semver/functions/gt.js';
 import gte from 'semver/functions/gte.js';
+import type { DrainRequest } from '../jobs/operations.ts';
 import { listed, stalled, waiting, type Reason } from '../reason.ts';
 import {
   effective,
@@ -18,6 +20,7 @@ export interface Subject {
   /** The nodes being emptied, `node` among them; none for a restart. */
   leaving: string[];
   retire: boolean;
+  returns?: DrainRequest['returns'];
 }
 
 /** Says why the node may not go yet, under the rule's own name, or nothing if this rule allows it. */
@@ -47,10 +50,11 @@ const everyShardAlive: Rule = (snapshot, { node }) => {
     : waiting('EveryShardAlive', `Waiting for the primaries of index ${indices} to start before ${node} goes.`);
 };
 
-const shardsRecovered: Rule = ({ shards }, { node, leaving }) => {
+const shardsRecovered: Rule = ({ shards }, { node, leaving, returns }) => {
   // A replica that only a leaving node could take is unassigned for that node's sake.
+  const forGood = returns === 'withVolume' ? [] : leaving;
   const isHopeless = ({ obstacle }: ShardCopy) =>
-    obstacle?.nowhereToGo && !obstacle.excludedFrom?.some((name) => leaving.includes(name));
+    obstacle?.nowhereToGo && !obstacle.excludedFrom?.some((name) => forGood.includes(name));
   const pending = shards.filter((copy) => !copy.primary && !isActive(copy) && !isHopeless(copy));
   const held = pending.find(({ obstacle }) => obstacle);
   if (held) {
@@ -65,13 +69,19 @@ const shardsRecovered: Rule = ({ shards }, { node, leaving }) => {
     : undefined;
 };
 
-const keepLastCopy: Rule = (snapshot, { node }) => {
-  const version = memberNamed(snapshot, node)?.version ?? '0.0.0';
+const versionOf = (snapshot: Snapshot, node = '') => memberNamed(snapshot, node)?.version ?? '0.0.0';
+
+/** Whether any other node could be given this one's shards. */
+export function hasStandIn(snapshot: Snapshot, node: string) {
+  const version = versionOf(snapshot, node);
   const excluded = splitNames(effective(snapshot.excludedNames));
-  const couldTakeIt = snapshot.members.some(
+  return snapshot.members.some(
     (other) => other.name !== node && other.holdsData && !excluded.includes(other.name) && gte(other.version, version),
   );
-  if (!couldTakeIt) return undefined;
+}
+
+const keepLastCopy: Rule = (snapshot, { node }) => {
+  if (!hasStandIn(snapshot, node)) return undefined;
   // A copy that is moving to the node may be there by the time that the permit is spent.
   const isCovered = sharesShardWith(
     snapshot.shards.filter((copy) => (isActive(copy) ? !isOn(copy, node) : copy.obstacle?.nowhereToGo)),
@@ -86,7 +96,8 @@ const keepLastCopy: Rule = (snapshot, { node }) => {
   );
 };
 
-const roomElsewhere: Rule = (snapshot, { node, leaving }) => {
+const roomElsewhere: Rule = (snapshot, { node, leaving, returns }) => {
+  if (returns === 'withVolume') return undefined;
   if (!snapshot.members.some(({ name, holdsData }) => holdsData && leaving.includes(name))) return undefined;
   const remaining = snapshot.members.filter(({ name, holdsData }) => holdsData && !leaving.includes(name)).length;
   const crowded = Object.entries(snapshot.leastReplicas).filter(([, replicas]) => replicas >= remaining);
@@ -100,8 +111,22 @@ const roomElsewhere: Rule = (snapshot, { node, leaving }) => {
   );
 };
 
-const nodeEmpty: Rule = ({ shards }, { node }) => {
-  const held = shards.filter((copy) => isOn(copy, node));
+/**
+ * The copies that a drain need not move. A node that keeps its volume may keep any that has nowhere to go and lives
+ * elsewhere too. One that returns empty may lose a replica of a newer node's primary, since only its upgrade makes room.
+ */
+function mayStay(snapshot: Snapshot, { node, returns }: Subject) {
+  const isNewer = (copy: ShardCopy) => gt(versionOf(snapshot, copy.node), versionOf(snapshot, node));
+  const covers = (copy: ShardCopy) =>
+    isActive(copy) && !isOn(copy, node) && (returns === 'withVolume' || (copy.primary && isNewer(copy)));
+  const isCovered = sharesShardWith(returns ? snapshot.shards.filter(covers) : []);
+  return (copy: ShardCopy) => copy.state === 'STARTED' && copy.obstacle?.nowhereToGo && isCovered(copy);
+}
+
+const nodeEmpty: Rule = (snapshot, subject) => {
+  const { node } = subject;
+  const stays = mayStay(snapshot, subject);
+  const held = snapshot.shards.filter((copy) => isOn(copy, node) && !stays(copy));
   if (held.length === 0) return undefined;
   const stuck = held.find(({ obstacle }) => obstacle);
   return stuck && held.every(({ state }) => state === 'STARTED')

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { labels } from '../../shared/names.ts';
 import { cleanUpClusters, givenCluster } from '../harness/given.ts';
 import { labelsOf, podUids, relabel } from '../harness/restart-watch.ts';
 import { needsSandbox, servePlugin } from '../harness/sandbox-powers.ts';
@@ -142,6 +143,26 @@ describe('changes to a cluster of one node', () => {
     await cluster.reports(/^Reconciling /);
     await cluster.ready();
     expect(await inNode('bin/opensearch-keystore', 'list')).to.include(LATER);
+  });
+
+  it('returns once a keystore Secret that it could not start with is put back, though it cannot be drained (F9)', async function () {
+    needsSandbox(this);
+    await cluster.patch({ general: { drainDataNodes: true } });
+    await cluster.apply(secret('plain', { 'no.such.secret': 'four' }));
+    await cluster.reports(/^Stalled RolledBack.*no\.such\.secret/);
+    const { failed } = (await cluster.status()).record;
+    await eventually(
+      'the earlier revision to crash on the same Secret',
+      async () => {
+        const [{ metadata, status }] = await cluster.pods();
+        return metadata.labels[labels.revision] !== failed.revision && status.containerStatuses[0].restartCount > 0;
+      },
+      { seconds: 120 },
+    );
+
+    await cluster.kubectl(['patch', 'secret', 'plain', '--type=merge', '-p', '{"data":{"no.such.secret":null}}']);
+    await cluster.ready({ patient: true });
+    await expectTheDocuments();
   });
 
   it('hibernates with its volume kept, and wakes as the same cluster', async () => {

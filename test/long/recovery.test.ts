@@ -52,6 +52,26 @@ describe('a cluster in three zones that loses things', () => {
     await expectTheSameCluster();
   });
 
+  it('replaces a claim that Kubernetes reports as Lost', async () => {
+    const claim = () => cluster.get('persistentvolumeclaims', 'data-search-nodes-2');
+    const { metadata, spec } = await claim();
+    await kubectl(['delete', 'persistentvolume', spec.volumeName, '--wait=false']);
+    await kubectl([
+      'patch',
+      'persistentvolume',
+      spec.volumeName,
+      '--type=merge',
+      '-p',
+      '{"metadata":{"finalizers":null}}',
+    ]);
+    await eventually('the claim to be Lost', async () => (await claim()).status.phase === 'Lost');
+    await cluster.kubectl(['delete', 'pod', 'search-nodes-2', '--grace-period=1', '--wait=false']);
+    await eventually('a new claim', async () => ![metadata.uid, undefined].includes((await claim())?.metadata.uid), {
+      seconds: 120,
+    });
+    await expectTheSameCluster();
+  });
+
   it('serves on without a zone whose Kubernetes node is dead, closes its budget, and says how the pod can move', async () => {
     const witness = await cluster.startWitness();
     const revive = async () => {

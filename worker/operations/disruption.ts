@@ -23,6 +23,6 @@ export const drain: Implementation<'drain'> = async (request, context) => {
   noteWaiver(context, request);
   const permit = await makeMoves(context, (situation) => drainMove(request, situation), { draining });
   if (permit.outage) context.log.warn(permit.outage);
-  context.log.info(`${draining} may go now: the cluster has all its shards without it.`);
+  context.log.info(`${draining} may go now${permit.outage ? '' : ': the cluster has all its shards without it'}.`);
   return permit;
 };

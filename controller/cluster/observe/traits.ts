@@ -6,16 +6,27 @@ import type { ClaimShape, Traits } from '../../../shared/planning/model.ts';
 import type { Revision } from '../render/revision.ts';
 import type { ClaimTemplate } from '../render/stateful-set.ts';
 
-const storedTraits = z.object({ version: z.string(), manager: z.boolean(), data: z.boolean(), volume: z.string() });
-
-export const traitsOf = ({ id, version, roles, volume }: Revision): Traits => ({
-  id,
-  version,
-  manager: roles.includes('cluster_manager'),
-  // Every role whose nodes are given shards.
-  data: roles.some((role) => ['data', 'search', 'warm'].includes(role)),
-  volume,
+const storedTraits = z.object({
+  version: z.string(),
+  manager: z.boolean(),
+  data: z.boolean(),
+  specialised: z.boolean().optional(),
+  awareness: z.array(z.string()).optional(),
+  volume: z.string(),
 });
+
+export function traitsOf({ id, version, roles, awareness, volume }: Revision): Traits {
+  const specialised = !roles.includes('data') && (roles.includes('search') || roles.includes('warm'));
+  return {
+    id,
+    version,
+    manager: roles.includes('cluster_manager'),
+    data: specialised || roles.includes('data'),
+    ...(specialised && { specialised }),
+    ...(awareness && { awareness }),
+    volume,
+  };
+}
 
 /** A pod carries its revision's traits, so that it is understood even if the revision's ConfigMap is lost. */
 export function withTraits(revision: Revision): Revision {

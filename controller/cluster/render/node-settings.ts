@@ -3,6 +3,7 @@ import { TRANSPORT_PORT } from '../../../shared/cluster/general-spec.ts';
 import { serviceName } from '../../../shared/cluster/resource.ts';
 import type { Settings } from '../../../shared/cluster/settings.ts';
 import { discoveryServiceName, poolServiceName } from '../../../shared/names.ts';
+import { AWARENESS } from '../../../shared/planning/awareness.ts';
 import { grpcSettings } from './features.ts';
 import { type Blueprint, isManager, userSettings } from './inputs.ts';
 
@@ -11,7 +12,7 @@ function zoneSettings({ cluster }: Blueprint): Settings {
   if (!zones) return {};
   return {
     'node.attr.zone': '${NODE_ZONE:}',
-    'cluster.routing.allocation.awareness.attributes': 'zone',
+    [AWARENESS]: 'zone',
     ...(zones.forcedZones?.length && { 'cluster.routing.allocation.awareness.force.zone.values': zones.forcedZones }),
   };
 }
@@ -21,7 +22,7 @@ const podName = ({ cluster, pool, clusterDomain }: Blueprint) =>
   `\${POD_NAME}.${poolServiceName(serviceName(cluster), pool.component)}.${cluster.namespace}.svc.${clusterDomain}`;
 
 /** A node opens an `fs` repository only under `path.repo`, so that defaults to the volumes that hold one. */
-function repositoryPaths({ cluster }: Blueprint): Settings {
+export function repositoryPaths({ cluster }: Blueprint): Settings {
   const { snapshotRepositories = [], additionalVolumes = [] } = cluster.spec.general;
   const locations = snapshotRepositories
     .filter(({ type }) => type === 'fs')

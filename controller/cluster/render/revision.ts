@@ -6,6 +6,8 @@ import type { PoolSpec } from '../../../shared/cluster/spec.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
 import type { ConfigMap, PodTemplate } from '../../../shared/kubernetes/kinds.ts';
 import { labels, revisionName } from '../../../shared/names.ts';
+import { AWARENESS } from '../../../shared/planning/awareness.ts';
+import { splitNames } from '../../../shared/planning/snapshot.ts';
 import { pluginsOf } from './features.ts';
 import type { RevisionInputs } from './inputs.ts';
 import { ownedMetadata } from './metadata.ts';
@@ -20,6 +22,7 @@ const storedRevision = z.object({
   pool: z.string(),
   version: z.string(),
   roles: z.array(z.string()),
+  awareness: z.array(z.string()).optional(),
   volume: z.union([z.enum(['claim', 'emptyDir']), z.templateLiteral(['hostPath:', z.string()])]),
   /** What the id is a digest of. From it a preview tells which field restarts a node, and reads no Secret. */
   asked: z.record(z.string(), z.unknown()).optional(),
@@ -43,11 +46,14 @@ export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: Revisio
   const blueprint = { ...inputs, cluster, pool };
   const { version, command } = cluster.spec.general;
   const id = revisionId(blueprint);
+  const settings = nodeSettings(blueprint);
+  const awareness = splitNames(settings[AWARENESS]?.toString());
   const stored = {
     id,
     pool: pool.component,
     version,
     roles: pool.roles,
+    ...(awareness.length > 0 && { awareness }),
     volume: volumeOf(pool),
     asked: askedOf(blueprint),
     template: renderPod(blueprint, id),
@@ -60,7 +66,7 @@ export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: Revisio
     data: {
       ...scripts,
       // Flat JSON is YAML in which no value can be mistaken for another type.
-      'opensearch.yml': `${JSON.stringify(nodeSettings(blueprint), undefined, 2)}\n`,
+      'opensearch.yml': `${JSON.stringify(settings, undefined, 2)}\n`,
       plugins: [...new Set(pluginsOf(cluster))].join('\n'),
       command: command || './opensearch-docker-entrypoint.sh',
       [REVISION_KEY]: JSON.stringify(stored),

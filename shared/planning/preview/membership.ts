@@ -20,13 +20,24 @@ export const blankSnapshot = (uuid: string, manager: string): Snapshot => ({
 
 /** Ready pods are members. So are those that already were, and nodes that are not ours. */
 export function admit(snapshot: Snapshot, pods: ObservedPod[]): Snapshot {
-  const ours = pods.flatMap(({ name, uid, ready, revision: { version, data, manager } }): ClusterNode[] => {
-    const known = memberNamed(snapshot, name);
-    if (known?.podUid === uid) return [known];
-    return ready
-      ? [{ name, id: known?.id ?? name, podUid: uid, version, holdsData: data, managerEligible: manager }]
-      : [];
-  });
+  const ours = pods.flatMap(
+    ({ name, uid, ready, revision: { version, data, specialised, manager } }): ClusterNode[] => {
+      const known = memberNamed(snapshot, name);
+      if (known?.podUid === uid) return [known];
+      return ready
+        ? [
+            {
+              name,
+              id: known?.id ?? name,
+              podUid: uid,
+              version,
+              holdsData: data && !specialised,
+              managerEligible: manager,
+            },
+          ]
+        : [];
+    },
+  );
   return { ...snapshot, members: [...ours, ...snapshot.members.filter(({ podUid }) => podUid === '')] };
 }
 

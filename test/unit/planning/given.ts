@@ -76,9 +76,9 @@ export function givenCluster(version = '2.19.1', sizes: Record<string, number> =
       jobs.set(cluster.jobIn(lane).name, { ...RUNNING, ...state, mail: { ...OPEN, ...mail } });
     },
     answer: (lane: string, result) => cluster.setJob(lane, { ended: true }, { result }),
-    report() {
+    report(changes = {}) {
       const health = { health: 'green', settled: true, versions: [version], redIndices: [], fullDisks: [] };
-      const observation = { state: 'formed', ...membership(), ...health, manager: 'logs-managers-0' };
+      const observation = { state: 'formed', ...membership(), ...health, manager: 'logs-managers-0', ...changes };
       cluster.setJob('observe', { ready: true }, { observation });
     },
     /** Gives a pool a new revision in the spec. */

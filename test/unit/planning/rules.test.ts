@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { NOTHING_TO_UNDO } from '../../../shared/jobs/protocol.ts';
-import { restartMove } from '../../../shared/planning/moves.ts';
+import { drainMove, restartMove } from '../../../shared/planning/moves.ts';
+import { obey } from '../../../shared/planning/preview/membership.ts';
 import { safetyRules } from '../../../shared/planning/rules.ts';
 import type { Snapshot } from '../../../shared/planning/snapshot.ts';
 
@@ -162,5 +163,58 @@ describe("a restart's moves", () => {
   it('does not wait for shards in a cluster that has no data node yet', () => {
     const members = ['a', 'b', 'c'].map((name) => member(name, { holdsData: false }));
     expect(move({ members, shards: [primary(), replica()] })).to.include({ kind: 'done' });
+  });
+});
+
+describe('draining a node that comes back', () => {
+  const ofA = { nodes: [{ name: 'a' }], expected: ['a', 'b', 'c'], leaving: ['a'], retire: false, returning: [] };
+
+  /** The move that follows the changes to settings. */
+  function outcome(returns, changes, expected = ofA.expected) {
+    const situation = { snapshot: snapshot(changes), undo: NOTHING_TO_UNDO, now: 0, flushed: true };
+    for (let count = 0; count < 9; count++) {
+      const move = drainMove({ ...ofA, expected, returns }, situation);
+      if (move.kind !== 'change') return move.kind === 'wait' ? move.reason.reason : (move.outage ?? move.kind);
+      situation.undo = move.undo;
+      if (move.write) situation.snapshot = obey(situation.snapshot, move.write);
+    }
+  }
+
+  it('leaves copies with nowhere to go on a volume that stays, and nowhere else', () => {
+    const everywhere = {
+      shards: [primary('a', obstacle(true)), replica('b'), replica('c')],
+      leastReplicas: { orders: 2 },
+    };
+    expect(outcome('withVolume', everywhere)).to.equal('done');
+    expect(outcome('empty', everywhere)).to.equal('RoomElsewhere');
+    expect(outcome(undefined, everywhere)).to.equal('RoomElsewhere');
+  });
+
+  it('still waits for a copy that can move, a fault, a last copy and a recovery', () => {
+    const waitFor = (...shards) => outcome('withVolume', { shards });
+    expect(waitFor(primary('a'), replica('b'))).to.equal('NodeEmpty');
+    expect(waitFor(primary('a', obstacle(false)), replica('b'))).to.equal('NodeEmpty');
+    expect(waitFor(primary('a', obstacle(true)))).to.equal('NodeEmpty');
+    expect(waitFor(primary('a', obstacle(true)), replica('b', { state: 'INITIALIZING' }))).to.equal('ShardsRecovered');
+  });
+
+  it('does not wait for a replica that only its own exclusion holds back', () => {
+    const barred = { obstacle: { nowhereToGo: true, excludedFrom: ['a'], explanation: 'filter' } };
+    expect(outcome('withVolume', { shards: [primary('b'), replica(undefined, barred)] })).to.equal('done');
+    expect(outcome('empty', { shards: [primary('b'), replica(undefined, barred)] })).to.equal('ShardsRecovered');
+  });
+
+  it('restarts the only data node, and announces the outage (F9)', () => {
+    const alone = { members: [member('a')], voters: ['a'], manager: 'a', shards: [primary('a')] };
+    expect(outcome('withVolume', alone, ['a'])).to.include('until a is back');
+    expect(outcome('empty', alone, ['a'])).to.equal('RoomElsewhere');
+  });
+
+  it("gives up a replica on emptyDir only if its primary's version holds it back (F12)", () => {
+    const shards = [primary('b'), replica('a', obstacle(true))];
+    const members = [member('a'), member('b', { version: '3.5.0' }), member('c')];
+    expect(outcome('empty', { shards, members })).to.equal('done');
+    expect(outcome('empty', { shards })).to.equal('NodeEmpty');
+    expect(outcome(undefined, { shards, members })).to.equal('NodeEmpty');
   });
 });

@@ -1,0 +1,65 @@
+import { expect } from 'chai';
+import { AWARENESS } from '../../../shared/planning/awareness.ts';
+import { givenCluster, reasonIn } from './given.ts';
+
+describe('planning for where shards may lie', () => {
+  function aware(running: string[], asked?: string[]) {
+    const cluster = givenCluster();
+    for (const pool of cluster.desired.pools) {
+      pool.revision.awareness = running;
+      cluster.edit(pool.name, { awareness: asked });
+    }
+    return cluster;
+  }
+
+  it('switches awareness off before a node loses the attribute, and resets that after the last manager', () => {
+    const cluster = aware(['zone']);
+    const held = cluster.round();
+    expect(held.record.disruption).to.equal(undefined);
+    expect(reasonIn(held, 'AwarenessEnding').message).to.include('zone');
+    expect(cluster.jobIn('settings').input).to.eql({ set: { [AWARENESS]: '' }, unset: [] });
+
+    cluster.answer('settings', { outcome: 'succeeded', output: {} });
+    expect(cluster.round().record.disruption).to.include({ job: 'restart', pool: 'data' });
+    for (const { name } of cluster.observed.pods) cluster.restart(name);
+    cluster.round();
+    expect(cluster.jobIn('settings').input).to.eql({ set: {}, unset: [AWARENESS] });
+  });
+
+  it('keeps the attributes that stay, and sets nothing when one is added', () => {
+    const fewer = aware(['zone', 'rack'], ['rack']);
+    fewer.round();
+    expect(fewer.jobIn('settings').input.set).to.eql({ [AWARENESS]: 'rack' });
+    const more = aware(['zone'], ['zone', 'rack']);
+    expect(more.round().record.disruption).to.include({ job: 'restart' });
+    expect(more.jobIn('settings')).to.equal(undefined);
+  });
+
+  it('drains data nodes that become warm nodes, none onto another', () => {
+    const cluster = givenCluster();
+    cluster.edit('data', { specialised: true });
+    cluster.round();
+    const { operation, input } = cluster.jobIn('disruption');
+    expect(operation).to.equal('drain');
+    expect(input.leaving).to.have.length(4);
+    expect(input).not.to.have.property('returns');
+  });
+
+  it('begins a drain again when its node is no longer to keep its shards', () => {
+    const cluster = givenCluster();
+    cluster.desired.drainBeforeRestart = true;
+    cluster.edit('data');
+    const before = cluster.round().record.disruption;
+    expect(cluster.jobIn('disruption').input).to.include({ returns: 'withVolume' });
+    cluster.edit('data', { id: 'warm', specialised: true });
+    const after = cluster.round().record.disruption;
+    expect(after.id).to.be.above(before.id);
+    expect(after).not.to.have.property('returns');
+  });
+
+  it('replaces a Lost claim under a permit', () => {
+    const cluster = givenCluster();
+    cluster.observed.claims[2].phase = 'Lost';
+    expect(cluster.round().record.disruption).to.include({ action: 'Replace', job: 'drain' });
+  });
+});
