@@ -80,7 +80,9 @@ function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[
   const input = { nodes, expected, retire, returning: record.returning, ...(waived.length > 0 && { waived }) };
 
   const forGood = namesOf(all.filter((node) => isLeaving(node) || lostRoles(node).data));
-  const leaving = namesOf(nodes).every((name) => forGood.includes(name)) ? forGood : namesOf(nodes);
+  // No rule looks for room when a node keeps its volume, so it must not take the others along.
+  const together = returns !== 'withVolume' && nodes.every(({ name }) => forGood.includes(name));
+  const leaving = together ? forGood : namesOf(nodes);
   return {
     call:
       job === 'drain'

@@ -57,6 +57,16 @@ describe('planning for where shards may lie', () => {
     expect(after).not.to.have.property('returns');
   });
 
+  it('excludes only the node itself when one of a leaving pool is restarted on request', () => {
+    const cluster = givenCluster();
+    const [{ name, uid }] = cluster.observed.pods.slice(-1);
+    cluster.desired.drainBeforeRestart = true;
+    cluster.desired.pools[1].replicas = 0;
+    cluster.desired.request = { key: 'asked', action: 'Restart', waived: [], targets: [{ name, podUid: uid }] };
+    cluster.round();
+    expect(cluster.jobIn('disruption').input).to.deep.include({ returns: 'withVolume', leaving: [name] });
+  });
+
   it('replaces a Lost claim under a permit', () => {
     const cluster = givenCluster();
     cluster.observed.claims[2].phase = 'Lost';
