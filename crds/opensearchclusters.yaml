@@ -2811,8 +2811,8 @@ spec:
                       items:
                         type: string
                     recovering:
-                      description: The cluster has not been whole again since a node went.
-                      type: boolean
+                      description: The rejoin deadline of the last node to go, until the cluster is whole.
+                      type: string
                     rollout:
                       description: The pace of the change in progress.
                       type: object

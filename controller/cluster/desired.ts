@@ -124,7 +124,7 @@ export async function intend(
     nodeSettings: uniq([general, ...nodePools].flatMap(({ additionalConfig }) => Object.keys(additionalConfig ?? {}))),
     clusterSettings: spec.clusterSettings,
     ...backupWishes(cluster),
-    certificatesSince: security.restartBefore,
+    served: security.served,
     tasks: security.tasks,
     measured: nodePools.filter(({ autoscaling }) => autoscaling).map(({ component }) => component),
     worker: digest([worker, security.workerKey]),

@@ -14,7 +14,7 @@ import type { NodeSecurity, WorkerSecurity } from './identity.ts';
 import { type Client, CLIENTS, type Ledger, LEDGER_KEY, ledger as ledgerSchema } from './ledger.ts';
 import { nodeSecurity, reloads, workerSecurity } from './mounts.ts';
 import { clientSecretNames, type Place, secretNames } from './names.ts';
-import { advanceServed, loadedEnds, type Served, servedBy, servedSince } from './served.ts';
+import { advanceServed, loadedEnds, type Served, servedBy } from './served.ts';
 import { openStore, type Store } from './store.ts';
 import { certificateTasks, securityTasks, type Task } from './tasks.ts';
 
@@ -34,8 +34,7 @@ export interface Secured {
   problems: Reason[];
   /** The first end among the certificates that are issued, or that a running node still holds. */
   expiresAt?: string;
-  /** Where nodes cannot reload: a container that started before this time holds older certificates. */
-  restartBefore?: number;
+  served?: Served;
   clients?: Partial<Record<Client, Access>>;
   clientProblems?: ClientProblems;
 }
@@ -87,7 +86,7 @@ function describe(place: Place, ledger: Ledger, served: Served, pods: Stored<Pod
     ...forWorkers,
     clients: clientAccess(place.cluster, ledger, forWorkers.tls.serverName, now),
     expiresAt: new Date(Math.min(...ends, ...loadedEnds(served, pods))).toISOString(),
-    restartBefore: reloads(place.cluster) ? undefined : servedSince(served, now),
+    served,
   };
 }
 

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { Stored } from '../../shared/kubernetes/api.ts';
 import type { Pod } from '../../shared/kubernetes/kinds.ts';
 import { annotations, NODE_CONTAINER } from '../../shared/names.ts';
+import { loadedAt } from '../../shared/planning/stale.ts';
 import type { Certificates } from './ledger.ts';
 import type { Found } from './store.ts';
 
@@ -25,18 +26,11 @@ export function advanceServed(before: Served, { slots }: Certificates, pods: Sto
   return [...before, { id, since, notAfter: Math.min(...serving.map(({ notAfter }) => notAfter)) }].slice(-REMEMBERED);
 }
 
-/** Another controller's clock may have been ahead of ours. */
-export function servedSince(served: Served, now: number) {
-  const since = served.at(-1)?.since;
-  return since && Math.min(since, now);
-}
-
-/** A pod's annotation is as old as its revision, and its container may have started after a renewal. */
 export const loadedEnds = (served: Served, pods: Stored<Pod>[]) =>
   pods.flatMap(({ metadata, status }) => {
     const ofRevision = metadata.annotations?.[annotations.certificateExpiry];
     const running = status?.containerStatuses?.find(({ name }) => name === NODE_CONTAINER)?.state?.running;
     if (!ofRevision || !running || metadata.deletionTimestamp) return [];
     const startedAt = new Date(running.startedAt ?? 0).getTime();
-    return served.findLast(({ since = 0 }) => since <= startedAt)?.notAfter ?? Date.parse(ofRevision);
+    return loadedAt(served, startedAt)?.notAfter ?? Date.parse(ofRevision);
   });

@@ -1,22 +1,32 @@
 import { difference, intersection, uniq } from 'es-toolkit';
 import { digest } from '../digest.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
-import type { Desired } from './model.ts';
+import type { Desired, Traits } from './model.ts';
 import type { Round } from './round.ts';
-import type { Pool } from './survey.ts';
+import { nodesOf, type Pool } from './survey.ts';
 
 export const AWARENESS = 'cluster.routing.allocation.awareness.attributes';
 
-/** The attributes that running managers insist on, by whether the nodes are to keep them. */
-function attributesOf({ observed }: Round, pools: Pool[]) {
-  const enforced = uniq(observed.pods.flatMap(({ revision }) => (revision.manager && revision.awareness) || []));
-  const wanted = pools.flatMap(({ spec, target }) => (spec ? (target ? (target.awareness ?? []) : enforced) : []));
-  return { kept: intersection(enforced, wanted), dropped: difference(enforced, wanted) };
+const awarenessOf = (traits?: Traits) => traits?.awareness ?? [];
+
+/** The attributes that running managers insist on, by whether every data node has them and is to keep them. */
+function attributesOf({ desired, observed, record }: Round, pools: Pool[]) {
+  const enforced = uniq(observed.pods.flatMap(({ revision }) => (revision.manager ? awarenessOf(revision) : [])));
+  if (enforced.length === 0) return { kept: [], dropped: [] };
+  // While the spec cannot be rendered, what was switched off stays so.
+  const overridden = record.settings.includes(AWARENESS) && !(AWARENESS in desired.clusterSettings);
+  const unchanged = overridden ? [] : enforced;
+  const wanted = desired.pools.flatMap(({ revision }) => (revision ? awarenessOf(revision) : unchanged));
+  const lacking = nodesOf(pools).flatMap(({ pod, pool }) =>
+    pod?.revision.data ? difference(awarenessOf(pool.spec?.revision), awarenessOf(pod.revision)) : [],
+  );
+  const kept = difference(intersection(enforced, wanted), lacking);
+  return { kept, dropped: difference(enforced, kept) };
 }
 
 /**
- * The cluster settings to apply. Managers restart last, and until then would give no shard to a node that has come
- * back without an attribute, so a cluster setting overrides their files meanwhile.
+ * The cluster settings to apply. A manager gives no shard to a node that lacks one of its attributes, so a cluster
+ * setting overrides the managers' files for as long as a rollout leaves the two at odds.
  */
 export function clusterSettingsOf(round: Round, pools: Pool[]): Desired['clusterSettings'] {
   const { kept, dropped } = attributesOf(round, pools);
@@ -27,6 +37,6 @@ export function clusterSettingsOf(round: Round, pools: Pool[]): Desired['cluster
 export function awarenessInForce(round: Round, pools: Pool[]): Reason | undefined {
   const { dropped } = attributesOf(round, pools);
   return dropped.length > 0 && round.record.applied.settings !== digest(clusterSettingsOf(round, pools))
-    ? waiting('AwarenessEnding', `Switching off awareness of ${listed(dropped)} before any node loses the attribute.`)
+    ? waiting('AwarenessChanging', `Switching off awareness of ${listed(dropped)} while nodes differ in it.`)
     : undefined;
 }

@@ -47,7 +47,7 @@ export function isBeyondHarm(round: Round, { pod }: Node) {
   // Counted from its start, since it may have waited long for a Kubernetes node. A member serves, ready or not.
   const hung = !pod.everReady && observed.now - pod.startedAt >= desired.rejoinMs;
   const outside = observation !== undefined && !membership?.members.some(({ podUid }) => podUid === pod.uid);
-  const broken = pod.crashLooping || ((expired || hung) && outside);
+  const broken = pod.crashLooping || expired || (hung && outside);
   return broken && (!isVolatile(pod.revision) || !record.uuid);
 }
 

@@ -103,20 +103,22 @@ export const isDisrupting = ({ disruption, returning }: ClusterRecord, now: numb
   returning.some(({ until }) => now < Date.parse(until));
 
 /** The observer's members count, not a Job's: shards also look settled while the only node that could take them is away. */
-function isSound({ observation }: Round, pools: Pool[]) {
-  if (observation?.state !== 'formed' || !observation.settled) return false;
+function withEveryNode({ observation }: Round, pools: Pool[]) {
+  if (observation?.state !== 'formed') return undefined;
   const seen = new Set(observation.members.map(({ podUid }) => podUid));
-  return nodesOf(pools).every(({ pod, joined }) => pod && joined && seen.has(pod.uid));
+  return nodesOf(pools).every(({ pod, joined }) => pod && joined && seen.has(pod.uid)) ? observation : undefined;
 }
 
 /**
  * One node may be evicted only while every node is there and every shard is as safe as it can be. A pool's own budget
- * follows `disrupting` alone, so that lasts until the cluster has recovered from our restart.
+ * follows `disrupting` alone, so that lasts while replicas recover from our restart.
  */
 export function budgetOf(round: Round, pools: Pool[]) {
   const { observed, record } = round;
   const disrupting = isDisrupting(record, observed.now);
-  const open = !disrupting && isSound(round, pools);
-  if (open) record.recovering = undefined;
-  return { open, disrupting: disrupting || !!record.recovering };
+  const whole = withEveryNode(round, pools);
+  const open = !disrupting && !!whole?.settled;
+  const overdue = record.recovering !== undefined && Date.parse(record.recovering) <= observed.now;
+  if (open || (overdue && whole?.health !== 'yellow')) record.recovering = undefined;
+  return { open, disrupting: disrupting || record.recovering !== undefined };
 }

@@ -48,6 +48,12 @@ export interface Errand extends Task {
   lane: string;
 }
 
+export interface ServedCertificates {
+  /** Absent for a new cluster's. */
+  since?: number;
+  notAfter: number;
+}
+
 /** The spec, reduced to what decisions depend on. */
 export interface Desired {
   name: string;
@@ -69,8 +75,8 @@ export interface Desired {
   seed?: InputOf<'seed'>;
   /** Why no node may be given a later version yet, although the preflight has passed. */
   upgradeHold?: Reason;
-  /** Where nodes cannot reload certificates: a container that started before this time holds older ones. */
-  certificatesSince?: number;
+  /** The certificates that the nodes' Secret has held, oldest first. */
+  served?: ServedCertificates[];
   tasks: Task[];
   errands?: Errand[];
   request?: Request;

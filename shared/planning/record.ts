@@ -74,7 +74,7 @@ export const clusterRecord = z.object({
     .optional()
     .describe('The revision that was rolled back.'),
   suspects: z.array(z.string()).optional().describe('The UIDs of pods that had not been ready when a rollback ended.'),
-  recovering: z.boolean().optional().describe('The cluster has not been whole again since a node went.'),
+  recovering: z.string().optional().describe('The rejoin deadline of the last node to go, until the cluster is whole.'),
   rollout: z
     .object({
       startedAt: z.string().describe('When the first node went.'),

@@ -40,7 +40,7 @@ function finish({ desired, observed, record }: Round, { action, permit }: Disrup
   if (action === 'Remove') return;
   const until = timeOf(observed.now + desired.rejoinMs);
   record.outage = permit?.outage;
-  record.recovering = true;
+  record.recovering = until;
   record.returning = [
     ...record.returning.filter(({ name }) => !namesOf(gone).includes(name)),
     ...gone.map(({ name, podUid }) => ({ name, podUid, until })),

@@ -1,13 +1,21 @@
 /** Pods that a restart would mend although their revision stays, because a revision mounts Secrets as they are now. */
-import type { ObservedPod } from './model.ts';
+import type { ObservedPod, ServedCertificates } from './model.ts';
 import type { Round } from './round.ts';
 import type { Node } from './survey.ts';
 
 const CERTIFICATE_MARGIN_MS = 7 * 24 * 3_600_000;
 
+/** A pod's annotation is as old as its revision, and its container may have started after a renewal. */
+export const loadedAt = (served: ServedCertificates[], startedAt: number) =>
+  served.findLast(({ since = 0 }) => since <= startedAt);
+
 /** The end of the certificates that the node has loaded, unless they are the latest or it can reload them. */
-export const oldCertificatesEnd = ({ desired }: Round, { startedAt, certificateExpiry }: ObservedPod) =>
-  (startedAt !== undefined && startedAt < (desired.certificatesSince ?? Infinity) && certificateExpiry) || Infinity;
+export function oldCertificatesEnd({ desired: { served = [] } }: Round, { startedAt, certificateExpiry }: ObservedPod) {
+  if (startedAt === undefined || certificateExpiry === undefined) return Infinity;
+  const loaded = loadedAt(served, startedAt);
+  if (!loaded) return certificateExpiry;
+  return loaded === served.at(-1) ? Infinity : loaded.notAfter;
+}
 
 /** A pod that was rolled back may have filled its keystore from the very Secret that failed the canary. */
 export function noteSuspects({ observed, record }: Round) {
@@ -24,6 +32,6 @@ export const isSuspect = ({ record }: Round, { pod }: Node) =>
 /** Renewed certificates come with the spec's revision, which a rollback or a refused version holds back. */
 export function needsCertificates(round: Round, { pod, pool }: Node) {
   const asked = pool.spec?.revision;
-  if (!pod || !asked || asked.id === pool.target?.id || round.desired.certificatesSince === undefined) return false;
+  if (!pod || !asked || asked.id === pool.target?.id || !round.desired.served) return false;
   return oldCertificatesEnd(round, pod) - round.observed.now < CERTIFICATE_MARGIN_MS;
 }

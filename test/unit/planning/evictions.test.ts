@@ -24,23 +24,36 @@ describe('sharing the one disruption with evictions', () => {
     expect(deletions(cluster.round())).to.have.length(1);
   });
 
-  it('keeps every budget closed until the observer has seen the node back and its shards recovered', () => {
+  /** A Job has seen the node return; the observer has not yet. */
+  function returned() {
     const cluster = permitted();
     const [, pod] = cluster.observed.pods;
     cluster.restart(pod.name, { ready: false });
     cluster.round();
     cluster.round();
-
     pod.ready = true;
     cluster.answer('disruption', { outcome: 'succeeded', output: cluster.membership() });
+    return cluster;
+  }
+
+  it('keeps every budget closed until the observer has seen the node back and its shards recovered', () => {
+    const cluster = returned();
     const joined = cluster.round();
     expect(joined.record.returning).to.eql([]);
     expect(joined.budget).to.eql({ open: false, disrupting: true });
     cluster.report({ health: 'yellow', settled: false });
-    expect(cluster.round().budget).to.eql({ open: false, disrupting: true });
+    expect(cluster.round(700).budget).to.eql({ open: false, disrupting: true });
     cluster.report();
     expect(cluster.round().budget).to.eql({ open: true, disrupting: false });
     cluster.report({ health: 'yellow', settled: false });
     expect(cluster.round().budget).to.eql({ open: false, disrupting: false });
+  });
+
+  it("opens a pool's own budget after the rejoin time-out if something else is amiss", () => {
+    const cluster = returned();
+    cluster.round();
+    cluster.report({ health: 'red', settled: false });
+    expect(cluster.round(500).budget).to.eql({ open: false, disrupting: true });
+    expect(cluster.round(200).budget).to.eql({ open: false, disrupting: false });
   });
 });

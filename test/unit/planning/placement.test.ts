@@ -16,7 +16,7 @@ describe('planning for where shards may lie', () => {
     const cluster = aware(['zone']);
     const held = cluster.round();
     expect(held.record.disruption).to.equal(undefined);
-    expect(reasonIn(held, 'AwarenessEnding').message).to.include('zone');
+    expect(reasonIn(held, 'AwarenessChanging').message).to.include('zone');
     expect(cluster.jobIn('settings').input).to.eql({ set: { [AWARENESS]: '' }, unset: [] });
 
     cluster.answer('settings', { outcome: 'succeeded', output: {} });
@@ -33,6 +33,47 @@ describe('planning for where shards may lie', () => {
     const more = aware(['zone'], ['zone', 'rack']);
     expect(more.round().record.disruption).to.include({ job: 'restart' });
     expect(more.jobIn('settings')).to.equal(undefined);
+  });
+
+  describe('once the data nodes have lost the attribute', () => {
+    function halfway() {
+      const cluster = aware(['zone']);
+      cluster.round();
+      cluster.answer('settings', { outcome: 'succeeded', output: {} });
+      for (const { name } of cluster.observed.pods.slice(1)) cluster.restart(name);
+      cluster.round();
+      return cluster;
+    }
+    function expectOff(cluster) {
+      cluster.round();
+      expect(cluster.round().record.settings).to.eql([AWARENESS]);
+      expect(cluster.jobIn('settings')).to.equal(undefined);
+    }
+
+    it('keeps awareness off when the managers are rolled back', () => {
+      const cluster = halfway();
+      const [manager] = cluster.observed.pods;
+      const good = manager.revision;
+      cluster.restart(manager.name, { ready: false, crashLooping: true });
+      expect(cluster.round().record.failed).to.include({ pool: 'managers' });
+      manager.revision = good;
+      expectOff(cluster);
+    });
+
+    it('keeps it off when the edit is taken back, until they have it again', () => {
+      const cluster = halfway();
+      for (const pool of cluster.desired.pools) pool.revision = cluster.observed.revisions.get(pool.name)[0];
+      expectOff(cluster);
+      for (const { name } of cluster.observed.pods.slice(1)) cluster.restart(name);
+      cluster.round();
+      expect(cluster.jobIn('settings').input).to.eql({ set: {}, unset: [AWARENESS] });
+    });
+
+    it('keeps it off while a Secret of the pods is missing', () => {
+      const cluster = halfway();
+      for (const pool of cluster.desired.pools) pool.revision = undefined;
+      expectOff(cluster);
+    });
   });
 
   it('drains data nodes that become warm nodes, none onto another', () => {

@@ -32,7 +32,10 @@ describe('nodes that cannot reload their certificates', () => {
     const cluster = givenCluster('2.19.1', { managers: 1, data: 1 });
     for (const pod of cluster.observed.pods) pod.certificateExpiry = NOW + daysLeft * DAY;
     for (const name of ['managers', 'data']) cluster.edit(name, { version });
-    Object.assign(cluster.desired, { version, certificatesSince: NOW - 20 * DAY });
+    Object.assign(cluster.desired, {
+      version,
+      served: [{ notAfter: NOW + daysLeft * DAY }, { since: NOW - 20 * DAY, notAfter: NOW + 90 * DAY }],
+    });
     return cluster;
   }
 
@@ -53,13 +56,12 @@ describe('nodes that cannot reload their certificates', () => {
     expect(going(cluster.round())).to.equal(undefined);
   });
 
-  it('go without a permit only if those have expired and the cluster cannot be asked', () => {
+  it('go without a permit only if those that they started with have expired', () => {
+    expect(going(renewed({ daysLeft: -1, version: '2.19.1' }).round())).to.equal('none logs-data-0');
     const cluster = renewed({ daysLeft: -1, version: '2.19.1' });
-    expect(going(cluster.round())).to.equal('restart logs-data-0');
-    cluster.report({ state: 'unreachable', message: 'certificate has expired' });
     for (const pod of cluster.observed.pods) pod.startedAt = NOW - 2 * DAY;
     expect(going(cluster.round())).to.equal('restart logs-data-0');
-    for (const pod of cluster.observed.pods) pod.startedAt = NOW - 30 * DAY;
-    expect(going(cluster.round())).to.equal('none logs-data-0');
+    cluster.desired.served.push({ since: NOW - DAY, notAfter: NOW + 180 * DAY });
+    expect(going(cluster.round())).to.equal('restart logs-data-0');
   });
 });

@@ -109,33 +109,28 @@ describe('generated certificates', () => {
     const end = () => parsed(world.served()).validToDate.toISOString();
     const { pods } = world.state;
     pods.forEach(start);
-    expect(world.last.restartBefore).to.equal(undefined);
+    expect(world.last.served.map(({ since }) => since)).to.eql([undefined]);
     for (const paused of [false, true]) {
       const held = end();
       world.now += 300 * DAY;
-      const restartBefore = world.now - (world.now % 1000);
       await world.reconcile();
       world.now += 5000;
       world.state.paused = paused;
       start(pods[0]);
-      expect(await world.reconcile()).to.include({ expiresAt: held, restartBefore });
+      expect(await world.reconcile()).to.include({ expiresAt: held });
       start(pods[1]);
-      expect(await world.reconcile()).to.include({ expiresAt: end(), restartBefore });
+      expect(await world.reconcile()).to.include({ expiresAt: end() });
     }
-    world.now -= DAY;
-    expect((await world.reconcile()).restartBefore).to.equal(world.now);
   });
 
-  it("count as served from when they reach the nodes' Secret, and ask for no restart with hot reload", async () => {
+  it("count as served from when they reach the nodes' Secret", async () => {
     const world = await givenWorld({ tls: { transport: { enableHotReload: false } } }).form();
     world.now += 300 * DAY;
     world.beforeWrite = ({ metadata }) => expect(metadata.name).not.to.equal('logs-security-node');
     await world.reconcile().catch(() => {});
     world.beforeWrite = () => {};
     world.now += DAY;
-    expect((await world.reconcile()).restartBefore).to.be.closeTo(world.now, 1000);
-    world.security = {};
-    expect((await world.reconcile()).restartBefore).to.equal(undefined);
+    expect((await world.reconcile()).served.at(-1).since).to.be.closeTo(world.now, 1000);
   });
 
   it('are never made anew over a cluster whose state has been deleted', async () => {
