@@ -2716,12 +2716,9 @@ spec:
                         retire:
                           type: boolean
                           description: The node gives up its vote first.
-                        returns:
-                          type: string
-                          enum:
-                            - withVolume
-                            - empty
-                          description: How a drained node comes back to hold shards again. Absent if it does not, or on another claim.
+                        keepsVolume:
+                          description: The node is drained only because drainDataNodes asks for it.
+                          type: boolean
                         stage:
                           type: string
                           enum:

@@ -66,7 +66,3 @@ export const observation = z.discriminatedUnion('state', [
   }),
 ]);
 export type Observation = z.infer<typeof observation>;
-
-export const returns = z
-  .enum(['withVolume', 'empty'])
-  .describe('How a drained node comes back to hold shards again. Absent if it does not, or on another claim.');

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { backupOperations } from './backups.ts';
-import { membership, permit, returning, returns } from './membership.ts';
+import { membership, permit, returning } from './membership.ts';
 import { objects } from './objects.ts';
 import { defineOperation } from './protocol.ts';
 import { diagnose, measure, merge, retry } from './requested.ts';
@@ -32,7 +32,8 @@ export const drill = defineOperation({ name: 'drill', request: disruption, resul
 const drainRequest = disruption.extend({
   /** Every node that is to be emptied, so that no shard moves onto one that goes next. */
   leaving: z.array(nodeName).min(1),
-  returns: returns.optional(),
+  /** The node returns with its volume and its roles, so it need not be quite empty. */
+  keepsVolume: z.boolean().optional(),
 });
 export type DrainRequest = z.infer<typeof drainRequest>;
 

@@ -9,7 +9,7 @@ import { isOlder } from './versions.ts';
 import { isMisshapen } from './volumes.ts';
 
 /** A node that has to go, and on what terms. */
-export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire' | 'returns'> {
+export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire' | 'keepsVolume'> {
   node: Node;
   /** The key of the request that it serves. */
   request?: string;
@@ -68,9 +68,8 @@ export const unasked = (node: Node, action: Candidate['action']): Candidate => (
 export function restartOf({ desired }: Round, node: Node, runs: Traits, target: Traits): Candidate {
   const retire = runs.manager && (!isDurable(runs) || !target.manager);
   const restart = { node, action: 'Restart', retire } as const;
-  if (givesUpShards(runs, target)) return { ...restart, job: 'drain' };
-  if (runs.data && !isDurable(runs)) return { ...restart, job: 'drain', returns: 'empty' };
-  if (runs.data && desired.drainBeforeRestart) return { ...restart, job: 'drain', returns: 'withVolume' };
+  if (givesUpShards(runs, target) || (runs.data && !isDurable(runs))) return { ...restart, job: 'drain' };
+  if (runs.data && desired.drainBeforeRestart) return { ...restart, job: 'drain', keepsVolume: true };
   return { ...restart, job: 'restart' };
 }
 

@@ -15,7 +15,7 @@ import { isDown, isLeaving, namesOf, nodesOf, type Pool } from './survey.ts';
 import { outsideWindow } from './window.ts';
 
 const isFor =
-  ({ action, job, retire, returns, request }: Disruption, target: Disruption['nodes'][number]) =>
+  ({ action, job, retire, keepsVolume, request }: Disruption, target: Disruption['nodes'][number]) =>
   (candidate: Candidate) =>
     candidate.node.name === target.name &&
     candidate.node.pod?.uid === target.podUid &&
@@ -23,7 +23,7 @@ const isFor =
     candidate.action === action &&
     candidate.job === job &&
     candidate.retire === retire &&
-    candidate.returns === returns &&
+    candidate.keepsVolume === keepsVolume &&
     candidate.request === request;
 
 const waivedFor = ({ request }: Desired, key: string | undefined) =>
@@ -72,7 +72,7 @@ function admitted(round: Round, pools: Pool[], candidates: Candidate[]) {
 }
 
 function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[]): Wish {
-  const { action, retire, returns, job } = disruption;
+  const { action, retire, keepsVolume, job } = disruption;
   const all = nodesOf(pools);
   const nodes = disruption.nodes.map(({ name, podUid }) => ({ name, podUid }));
   const expected = namesOf(action === 'Remove' ? all.filter((node) => !isLeaving(node)) : all);
@@ -81,12 +81,12 @@ function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[
 
   const forGood = namesOf(all.filter((node) => isLeaving(node) || lostRoles(node).data));
   // No rule looks for room when a node keeps its volume, so it must not take the others along.
-  const together = returns !== 'withVolume' && nodes.every(({ name }) => forGood.includes(name));
+  const together = !keepsVolume && nodes.every(({ name }) => forGood.includes(name));
   const leaving = together ? forGood : namesOf(nodes);
   return {
     call:
       job === 'drain'
-        ? { operation: 'drain', input: { ...input, leaving, ...(returns && { returns }) } }
+        ? { operation: 'drain', input: { ...input, leaving, ...(keepsVolume && { keepsVolume }) } }
         : { operation: job === 'drill' ? job : 'restart', input },
     key: `${disruption.id}-${digest([expected, leaving])}`,
     retryKey: permitKey(disruption),
@@ -125,7 +125,7 @@ export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pen
   const [first] = candidates;
   if (!first) record.disruption = undefined;
   else if (!current || urgencyOf(round, first) < urgencyOf(round, current)) {
-    const { action, job, retire, returns, request, node } = first;
+    const { action, job, retire, keepsVolume, request, node } = first;
     const nodes = batchOf(round, first, candidates).map((candidate) => targetOf(candidate.node));
     const stage = job === 'none' ? 'Spending' : 'Preparing';
     record.disruption = {
@@ -136,7 +136,7 @@ export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pen
       job,
       retire,
       stage,
-      ...(returns && { returns }),
+      ...(keepsVolume && { keepsVolume }),
       ...(request && { request }),
     };
   }

@@ -130,9 +130,9 @@ export function restartMove(request: RestartRequest, situation: Situation, all: 
 export function drainMove(request: DrainRequest, situation: Situation, all: Rules = safetyRules): Move {
   const rules = lessWaived(all, request.waived, true);
   const { undo } = situation;
-  const subject = { ...subjectOf(request, request.leaving), returns: request.returns };
-  const { node, leaving, returns } = subject;
-  if (returns === 'withVolume' && !hasStandIn(situation.snapshot, node)) return restartMove(request, situation, all);
+  const subject = { ...subjectOf(request, request.leaving), keepsVolume: request.keepsVolume };
+  const { node, leaving, keepsVolume } = subject;
+  if (keepsVolume && !hasStandIn(situation.snapshot, node)) return restartMove(request, situation, all);
   const snapshot = focusedOn(situation.snapshot, [node]);
   const done: Move = { kind: 'done', nodes: [node] };
   const returning = awaitReturn(situation, request.returning, node);
@@ -152,7 +152,7 @@ export function drainMove(request: DrainRequest, situation: Situation, all: Rule
 
   const forShards = [rules.everyShardAlive, rules.shardsRecovered];
   // A copy that may stay would otherwise be reported as stuck while its twin recovers.
-  const checks = returns === 'withVolume' ? [...forShards, rules.nodeEmpty] : [rules.nodeEmpty, ...forShards];
+  const checks = keepsVolume ? [...forShards, rules.nodeEmpty] : [rules.nodeEmpty, ...forShards];
   const busy = wait(refusal(checks, snapshot, subject));
   const votes = request.retire && !busy ? [node] : [];
   return (

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { member, returning, returns } from '../jobs/membership.ts';
+import { member, returning } from '../jobs/membership.ts';
 import { NOTHING_TO_UNDO, undo } from '../jobs/protocol.ts';
 import { reason } from '../reason.ts';
 
@@ -37,7 +37,7 @@ const disruption = z.object({
   job: z.enum(['restart', 'drain', 'drill', 'none']).describe('The Job that must permit it; a repair needs none.'),
   request: z.string().optional().describe('The UID of the OpenSearchOperation that asks for it.'),
   retire: z.boolean().describe('The node gives up its vote first.'),
-  returns: returns.optional(),
+  keepsVolume: z.boolean().optional().describe('The node is drained only because drainDataNodes asks for it.'),
   stage: z
     .enum(['Preparing', 'Spending', 'Revoking', 'Spent'])
     .describe('Awaiting a permit; acting on it; making sure that nobody still can; awaiting what was deleted.'),

@@ -1,13 +1,13 @@
 import { uniq } from 'es-toolkit';
 import gt from 'semver/functions/gt.js';
 import gte from 'semver/functions/gte.js';
-import type { DrainRequest } from '../jobs/operations.ts';
 import { listed, stalled, waiting, type Reason } from '../reason.ts';
 import {
   effective,
   isActive,
   isOn,
   memberNamed,
+  shardId,
   sharesShardWith,
   splitNames,
   type ShardCopy,
@@ -20,7 +20,8 @@ export interface Subject {
   /** The nodes being emptied, `node` among them; none for a restart. */
   leaving: string[];
   retire: boolean;
-  returns?: DrainRequest['returns'];
+  /** It is drained, but returns with its volume and its roles. */
+  keepsVolume?: boolean;
 }
 
 /** Says why the node may not go yet, under the rule's own name, or nothing if this rule allows it. */
@@ -50,9 +51,9 @@ const everyShardAlive: Rule = (snapshot, { node }) => {
     : waiting('EveryShardAlive', `Waiting for the primaries of index ${indices} to start before ${node} goes.`);
 };
 
-const shardsRecovered: Rule = ({ shards }, { node, leaving, returns }) => {
+const shardsRecovered: Rule = ({ shards }, { node, leaving, keepsVolume }) => {
   // A replica that only a leaving node could take is unassigned for that node's sake.
-  const forGood = returns === 'withVolume' ? [] : leaving;
+  const forGood = keepsVolume ? [] : leaving;
   const isHopeless = ({ obstacle }: ShardCopy) =>
     obstacle?.nowhereToGo && !obstacle.excludedFrom?.some((name) => forGood.includes(name));
   const pending = shards.filter((copy) => !copy.primary && !isActive(copy) && !isHopeless(copy));
@@ -96,8 +97,8 @@ const keepLastCopy: Rule = (snapshot, { node }) => {
   );
 };
 
-const roomElsewhere: Rule = (snapshot, { node, leaving, returns }) => {
-  if (returns === 'withVolume') return undefined;
+const roomElsewhere: Rule = (snapshot, { node, leaving, keepsVolume }) => {
+  if (keepsVolume) return undefined;
   if (!snapshot.members.some(({ name, holdsData }) => holdsData && leaving.includes(name))) return undefined;
   const remaining = snapshot.members.filter(({ name, holdsData }) => holdsData && !leaving.includes(name)).length;
   const crowded = Object.entries(snapshot.leastReplicas).filter(([, replicas]) => replicas >= remaining);
@@ -111,30 +112,24 @@ const roomElsewhere: Rule = (snapshot, { node, leaving, returns }) => {
   );
 };
 
-/**
- * The copies that a drain need not move. A node that keeps its volume may keep any that has nowhere to go and lives
- * elsewhere too. One that returns empty may lose a replica of a newer node's primary, since only its upgrade makes room.
- */
-function mayStay(snapshot: Snapshot, { node, returns }: Subject) {
-  const isNewer = (copy: ShardCopy) => gt(versionOf(snapshot, copy.node), versionOf(snapshot, node));
-  const covers = (copy: ShardCopy) =>
-    isActive(copy) && !isOn(copy, node) && (returns === 'withVolume' || (copy.primary && isNewer(copy)));
-  const isCovered = sharesShardWith(returns ? snapshot.shards.filter(covers) : []);
-  return (copy: ShardCopy) => copy.state === 'STARTED' && copy.obstacle?.nowhereToGo && isCovered(copy);
-}
-
-const nodeEmpty: Rule = (snapshot, subject) => {
-  const { node } = subject;
-  const stays = mayStay(snapshot, subject);
-  const held = snapshot.shards.filter((copy) => isOn(copy, node) && !stays(copy));
+/** No copy is ever given up with a volume: its twin may die unseen just before, and then it is the last. */
+const nodeEmpty: Rule = (snapshot, { node, keepsVolume }) => {
+  const elsewhere = snapshot.shards.filter((copy) => isActive(copy) && !isOn(copy, node));
+  const isCovered = sharesShardWith(keepsVolume ? elsewhere : []);
+  const mayStay = (copy: ShardCopy) => copy.state === 'STARTED' && copy.obstacle?.nowhereToGo && isCovered(copy);
+  const held = snapshot.shards.filter((copy) => isOn(copy, node) && !mayStay(copy));
   if (held.length === 0) return undefined;
   const stuck = held.find(({ obstacle }) => obstacle);
-  return stuck && held.every(({ state }) => state === 'STARTED')
-    ? stalled(
-        'NodeEmpty',
-        `Cannot drain ${node}: shard ${stuck.shard} of index "${stuck.index}" cannot move: ${stuck.obstacle?.explanation}`,
-      )
-    : waiting('NodeEmpty', `Draining ${node}: ${count(held.length, 'shard')} left.`);
+  if (!stuck || held.some(({ state }) => state !== 'STARTED'))
+    return waiting('NodeEmpty', `Draining ${node}: ${count(held.length, 'shard')} left.`);
+  const primary = elsewhere.find((copy) => copy.primary && shardId(copy) === shardId(stuck));
+  const advice = gt(versionOf(snapshot, primary?.node), versionOf(snapshot, node))
+    ? ' Its primary is on a later version: add a data node, which starts on that version.'
+    : '';
+  return stalled(
+    'NodeEmpty',
+    `Cannot drain ${node}: shard ${stuck.shard} of index "${stuck.index}" cannot move: ${stuck.obstacle?.explanation}${advice}`,
+  );
 };
 
 const managerRemains: Rule = ({ members, excludedVotes }, { node, retire }) =>

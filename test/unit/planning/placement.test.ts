@@ -83,7 +83,7 @@ describe('planning for where shards may lie', () => {
     const { operation, input } = cluster.jobIn('disruption');
     expect(operation).to.equal('drain');
     expect(input.leaving).to.have.length(4);
-    expect(input).not.to.have.property('returns');
+    expect(input).not.to.have.property('keepsVolume');
   });
 
   it('begins a drain again when its node is no longer to keep its shards', () => {
@@ -91,11 +91,11 @@ describe('planning for where shards may lie', () => {
     cluster.desired.drainBeforeRestart = true;
     cluster.edit('data');
     const before = cluster.round().record.disruption;
-    expect(cluster.jobIn('disruption').input).to.include({ returns: 'withVolume' });
+    expect(cluster.jobIn('disruption').input).to.include({ keepsVolume: true });
     cluster.edit('data', { id: 'warm', specialised: true });
     const after = cluster.round().record.disruption;
     expect(after.id).to.be.above(before.id);
-    expect(after).not.to.have.property('returns');
+    expect(after).not.to.have.property('keepsVolume');
   });
 
   it('excludes only the node itself when one of a leaving pool is restarted on request', () => {
@@ -105,7 +105,7 @@ describe('planning for where shards may lie', () => {
     cluster.desired.pools[1].replicas = 0;
     cluster.desired.request = { key: 'asked', action: 'Restart', waived: [], targets: [{ name, podUid: uid }] };
     cluster.round();
-    expect(cluster.jobIn('disruption').input).to.deep.include({ returns: 'withVolume', leaving: [name] });
+    expect(cluster.jobIn('disruption').input).to.deep.include({ keepsVolume: true, leaving: [name] });
   });
 
   it('replaces a Lost claim under a permit', () => {

@@ -170,10 +170,10 @@ describe('draining a node that comes back', () => {
   const ofA = { nodes: [{ name: 'a' }], expected: ['a', 'b', 'c'], leaving: ['a'], retire: false, returning: [] };
 
   /** The move that follows the changes to settings. */
-  function outcome(returns, changes, expected = ofA.expected) {
+  function outcome(keepsVolume, changes, expected = ofA.expected) {
     const situation = { snapshot: snapshot(changes), undo: NOTHING_TO_UNDO, now: 0, flushed: true };
     for (let count = 0; count < 9; count++) {
-      const move = drainMove({ ...ofA, expected, returns }, situation);
+      const move = drainMove({ ...ofA, expected, keepsVolume }, situation);
       if (move.kind !== 'change') return move.kind === 'wait' ? move.reason.reason : (move.outage ?? move.kind);
       situation.undo = move.undo;
       if (move.write) situation.snapshot = obey(situation.snapshot, move.write);
@@ -185,13 +185,12 @@ describe('draining a node that comes back', () => {
       shards: [primary('a', obstacle(true)), replica('b'), replica('c')],
       leastReplicas: { orders: 2 },
     };
-    expect(outcome('withVolume', everywhere)).to.equal('done');
-    expect(outcome('empty', everywhere)).to.equal('RoomElsewhere');
-    expect(outcome(undefined, everywhere)).to.equal('RoomElsewhere');
+    expect(outcome(true, everywhere)).to.equal('done');
+    expect(outcome(false, everywhere)).to.equal('RoomElsewhere');
   });
 
   it('still waits for a copy that can move, a fault, a last copy and a recovery', () => {
-    const waitFor = (...shards) => outcome('withVolume', { shards });
+    const waitFor = (...shards) => outcome(true, { shards });
     expect(waitFor(primary('a'), replica('b'))).to.equal('NodeEmpty');
     expect(waitFor(primary('a', obstacle(false)), replica('b'))).to.equal('NodeEmpty');
     expect(waitFor(primary('a', obstacle(true)))).to.equal('NodeEmpty');
@@ -200,21 +199,22 @@ describe('draining a node that comes back', () => {
 
   it('does not wait for a replica that only its own exclusion holds back', () => {
     const barred = { obstacle: { nowhereToGo: true, excludedFrom: ['a'], explanation: 'filter' } };
-    expect(outcome('withVolume', { shards: [primary('b'), replica(undefined, barred)] })).to.equal('done');
-    expect(outcome('empty', { shards: [primary('b'), replica(undefined, barred)] })).to.equal('ShardsRecovered');
+    expect(outcome(true, { shards: [primary('b'), replica(undefined, barred)] })).to.equal('done');
+    expect(outcome(false, { shards: [primary('b'), replica(undefined, barred)] })).to.equal('ShardsRecovered');
   });
 
   it('restarts the only data node, and announces the outage (F9)', () => {
     const alone = { members: [member('a')], voters: ['a'], manager: 'a', shards: [primary('a')] };
-    expect(outcome('withVolume', alone, ['a'])).to.include('until a is back');
-    expect(outcome('empty', alone, ['a'])).to.equal('RoomElsewhere');
+    expect(outcome(true, alone, ['a'])).to.include('until a is back');
+    expect(outcome(false, alone, ['a'])).to.equal('RoomElsewhere');
   });
 
-  it("gives up a replica on emptyDir only if its primary's version holds it back (F12)", () => {
+  it("gives up no replica with a volume, and says what to do if its primary's version holds it back (F12)", () => {
     const shards = [primary('b'), replica('a', obstacle(true))];
     const members = [member('a'), member('b', { version: '3.5.0' }), member('c')];
-    expect(outcome('empty', { shards, members })).to.equal('done');
-    expect(outcome('empty', { shards })).to.equal('NodeEmpty');
-    expect(outcome(undefined, { shards, members })).to.equal('NodeEmpty');
+    expect(outcome(true, { shards, members })).to.equal('done');
+    expect(outcome(false, { shards, members })).to.equal('NodeEmpty');
+    expect(ask('nodeEmpty', { shards, members }).message).to.include('add a data node');
+    expect(ask('nodeEmpty', { shards }).message).not.to.include('add a data node');
   });
 });
