@@ -155,7 +155,10 @@ describe('changes to a cluster of one node', () => {
       'the earlier revision to crash on the same Secret',
       async () => {
         const [{ metadata, status }] = await cluster.pods();
-        return metadata.labels[labels.revision] !== failed.revision && status.containerStatuses[0].restartCount > 0;
+        return (
+          metadata.labels[labels.revision] !== failed.revision &&
+          status.containerStatuses.some(({ restartCount }) => restartCount > 0)
+        );
       },
       { seconds: 120 },
     );
