@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { freePorts } from './api-server.ts';
 import { samplesOf } from './manager-api.ts';
+import { PROJECT } from './process.ts';
 
 /** One manager process, with its log and its health endpoints. `program` is a file, or arguments for Node. */
 export async function startReplica(program, args) {
@@ -23,4 +25,13 @@ export async function startReplica(program, args) {
   };
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (replica.log += text));
   return replica;
+}
+
+/** Installs the operator on a throw-away API server, and runs one replica with the rights that it is given there. */
+export async function startInstalled(server) {
+  await server.kubectl(['apply', '-k', join(PROJECT, 'deploy')]);
+  await server.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  const kubeconfig = await server.kubeconfigFor('opensearch-operator', 'opensearch-operator');
+  const flags = [`--kubeconfig=${kubeconfig}`, '--own-namespace=opensearch-operator'];
+  return startReplica(join(PROJECT, 'controller/main.ts'), flags);
 }

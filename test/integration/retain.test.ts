@@ -1,12 +1,10 @@
-import { join } from 'node:path';
 import { expect } from 'chai';
 import { clusters } from '../../shared/cluster/resource.ts';
 import { connect } from '../../shared/kubernetes/client.ts';
 import { claims, configMaps, defineKind, secrets, statefulSets } from '../../shared/kubernetes/kinds.ts';
 import { acceptedSpecName, clusterLabels, labels } from '../../shared/names.ts';
 import { startApiServer } from '../harness/api-server.ts';
-import { PROJECT } from '../harness/process.ts';
-import { startReplica } from '../harness/replica.ts';
+import { startInstalled } from '../harness/replica.ts';
 import { eventually } from '../harness/wait.ts';
 
 const pool = (component) => ({ component, replicas: 1, roles: ['cluster_manager', 'data'] });
@@ -23,11 +21,7 @@ describe('a change of deletionPolicy to Retain', function () {
   before(async () => {
     server = await startApiServer();
     kubernetes = connect({ kubeconfig: server.kubeconfig });
-    await server.kubectl(['apply', '-k', join(PROJECT, 'deploy')]);
-    await server.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
-    const kubeconfig = await server.kubeconfigFor('opensearch-operator', 'opensearch-operator');
-    const flags = [`--kubeconfig=${kubeconfig}`, '--own-namespace=opensearch-operator'];
-    replica = await startReplica(join(PROJECT, 'controller/main.ts'), flags);
+    replica = await startInstalled(server);
   });
   after(async () => {
     replica?.signal('SIGKILL');

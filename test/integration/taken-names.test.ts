@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { expect } from 'chai';
 import { takenNames } from '../../controller/cluster/free-names.ts';
 import { clusters } from '../../shared/cluster/resource.ts';
@@ -6,10 +5,9 @@ import { connect } from '../../shared/kubernetes/client.ts';
 import * as kinds from '../../shared/kubernetes/kinds.ts';
 import { labels } from '../../shared/names.ts';
 import { startApiServer } from '../harness/api-server.ts';
-import { PROJECT } from '../harness/process.ts';
 import { eventually } from '../harness/wait.ts';
 import { givenCluster } from '../unit/render/given.ts';
-import { startReplica } from '../harness/replica.ts';
+import { startInstalled } from '../harness/replica.ts';
 
 const selector = { matchLabels: { app: 'theirs' } };
 const podSpec = (volumes = []) => ({ containers: [{ name: 'main', image: 'busybox' }], volumes });
@@ -77,11 +75,7 @@ describe("a new cluster whose names are somebody else's", function () {
   before(async () => {
     server = await startApiServer();
     kubernetes = connect({ kubeconfig: server.kubeconfig });
-    await server.kubectl(['apply', '-k', join(PROJECT, 'deploy')]);
-    await server.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
-    const kubeconfig = await server.kubeconfigFor('opensearch-operator', 'opensearch-operator');
-    const flags = [`--kubeconfig=${kubeconfig}`, '--own-namespace=opensearch-operator'];
-    replica = await startReplica(join(PROJECT, 'controller/main.ts'), flags);
+    replica = await startInstalled(server);
   });
   afterEach(function () {
     if (this.currentTest.state === 'failed') console.log(replica.log.slice(-4000));
