@@ -1,6 +1,6 @@
 import { hash } from 'bcryptjs';
 import { differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
-import { BCRYPT_COST, type Entry, type EntryRef, type SecurityOrder } from '../../shared/jobs/security.ts';
+import { BCRYPT_COST, type Entry, entryId, type EntryRef, type SecurityOrder } from '../../shared/jobs/security.ts';
 import { clientEntries } from './client-users.ts';
 import { type Accounts, newStamp } from './ledger.ts';
 import type { UserSecret } from './user-secret.ts';
@@ -24,13 +24,12 @@ export function readPassword(secret: UserSecret, key: string) {
 }
 
 const adminRef = ({ username }: Login): EntryRef => ({ file: 'internal_users', path: [username] });
-const idOf = ({ file, path }: EntryRef) => JSON.stringify([file, path]);
-const refOf = ({ file, path }: EntryRef) => ({ file, path });
+const refOf = ({ file, path, fromFiles }: EntryRef) => ({ file, path, fromFiles });
 
 /** Ours come first, and take the place of the user's entries of the same names. */
-export const entriesOf = (accounts: Pick<Accounts, 'admin' | 'clients' | 'entries'>) => {
+export const entriesOf = (accounts: Pick<Accounts, 'admin' | 'clients' | 'entries'>): Entry[] => {
   const ours = clientEntries(accounts);
-  return [...ours, ...differenceBy(accounts.entries, ours, idOf)];
+  return [...ours, ...differenceBy(accounts.entries, ours, entryId).map((entry) => ({ ...entry, fromFiles: true }))];
 };
 
 const adminUser = (admin: Accounts['admin'], fromFile?: unknown) => ({
@@ -83,12 +82,14 @@ export function securityOrder(accounts: Accounts): SecurityOrder {
   const { stamp, admin, removed } = accounts;
   const entries = entriesOf(accounts);
   const ref = adminRef(admin);
-  const value = adminUser(admin, entries.find((entry) => idOf(entry) === idOf(ref))?.value);
-  const restored = DEFAULTS.filter((entry) => removed.map(idOf).includes(idOf(entry)));
+  const value = adminUser(admin, entries.find((entry) => entryId(entry) === entryId(ref))?.value);
   return {
     stamp,
-    entries: [{ ...ref, value }, ...differenceBy(entries, [ref], idOf), ...restored],
-    removed: differenceBy(removed, restored, idOf),
+    entries: [{ ...ref, value }, ...differenceBy(entries, [ref], entryId)],
+    removed: removed.map((gone) => ({
+      ...gone,
+      fallback: DEFAULTS.find((entry) => entryId(entry) === entryId(gone))?.value,
+    })),
   };
 }
 
@@ -125,7 +126,7 @@ export async function advanceAccounts(
   const admin = login ? await accountFor(login, before.admin) : before.admin;
   const sameUsers = admin === before.admin && isEqual(clients, before.clients);
   if (sameUsers && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
-  const written = uniqBy([...before.removed, adminRef(before.admin), ...entriesOf(before)].map(refOf), idOf);
-  const removed = differenceBy(written, [adminRef(admin), ...entriesOf({ admin, clients, entries })], idOf);
+  const written = uniqBy([...before.removed, adminRef(before.admin), ...entriesOf(before)].map(refOf), entryId);
+  const removed = differenceBy(written, [adminRef(admin), ...entriesOf({ admin, clients, entries })], entryId);
   return { stamp: newStamp(), applied: false, admin, clients, entries, removed };
 }

@@ -18,18 +18,29 @@ export type SecurityFile = (typeof SECURITY_FILES)[number];
 export const BCRYPT_COST = 10;
 
 /** Where an entry stands in its file: `['reader']` for a role, `['config', 'dynamic', 'authc', 'ldap']` for a domain. */
-export const entryRef = z.object({ file: z.enum(SECURITY_FILES), path: z.array(z.string()).min(1) });
+export const entryRef = z.object({
+  file: z.enum(SECURITY_FILES),
+  path: z.array(z.string()).min(1),
+  /** Named by the user's files and not by the operator, so somebody else may have an entry of that name. */
+  fromFiles: z.boolean().optional(),
+});
 export type EntryRef = z.infer<typeof entryRef>;
+
+export const entryId = ({ file, path }: EntryRef) => JSON.stringify([file, path]);
 
 export const entry = entryRef.extend({ value: z.unknown() });
 export type Entry = z.infer<typeof entry>;
+
+/** The `fallback` takes the entry's place. */
+const removal = entryRef.extend({ fallback: z.unknown().optional() });
+export type Removal = z.infer<typeof removal>;
 
 /** Holds secrets, so it reaches the worker as a mounted file. */
 export const securityOrder = z.object({
   stamp: z.string(),
   entries: z.array(entry),
-  /** Entries that we wrote earlier and are no longer wanted. */
-  removed: z.array(entryRef),
+  /** Entries that were wanted earlier, and no longer are. */
+  removed: z.array(removal),
 });
 export type SecurityOrder = z.infer<typeof securityOrder>;
 

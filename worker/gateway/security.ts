@@ -1,4 +1,4 @@
-import { attempt, flattenObject } from 'es-toolkit';
+import { attempt, flattenObject, isEqual, isPlainObject, mapValues, omitBy } from 'es-toolkit';
 import * as z from 'zod';
 import type { SecurityFile } from '../../shared/jobs/security.ts';
 import type { Gateway } from './transport.ts';
@@ -20,6 +20,13 @@ const pathOf = (file: SecurityFile) => `/_plugins/_security/api/${ENDPOINTS[file
 /** A file as the cluster holds it, built-in entries included. */
 export const readSecurityFile = (gateway: Gateway, file: SecurityFile) =>
   gateway.call({ method: 'GET', path: pathOf(file), reply: z.record(z.string(), z.unknown()) });
+
+/** A write to one entry stores the file's other entries anew, without their empty fields. */
+export function withoutBlanks(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutBlanks);
+  if (!isPlainObject(value)) return value;
+  return omitBy(mapValues(value, withoutBlanks), (field) => !field || isEqual(field, []) || isEqual(field, {}));
+}
 
 export type Edit = { op: 'add'; path: string[]; value: unknown } | { op: 'remove'; path: string[] };
 

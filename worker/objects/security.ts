@@ -1,11 +1,18 @@
 import { hash } from 'bcryptjs';
-import { difference, isEqual, isPlainObject, mapValues, omit, omitBy, once, union, uniq } from 'es-toolkit';
+import { difference, mapValues, omit, once, union, uniq } from 'es-toolkit';
 import * as z from 'zod';
 import type { Path } from '../../shared/jobs/objects.ts';
 import { BCRYPT_COST, type SecurityFile } from '../../shared/jobs/security.ts';
 import { listed } from '../../shared/reason.ts';
 import { OpenSearchError } from '../gateway/errors.ts';
-import { censor, type Edit, editSecurityFile, readPasswordHashes, readSecurityFile } from '../gateway/security.ts';
+import {
+  censor,
+  type Edit,
+  editSecurityFile,
+  readPasswordHashes,
+  readSecurityFile,
+  withoutBlanks,
+} from '../gateway/security.ts';
 import { unlessMissing } from '../gateway/stored.ts';
 import type { Gateway } from '../gateway/transport.ts';
 import { Blocked } from '../implementation.ts';
@@ -15,13 +22,6 @@ const FLAGS = ['static', 'reserved', 'hidden'];
 
 /** The admin certificate may write to these, and a write to a static role keeps the plugin from loading any. */
 const isReserved = (entry: unknown) => FLAGS.some((flag) => valueAt(entry, [flag]) === true);
-
-/** A write to one entry stores the file's other entries anew, without their empty fields. */
-function withoutBlanks(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutBlanks);
-  if (!isPlainObject(value)) return value;
-  return omitBy(mapValues(value, withoutBlanks), (field) => !field || isEqual(field, []) || isEqual(field, {}));
-}
 
 async function edit(gateway: Gateway, file: SecurityFile, edits: Edit[]) {
   if (edits.length === 0) return;

@@ -1,7 +1,7 @@
 import { once } from 'es-toolkit';
+import { REGISTERS } from '../claims.ts';
 import { type Collection, deleteStored, putStored, readStored } from '../gateway/stored.ts';
 import { type Adapter, inTurn } from './adapter.ts';
-import { REGISTER } from './register.ts';
 
 /** Templates and pipelines. */
 export const stored = (collection: Collection): Adapter => ({
@@ -9,7 +9,7 @@ export const stored = (collection: Collection): Adapter => ({
     const listing = once(() => readStored(gateway, collection));
     return async (name) => {
       const content = (await listing()).get(name);
-      if (collection === 'componentTemplate' && name === REGISTER)
+      if (collection === 'componentTemplate' && Object.values(REGISTERS).includes(name))
         return { content, reserved: "is the operator's own" };
       return content === undefined ? undefined : { content };
     };

@@ -15,7 +15,7 @@ import { conditionOf } from '../../harness/kubernetes.ts';
 import { cleanUps, givenJob, givenOpenSearch } from '../worker/given.ts';
 
 /** Component templates and the security plugin's files, kept as they are sent. */
-function fakeObjects() {
+export function fakeObjects() {
   const stored = { templates: {}, roles: {}, rolesmapping: {}, tenants: {}, internalusers: {} };
   function answer({ method, path, body }) {
     const [, first, template, , file] = path.split('/');

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { range } from 'es-toolkit';
 import { objectsAttachment } from '../../../controller/objects/attachment.ts';
-import { REGISTER } from '../../../worker/objects/register.ts';
+import { REGISTERS } from '../../../worker/claims.ts';
 import { declare } from '../../harness/objects.ts';
 import { cleanUp, eventually } from '../worker/given.ts';
 import { givenOperator } from './given.ts';
@@ -43,7 +43,7 @@ describe('Declared objects', () => {
 
     it('survives the loss of the register', async () => {
       await operator.apply(tenant('shop'));
-      delete operator.stored.templates[REGISTER];
+      delete operator.stored.templates[REGISTERS.objects];
       await operator.apply(tenant('shop', { description: 'Edited' }));
       expect(operator.stored.tenants.shop.description).to.equal('Edited');
     });
@@ -74,10 +74,12 @@ describe('Declared objects', () => {
       expect(operator.stored.tenants.shop.description).to.equal('a');
     });
 
-    it('is never given of the register', async () => {
-      const thief = declare('ComponentTemplate', REGISTER, { template: {}, adoptExisting: true });
-      await operator.apply(thief);
-      expect(operator.ready(thief).reason).to.equal('Reserved');
+    it('is never given of a register', async () => {
+      for (const register of Object.values(REGISTERS)) {
+        const thief = declare('ComponentTemplate', register, { template: {}, adoptExisting: true });
+        await operator.apply(thief);
+        expect(operator.ready(thief).reason).to.equal('Reserved');
+      }
     });
   });
 

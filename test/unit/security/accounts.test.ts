@@ -86,8 +86,12 @@ describe("a user's security files", () => {
 
     world.give('files', { 'roles.yml': 'reader: {}' });
     await world.reconcile();
-    expect(paths(world.order().removed)).to.have.members(gone);
-    expect(paths(world.order().entries)).to.have.members(['internal_users/admin', 'roles/reader', basic]);
+    const { entries, removed } = world.order();
+    expect(paths(removed.filter(({ fromFiles }) => fromFiles))).to.have.members([...gone, basic]);
+    expect(paths(removed.filter(({ fallback }) => fallback?.http_enabled))).to.eql([basic]);
+    expect(removed).to.have.length(gone.length + 1);
+    expect(paths(entries)).to.eql(['internal_users/admin', 'roles/reader']);
+    expect(paths(entries.filter(({ fromFiles }) => fromFiles))).to.eql(['roles/reader']);
   });
 
   const mistakes = {

@@ -1,25 +1,11 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { createServer } from 'node:tls';
 import { expect } from 'chai';
 import { certificateMark } from '../../../shared/certificate-mark.ts';
-import { cleanUp, cleanUps, eventually, givenJob, givenOpenSearch } from '../worker/given.ts';
+import { cleanUp, cleanUps, givenJob, givenOpenSearch } from '../worker/given.ts';
 import { givenWorld } from './given.ts';
-
-function mounted(order) {
-  const folder = mkdtempSync(join(tmpdir(), 'order-'));
-  cleanUps.push(() => rmSync(folder, { recursive: true }));
-  writeFileSync(join(folder, 'order.json'), JSON.stringify(order));
-  return join(folder, 'order.json');
-}
-
-async function resultOf(job) {
-  await job.exit;
-  return job.get('result');
-}
+import { mounted, resultOf } from './job.ts';
 
 describe('the certificates operation', () => {
   afterEach(cleanUp);
@@ -68,58 +54,5 @@ describe('the certificates operation', () => {
       expect(result.outcome).to.equal('blocked');
       expect(result.message).to.include(`the transport port of n-0 ${fault}`).and.not.include('http port');
     });
-  });
-});
-
-describe('the security operation', () => {
-  afterEach(cleanUp);
-  const role = (name, value = {}) => ({ file: 'roles', path: [name], value });
-
-  async function givenRoles(refuse = () => undefined) {
-    const fake = await givenOpenSearch();
-    const roles = { all_access: { static: true }, theirs: {}, former: {} };
-    fake.intercept = ({ method, path, body }) => {
-      if (!path.endsWith('/api/roles')) return undefined;
-      if (method === 'GET') return [200, roles];
-      const refusal = refuse(body);
-      if (refusal) return refusal;
-      for (const { op, path: pointer, value } of body) {
-        if (op === 'add') roles[pointer.slice(1)] = value;
-        else delete roles[pointer.slice(1)];
-      }
-      return [200, { status: 'OK' }];
-    };
-    const run = (entries, removed = [], stamp = 'a') =>
-      givenJob(fake, 'security', { file: mounted({ stamp, entries, removed }), stamp: 'a' });
-    return { fake, roles, run };
-  }
-
-  it("writes and removes its own entries through a conflict, and leaves others' (F19, entries made by REST)", async () => {
-    let calls = 0;
-    const { roles, run } = await givenRoles(() => (calls++ === 0 ? [409, { status: 'CONFLICT' }] : undefined));
-    const result = await resultOf(run([role('a/b')], [role('former'), role('gone'), role('all_access')]));
-    expect(result.outcome).to.equal('succeeded');
-    expect(roles).to.have.all.keys('all_access', 'theirs', 'a~1b');
-  });
-
-  it('names what is built in or refused, hides secrets, and applies the rest', async () => {
-    const { roles, run } = await givenRoles((edits) =>
-      edits.some(({ path }) => path === '/bad')
-        ? [400, { status: 'error', reason: 'Invalid key near hunter2' }]
-        : undefined,
-    );
-    const job = run([role('one'), role('all_access'), role('bad', { config: { password: 'hunter2' } }), role('two')]);
-    const { outcome, message } = await resultOf(job);
-    expect(outcome).to.equal('blocked');
-    expect(message).to.match(/"all_access" of roles.yml is built in.*"bad" of roles.yml: .*Invalid key/);
-    expect(message + job.log).not.to.include('hunter2');
-    expect(roles).to.deep.include({ one: { description: '' }, two: { description: '' }, all_access: { static: true } });
-  });
-
-  it('changes nothing while the kubelet has mounted another version', async () => {
-    const { fake, run } = await givenRoles();
-    const job = run([role('one')], [], 'older');
-    await eventually(() => job.get('progress')?.reason === 'SecretNotMounted');
-    expect(fake.changes()).to.eql([]);
   });
 });

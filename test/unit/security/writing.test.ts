@@ -1,0 +1,128 @@
+import { expect } from 'chai';
+import { fakeObjects } from '../objects/given.ts';
+import { cleanUp, eventually, givenJob, givenOpenSearch } from '../worker/given.ts';
+import { mounted, resultOf } from './job.ts';
+
+const THEIRS = { description: 'theirs' };
+
+describe('the security operation', () => {
+  afterEach(cleanUp);
+  const role = (name, value = {}) => ({ file: 'roles', path: [name], value });
+
+  const fromFiles = (name, value) => ({ ...role(name, value), fromFiles: true });
+
+  /** `fault` may answer a PATCH in place of OpenSearch, and is given a function that lets it through. */
+  async function givenRoles(fault = () => undefined) {
+    const fake = await givenOpenSearch();
+    const { stored, answer } = fakeObjects();
+    const roles = Object.assign(stored.roles, { all_access: { static: true }, theirs: THEIRS, former: {} });
+    fake.intercept = (call) => (call.method === 'PATCH' && fault(call.body, () => answer(call))) || answer(call);
+    const run = (entries, removed = [], stamp = 'a') =>
+      givenJob(fake, 'security', { file: mounted({ stamp, entries, removed }), stamp: 'a' });
+    return { fake, stored, roles, run };
+  }
+
+  it("writes and removes its own entries through a conflict, and leaves others' (F19, entries made by REST)", async () => {
+    let calls = 0;
+    const { roles, run } = await givenRoles(() => (calls++ === 0 ? [409, { status: 'CONFLICT' }] : undefined));
+    const result = await resultOf(run([role('a/b')], [role('former'), role('gone'), role('all_access')]));
+    expect(result.outcome).to.equal('succeeded');
+    expect(roles).to.have.all.keys('all_access', 'theirs', 'a~1b');
+  });
+
+  it('names what is built in or refused, hides secrets, and applies the rest', async () => {
+    const { roles, run } = await givenRoles((edits) =>
+      edits.some(({ path }) => path === '/bad')
+        ? [400, { status: 'error', reason: 'Invalid key near hunter2' }]
+        : undefined,
+    );
+    const job = run([role('one'), role('all_access'), role('bad', { config: { password: 'hunter2' } }), role('two')]);
+    const { outcome, message } = await resultOf(job);
+    expect(outcome).to.equal('blocked');
+    expect(message).to.match(/"all_access" of roles.yml is built in.*"bad" of roles.yml: .*Invalid key/);
+    expect(message + job.log).not.to.include('hunter2');
+    expect(roles).to.deep.include({ one: { description: '' }, two: { description: '' }, all_access: { static: true } });
+  });
+
+  it('changes nothing while the kubelet has mounted another version', async () => {
+    const { fake, run } = await givenRoles();
+    const job = run([role('one')], [], 'older');
+    await eventually(() => job.get('progress')?.reason === 'SecretNotMounted');
+    expect(fake.changes()).to.eql([]);
+  });
+
+  it("sets the operator's own entries without a write to the cluster state", async () => {
+    const { stored, run } = await givenRoles();
+    expect((await resultOf(run([role('one')], [role('former')]))).output).to.eql({ written: 1, removed: 1 });
+    expect(stored.templates).to.eql({});
+  });
+
+  describe('given a name that has left the files', () => {
+    const mine = fromFiles('theirs', { description: 'mine' });
+    const typo = fromFiles('theirs', { typo: true });
+    const refuseTypos = (edits) => edits.some(({ value }) => value?.typo) && [400, { status: 'error', reason: 'typo' }];
+
+    it('leaves an entry whose Job never ran, and says so', async () => {
+      const { roles, run } = await givenRoles();
+      const job = run([], [mine, { ...fromFiles('former'), fallback: { description: 'default' } }]);
+      expect((await resultOf(job)).output).to.eql({ written: 0, removed: 0 });
+      expect(roles).to.deep.include({ theirs: THEIRS, former: {} });
+      expect(job.log).to.match(/Left .*theirs.* of roles.yml in place/);
+    });
+
+    it('leaves an entry whose replacement was refused, though its owner has changed it since', async () => {
+      const { roles, run } = await givenRoles(refuseTypos);
+      expect((await resultOf(run([typo]))).outcome).to.equal('blocked');
+      roles.theirs = { description: 'edited' };
+      await resultOf(run([], [typo]));
+      expect(roles.theirs).to.eql({ description: 'edited' });
+    });
+
+    for (const [what, entries] of Object.entries({
+      "over somebody else's": [mine],
+      'as it already was': [fromFiles('theirs', THEIRS)],
+      'before a later version was refused': [mine, typo],
+    })) {
+      it(`removes an entry that it wrote ${what}`, async () => {
+        const { roles, run } = await givenRoles(refuseTypos);
+        for (const entry of entries) await resultOf(run([entry]));
+        expect((await resultOf(run([], [mine]))).output.removed).to.equal(1);
+        expect(roles).not.to.have.property('theirs');
+      });
+    }
+
+    it('puts the default back in place of an entry that it wrote', async () => {
+      const { roles, run } = await givenRoles();
+      await resultOf(run([mine]));
+      await resultOf(run([], [{ ...mine, fallback: { description: 'default' } }]));
+      expect(roles.theirs).to.eql({ description: 'default' });
+    });
+
+    it('removes it once, so that a repeated Job spares a successor of that name', async () => {
+      const { roles, run } = await givenRoles();
+      await resultOf(run([mine]));
+      await resultOf(run([], [mine]));
+      roles.theirs = THEIRS;
+      await resultOf(run([], [mine]));
+      expect(roles.theirs).to.eql(THEIRS);
+    });
+
+    for (const gotThrough of [true, false]) {
+      it(`tells, after a Job ended in mid-write, that the write ${gotThrough ? 'got' : 'did not get'} through`, async () => {
+        let interrupted = false;
+        const { roles, run } = await givenRoles((_edits, letThrough) => {
+          if (interrupted) return undefined;
+          interrupted = true;
+          if (gotThrough) letThrough();
+          first.set({ withdrawn: 'now' });
+          return [503, {}];
+        });
+        const first = run([mine]);
+        await first.exit;
+        expect(roles.theirs).to.eql(gotThrough ? mine.value : THEIRS);
+        await resultOf(run([], [mine]));
+        expect(roles.theirs).to.eql(gotThrough ? undefined : THEIRS);
+      });
+    }
+  });
+});
