@@ -1,5 +1,5 @@
 import { hash } from 'bcryptjs';
-import { differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
+import { difference, differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
 import { BCRYPT_COST, type Entry, entryId, type EntryRef, type SecurityOrder } from '../../shared/jobs/security.ts';
 import { clientEntries } from './client-users.ts';
 import { type Accounts, newStamp } from './ledger.ts';
@@ -83,11 +83,14 @@ export function securityOrder(accounts: Accounts): SecurityOrder {
   const entries = entriesOf(accounts);
   const ref = adminRef(admin);
   const value = adminUser(admin, entries.find((entry) => entryId(entry) === entryId(ref))?.value);
+  const unproven = new Set(accounts.unproven);
+  const vouch = <Ref extends EntryRef>(one: Ref) =>
+    one.fromFiles && !unproven.has(entryId(one)) ? { ...one, vouched: true } : one;
   return {
     stamp,
-    entries: [{ ...ref, value }, ...differenceBy(entries, [ref], entryId)],
+    entries: [{ ...ref, value }, ...differenceBy(entries, [ref], entryId).map(vouch)],
     removed: removed.map((gone) => ({
-      ...gone,
+      ...vouch(gone),
       fallback: DEFAULTS.find((entry) => entryId(entry) === entryId(gone))?.value,
     })),
   };
@@ -112,6 +115,7 @@ export const firstAccounts = async (
   clients,
   entries,
   removed: [],
+  unproven: entries.map(entryId),
 });
 
 /** What is absent from `wanted`, because its Secret is unusable, stays as it is. */
@@ -121,12 +125,15 @@ export async function advanceAccounts(
   clients: Accounts['clients'],
   appliedStamp: string | undefined,
 ): Promise<Accounts> {
-  const before = appliedStamp === earlier.stamp ? { ...earlier, applied: true, removed: [] } : earlier;
+  const before = appliedStamp === earlier.stamp ? { ...earlier, applied: true, removed: [], unproven: [] } : earlier;
   const { login, entries = before.entries } = wanted;
   const admin = login ? await accountFor(login, before.admin) : before.admin;
   const sameUsers = admin === before.admin && isEqual(clients, before.clients);
   if (sameUsers && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
   const written = uniqBy([...before.removed, adminRef(before.admin), ...entriesOf(before)].map(refOf), entryId);
   const removed = differenceBy(written, [adminRef(admin), ...entriesOf({ admin, clients, entries })], entryId);
-  return { stamp: newStamp(), applied: false, admin, clients, entries, removed };
+  const own = [adminRef(before.admin), ...clientEntries(before)].map(entryId);
+  const proven = [...own, ...difference(written.map(entryId), before.unproven)];
+  const unproven = difference([...entries, ...removed].map(entryId), proven);
+  return { stamp: newStamp(), applied: false, admin, clients, entries, removed, unproven };
 }

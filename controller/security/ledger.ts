@@ -54,6 +54,8 @@ const accounts = z.object({
   clients: z.partialRecord(z.enum(CLIENTS), account).optional(),
   entries: z.array(entry),
   removed: z.array(entryRef),
+  /** The ids, among `entries` and `removed`, that no Job is known to have written. */
+  unproven: z.array(z.string()).default([]),
 });
 export type Accounts = z.infer<typeof accounts>;
 

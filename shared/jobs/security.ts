@@ -23,6 +23,8 @@ export const entryRef = z.object({
   path: z.array(z.string()).min(1),
   /** Named by the user's files and not by the operator, so somebody else may have an entry of that name. */
   fromFiles: z.boolean().optional(),
+  /** The controller knows that it was written, which counts where the cluster's register does not know the name. */
+  vouched: z.boolean().optional(),
 });
 export type EntryRef = z.infer<typeof entryRef>;
 

@@ -52,10 +52,12 @@ const hashes = z
 export const readPasswordHashes = (gateway: Gateway) =>
   gateway.call({ method: 'GET', path: '/.opendistro_security/_doc/internalusers', reply: hashes });
 
+export const isSecret = (key: string) => /(hash|password|secret|key|token|content)$/i.test(key);
+
 /** OpenSearch may quote what it was sent. */
 export function censor(text: string, edits: Edit[]) {
   const fields: Record<string, unknown> = flattenObject(edits.map((edit) => (edit.op === 'add' ? edit.value : {})));
   return Object.entries(fields)
-    .filter(([key, value]) => /(hash|password|secret|key|token|content)$/i.test(key) && value)
+    .filter(([key, value]) => isSecret(key) && value)
     .reduce((rest, [, value]) => rest.replaceAll(String(value), '(hidden)'), text);
 }

@@ -1,18 +1,30 @@
+import { flattenObject, omitBy } from 'es-toolkit';
 import * as z from 'zod';
 import { digest } from '../../shared/digest.ts';
 import { entryId, type EntryRef, entryRef, type SecurityOrder } from '../../shared/jobs/security.ts';
 import { openClaims, REGISTERS } from '../claims.ts';
-import { withoutBlanks } from '../gateway/security.ts';
+import { isSecret, withoutBlanks } from '../gateway/security.ts';
 import type { Context } from '../implementation.ts';
 import { valueAt } from '../objects/adapter.ts';
 
-/** `over` marks what stood there before our first write, and is kept until that write is known to have got through. */
-const claim = entryRef.extend({ over: z.string().optional() });
+const claim = entryRef.extend({
+  /** Marks what stood there before our first write, and is kept until that write is known to have got through. */
+  over: z.string().optional(),
+  /** We have removed it, or were refused: whatever has this name is somebody else's. */
+  disowned: z.boolean().optional(),
+});
+type Claim = z.infer<typeof claim>;
 
-const markOf = (content: unknown, { path }: EntryRef) => digest([withoutBlanks(valueAt(content, path))]);
+/** Whoever may read templates sees the mark, so it leaves secrets out. */
+function markOf(content: unknown, { path }: EntryRef) {
+  const fields: Record<string, unknown> = flattenObject({ entry: withoutBlanks(valueAt(content, path)) });
+  return digest(omitBy(fields, (_value, key) => isSecret(key)));
+}
+
+const DISOWNED = { disowned: true };
 
 /** The admin's password can be set while the cluster state takes no writes. */
-const NO_FILES = { claims: new Map<string, z.infer<typeof claim>>(), save: () => Promise.resolve() };
+const NO_FILES = { claims: new Map<string, Claim>(), save: () => Promise.resolve() };
 
 export type Authorship = Awaited<ReturnType<typeof openAuthorship>>;
 
@@ -25,27 +37,30 @@ export async function openAuthorship(context: Context, { entries, removed }: Sec
   const { claims, save } = named.size > 0 ? await openClaims(context, REGISTERS.security, claim, entryId) : NO_FILES;
   for (const id of claims.keys()) if (!named.has(id)) claims.delete(id);
 
-  const own = ({ file, path }: EntryRef, over?: string) => claims.set(entryId({ file, path }), { file, path, over });
+  function record({ file, path, fromFiles }: EntryRef, state?: Pick<Claim, 'over' | 'disowned'>) {
+    if (fromFiles) claims.set(entryId({ file, path }), { file, path, ...state });
+  }
 
   function isOurs(ref: EntryRef, content: unknown) {
     const found = claims.get(entryId(ref));
-    return !ref.fromFiles || (found !== undefined && found.over !== markOf(content, ref));
+    if (!ref.fromFiles) return true;
+    return found ? !found.disowned && found.over !== markOf(content, ref) : ref.vouched === true;
   }
 
   return {
     isOurs,
     /** Before a write, so that no death after it can disown the entry. */
     async intend(refs: EntryRef[], content: unknown) {
-      for (const ref of refs) if (ref.fromFiles) own(ref, isOurs(ref, content) ? undefined : markOf(content, ref));
+      for (const ref of refs) record(ref, isOurs(ref, content) ? {} : { over: markOf(content, ref) });
       await save();
     },
     async conclude(written: EntryRef[], refused: EntryRef[]) {
-      for (const ref of written) if (ref.fromFiles) own(ref);
-      for (const id of refused.map(entryId)) if (claims.get(id)?.over) claims.delete(id);
+      for (const ref of written) record(ref);
+      for (const ref of refused) if (claims.get(entryId(ref))?.over) record({ ...ref, fromFiles: true }, DISOWNED);
       await save();
     },
     async release(refs: EntryRef[]) {
-      for (const ref of refs) claims.delete(entryId(ref));
+      for (const ref of refs) record(ref, DISOWNED);
       await save();
     },
   };

@@ -94,6 +94,31 @@ describe("a user's security files", () => {
     expect(paths(entries.filter(({ fromFiles }) => fromFiles))).to.eql(['roles/reader']);
   });
 
+  const vouchedRemovals = (world) => paths(world.order().removed.filter(({ vouched }) => vouched));
+  async function edit(world, ...versions) {
+    for (const files of versions) {
+      world.give('files', files);
+      await world.reconcile();
+    }
+  }
+
+  it('are vouched for once a Job has written them, however many edits come before the next', async () => {
+    const world = await givenFiles({ 'roles.yml': 'written: {}' }).form();
+    expect(world.order().entries.filter(({ vouched }) => vouched)).to.eql([]);
+    await world.succeed();
+    await edit(world, { 'roles.yml': 'written: {}\npending: {}' }, { 'roles.yml': '' }, { 'roles.yml': 'other: {}' });
+    expect(paths(world.order().removed)).to.have.members(['roles/written', 'roles/pending']);
+    expect(vouchedRemovals(world)).to.eql(['roles/written']);
+  });
+
+  it('do not disown a former admin whom they name', async () => {
+    const world = await givenFiles({ 'internal_users.yml': 'admin: {description: Mine}' }).form();
+    world.give('logs-admin-password', { username: 'boss', password: 'second' });
+    await world.reconcile();
+    await edit(world, { 'internal_users.yml': '' });
+    expect(vouchedRemovals(world)).to.eql(['internal_users/admin']);
+  });
+
   const mistakes = {
     'roles.yml is not valid YAML': { 'roles.yml': 'password: "hunter2\nb: [' },
     'role.yml is none of': { 'role.yml': 'a: {}' },

@@ -107,6 +107,28 @@ describe('the security operation', () => {
       expect(roles.theirs).to.eql(THEIRS);
     });
 
+    it('removes what the controller vouches for when the register is lost, and only once', async () => {
+      const { roles, run } = await givenRoles(refuseTypos);
+      const vouched = { ...mine, vouched: true };
+      await resultOf(run([], [vouched]));
+      expect(roles).not.to.have.property('theirs');
+      roles.theirs = THEIRS;
+      await resultOf(run([], [vouched]));
+      await resultOf(run([{ ...typo, vouched: true }]));
+      await resultOf(run([], [vouched]));
+      expect(roles.theirs).to.eql(THEIRS);
+    });
+
+    it('puts nothing into the register that depends on a secret', async () => {
+      const registers = [];
+      for (const password of ['one', 'two']) {
+        const { stored, roles, run } = await givenRoles(() => void registers.push(JSON.stringify(stored.templates)));
+        roles.theirs = { config: { password, hosts: ['a'] } };
+        await resultOf(run([mine]));
+      }
+      expect(registers[0]).to.include('"over"').and.equal(registers[1]);
+    });
+
     for (const gotThrough of [true, false]) {
       it(`tells, after a Job ended in mid-write, that the write ${gotThrough ? 'got' : 'did not get'} through`, async () => {
         let interrupted = false;
