@@ -1,6 +1,6 @@
 /** What a test can do only in the sandbox. Begin such a test with `needsSandbox(this)`. */
 import { once } from 'node:events';
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { join } from 'node:path';
@@ -19,6 +19,12 @@ export function needsSandbox(test: Mocha.Context) {
   if (!namedContext()) return;
   console.log(`!!!!! SKIPPED in context ${namedContext()}, because it needs the sandbox: ${test.test.fullTitle()}`);
   test.skip();
+}
+
+/** A sandbox has the images that were wanted when it started, and can pull none. */
+export function needsOpenSearch(version: string) {
+  if (namedContext() || readFileSync(cached('store.complete'), 'utf8').includes(`opensearch:${version}`)) return;
+  throw new Error(`The running sandbox has no OpenSearch ${version}. Run "npm run sandbox -- down" first.`);
 }
 
 const fault = (...args: string[]) => run(SANDBOX, args, { timeoutMs: 300_000 });

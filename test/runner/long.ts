@@ -6,6 +6,8 @@ const ALONE = ['rollouts', 'recovery', 'backups'].map((name) => `test/long/${nam
 
 /** With arguments, only the scenarios that they choose, one after another. Without, everything, two things at a time. */
 export async function long(args: string[], place: Omit<Place, 'fresh'>): Promise<Tally[]> {
+  // For the minor upgrade. No other layer needs a third image.
+  process.env.EXTRA_OPENSEARCH = '3.6.0';
   const scenarios = (args: string[], fresh: boolean) =>
     endToEnd({ folder: 'test/long', timeout: '30m', args }, { ...place, fresh });
   if (args.length > 0) return [await scenarios(args, false)];

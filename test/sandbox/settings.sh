@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2206
 # Paths and addresses that the sandbox's scripts share.
 SANDBOX=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 . "$SANDBOX/../bin/cache.sh"
@@ -9,7 +9,7 @@ STORE=$OPERATOR_CACHE/store     # A containerd root with the stand-in images. Ea
 LAYOUT=$OPERATOR_CACHE/images   # An OCI layout through which images pass from buildah to containerd.
 PLUGINS=$OPERATOR_CACHE/plugins
 
-OPENSEARCH_VERSIONS=(2.19.1 3.5.0)
+OPENSEARCH_VERSIONS=(2.19.1 3.5.0 ${EXTRA_OPENSEARCH:-}) # An extra one comes from Maven Central, and has no plugin.
 NODE_IMAGE=docker.io/library/node:24-slim
 PAUSE_IMAGE=docker.io/library/busybox:latest
 GATEWAY=10.77.0.1 # The API server, DNS, and whatever a test serves to pods.
