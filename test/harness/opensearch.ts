@@ -13,6 +13,7 @@ export interface Endpoint {
   servername?: string;
   /** `user:password`, or `null` for none. */
   auth?: string | null;
+  clientCertificate?: { cert: string; key: string };
   headers?: Record<string, string>;
   timeoutMs?: number;
 }
@@ -21,7 +22,7 @@ export interface Endpoint {
 export async function send(endpoint: Endpoint, method: string, path: string, body?: object | string) {
   const { host, port, ca, servername = host, auth, timeoutMs = 30_000 } = endpoint;
   const plain = await openConnection(host, port);
-  const socket = ca ? connectTls({ socket: plain, ca, servername }) : plain;
+  const socket = ca ? connectTls({ socket: plain, ca, servername, ...endpoint.clientCertificate }) : plain;
   const signal = AbortSignal.timeout(timeoutMs);
   try {
     const headers = { 'content-type': 'application/json', host: `${host}:${port}`, ...endpoint.headers };

@@ -25,8 +25,18 @@ describe('rollouts that change where shards may lie', () => {
 
   before(async function () {
     needsSandbox(this);
-    cluster = await givenCluster({ secure: false, pools: [pool('nodes', 3)], spec: { zoneAwareness: {} } });
+    cluster = await givenCluster({ secure: false, pools: [pool('nodes', 3)] });
     await eventually('the client Service', () => cluster.call('GET', '/'));
+  });
+
+  it('brings zone awareness in, while the nodes that lack a zone keep their shards', async () => {
+    await rollOut(() => cluster.patch({ zoneAwareness: {} }));
+    const { nodes } = await cluster.call('GET', '/_nodes/settings?flat_settings');
+    for (const { attributes, settings } of Object.values(nodes)) {
+      expect(attributes.zone).to.match(/^zone-\d$/);
+      expect(settings['cluster.routing.allocation.awareness.attributes']).to.equal('zone');
+    }
+    expect((await cluster.call('GET', '/_cluster/settings')).persistent).to.eql({});
   });
 
   it('takes zone awareness away, and each restarted node gets its shards back', async () => {

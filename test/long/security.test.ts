@@ -3,8 +3,11 @@ import { expect } from 'chai';
 import { stringify } from 'yaml';
 import { everyNodeServes, lives, rotateCa, secret } from '../harness/certificates.ts';
 import { cleanUpClusters, givenCluster, pool } from '../harness/given.ts';
+import { serveDirectory, serveIdentityProvider } from '../harness/identity-provider.ts';
+import { needsSandbox } from '../harness/sandbox-powers.ts';
 import { eventually } from '../harness/wait.ts';
 import { UNHARMED } from '../harness/witness.ts';
+import { authority } from '../unit/security/pki.ts';
 
 const API = '/_plugins/_security/api';
 
@@ -76,11 +79,91 @@ describe('security on day two', () => {
     expect(await cluster.jobLogs('certificates')).to.include('search-nodes-0, search-nodes-1');
   });
 
+  it('keeps a role made by REST when its replacement is refused, and then taken back', async () => {
+    const role = async () => (await cluster.call('GET', `${API}/roles/theirs`)).theirs;
+    await cluster.call('PUT', `${API}/roles/theirs`, { cluster_permissions: ['cluster_monitor'] });
+    await applyFiles({ 'roles.yml': { theirs: { cluster_permisions: [] }, beside: {} } });
+    await cluster.reports(/"theirs" of roles.yml.*cluster_permisions/);
+    expect(await statusOf(`${API}/roles/beside`)).to.equal(200);
+
+    await applyFiles({ 'roles.yml': {} });
+    await eventually('our role to go', async () => (await statusOf(`${API}/roles/beside`)) === 404);
+    await cluster.ready();
+    expect(await role()).to.deep.include({ cluster_permissions: ['cluster_monitor'] });
+    expect(await cluster.jobLogs('security')).to.match(/Left .*theirs.* of roles.yml in place/);
+  });
+
+  it('lets users in by OpenID Connect, binds to LDAP beside a domain made by REST, and gives password login its default back', async function () {
+    needsSandbox(this);
+    const provider = await serveIdentityProvider();
+    const directory = await serveDirectory();
+    cluster.onDestroy(provider.close);
+    cluster.onDestroy(directory.close);
+    const domain = (order, http_authenticator, authentication_backend) => ({
+      http_enabled: true,
+      order,
+      http_authenticator: { challenge: false, ...http_authenticator },
+      authentication_backend,
+    });
+    const ldap = (order, password) =>
+      domain(
+        order,
+        { type: 'basic' },
+        { type: 'ldap', config: { hosts: [directory.address], bind_dn: 'cn=search', password } },
+      );
+    const openid = { type: 'openid', config: { openid_connect_url: provider.url, roles_key: 'roles' } };
+    const authc = {
+      basic_internal_auth_domain: domain(0, { type: 'basic' }, { type: 'intern' }),
+      oidc: domain(1, openid, { type: 'noop' }),
+      ldap: ldap(2, 'a$b "c"'),
+    };
+    const domains = async () => (await cluster.call('GET', `${API}/securityconfig`)).config.dynamic.authc;
+    const headers = { authorization: `Bearer ${provider.tokenFor({ sub: 'visitor', roles: ['ops'] })}` };
+    const whoAmI = () => cluster.request('GET', '/_plugins/_security/authinfo', undefined, { auth: null, headers });
+    expect((await whoAmI()).status).to.equal(401);
+    const theirs = { op: 'add', path: '/config/dynamic/authc/theirs', value: ldap(5, 'their password') };
+    const [cert, key] = await Promise.all(
+      ['crt', 'key'].map((kind) => cluster.secret('search-admin-cert', `tls.${kind}`)),
+    );
+    await cluster.call('PATCH', `${API}/securityconfig`, [theirs], { auth: null, clientCertificate: { cert, key } });
+
+    await applyFiles({ 'config.yml': { config: { dynamic: { authc } } } });
+    await eventually('the token to be accepted', async () => (await whoAmI()).status === 200);
+    await cluster.ready();
+    expect((await whoAmI()).body).to.deep.include({ user_name: 'visitor', backend_roles: ['ops'] });
+    expect(await statusOf('/', { auth: 'stranger:unknown' })).to.equal(401);
+    expect(directory.binds.join()).to.include('a$b "c"').and.include('their password');
+    expect((await domains()).basic_internal_auth_domain.order).to.equal(0);
+
+    await applyFiles({ 'config.yml': {} });
+    await eventually('the token to be refused', async () => (await whoAmI()).status === 401);
+    await cluster.ready();
+    expect(await domains())
+      .to.include.keys('theirs')
+      .and.not.have.any.keys('oidc', 'ldap');
+    expect((await domains()).basic_internal_auth_domain.order).to.equal(4);
+  });
+
   it('rotates the CA with no outage', async () => {
     const { old, current } = await rotateCa(cluster);
     await everyNodeServes(cluster, 'a certificate of the new CA', (served) => served.verify(current.publicKey), 5);
     expect(current.fingerprint256).not.to.equal(new X509Certificate(old).fingerprint256);
     expect(await statusOf('/', { ca: old }).catch(({ message }) => message)).to.match(/certificate/);
+    expect(await witness.stop()).to.include({ ...UNHARMED, failedWrites: 0 });
+  });
+
+  it("moves to the user's CA, and follows it to its successor, with no outage", async () => {
+    const witness = await cluster.startWitness();
+    const issuing = { caSecret: { name: 'my-ca' } };
+    for (const name of ['First', 'Second']) {
+      const { cert, key } = await authority(name);
+      await cluster.apply(secret('my-ca', { 'tls.crt': cert, 'tls.key': key }));
+      await cluster.patch({ security: { tls: { http: issuing, transport: issuing } } });
+      const isAlone = async () => (await cluster.secret('search-ca', 'ca.crt')).trim() === cert.trim();
+      await cluster.until(`clients to be given only the CA ${name}`, isAlone, { seconds: 180 });
+      await everyNodeServes(cluster, `a certificate of the CA ${name}`, ({ issuer }) => issuer === `CN=${name}`, 5);
+      await cluster.ready();
+    }
     expect(await witness.stop()).to.include({ ...UNHARMED, failedWrites: 0 });
   });
 

@@ -55,9 +55,37 @@ describe('changes of topology and storage', () => {
     expect(await claims()).to.include({ 'data-search-data-0': '1Gi standard', 'data-search-data-1': '1Gi standard' });
   });
 
-  it('clears the exclusion of a drain in which its resource was deleted', async () => {
+  it('reports an expansion that fails, and lets it be lowered', async () => {
+    const before = await podUids(cluster);
+    await cluster.editPool('old', (old) => (old.diskSize = '20Ti'));
+    await cluster.reports(/^Stalled ExpansionFailed.*data-search-old-0.*larger than any disk/);
+    await safely(() => cluster.editPool('old', (old) => (old.diskSize = '2Gi')));
+    const { status } = await cluster.get('persistentvolumeclaims', 'data-search-old-0');
+    expect(status.capacity.storage).to.equal('2Gi');
+    expect(await podUids(cluster)).to.eql(before);
+  });
+
+  it('clears the exclusion of a drain that is paused, and keeps its node', async () => {
     const pinned = { number_of_replicas: 0, 'routing.allocation.require._name': 'search-data-1' };
     await cluster.createIndex('pinned', pinned);
+    const before = await podUids(cluster);
+    await cluster.resize('data', 1);
+    await cluster.reports(/^Stalled NodeEmpty.*"pinned" cannot move: .*filter/);
+    expect(await cluster.leftovers()).to.have.length(1);
+
+    await cluster.patch({ paused: true });
+    await eventually('the exclusion to go', async () => (await cluster.leftovers()).length === 0);
+    await cluster.until('the pause', ({ status }) => status.phase === 'Paused' && !status.operation);
+    expect(await podUids(cluster)).to.eql(before);
+    await safely(() =>
+      cluster.edit((spec) => {
+        spec.paused = false;
+        spec.nodePools.at(-1).replicas = 2;
+      }),
+    );
+  });
+
+  it('clears the exclusion of a drain in which its resource was deleted', async () => {
     const { spec } = await cluster.resource();
     await cluster.resize('data', 1);
     await cluster.reports(/^Stalled NodeEmpty.*"pinned" cannot move: .*filter/);
