@@ -24,9 +24,10 @@ describe('backups in fs repositories on a shared volume', () => {
   const restore = async (name, spec) => (await askRestore(cluster, name, spec)).ended();
   const scheduled = async () => (await cluster.list('opensearchsnapshots')).map(({ metadata }) => metadata.name);
 
+  /** A worker can be at work before the kubelet has reported that it runs. */
   async function killWorker(operation) {
-    const pods = await cluster.workerPods(operation);
-    expect(await killContainers(pods.find(({ status }) => status.phase === 'Running'))).to.equal(1);
+    const running = async () => (await cluster.workerPods(operation)).find(({ status }) => status.phase === 'Running');
+    expect(await killContainers(await eventually('its pod to run', running, { everyMs: 100 }))).to.equal(1);
   }
 
   async function deleteCluster() {
