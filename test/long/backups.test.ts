@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { askRestore, askSnapshot, BACKUPS, fsRepository, requestAt } from '../harness/backups.ts';
 import { sharedClaim, sharedVolume, snapshotsIn } from '../harness/backups.ts';
 import { isReady } from '../harness/cluster-waits.ts';
+import { isWorking } from '../harness/drain-watch.ts';
 import { cleanUpClusters, givenCluster } from '../harness/given.ts';
 import { kubectl } from '../harness/kubernetes.ts';
 import { controllerPods, OPERATOR_NAMESPACE } from '../harness/operator.ts';
@@ -26,7 +27,7 @@ describe('backups in fs repositories on a shared volume', () => {
 
   /** A worker can be at work before the kubelet has reported that it runs. */
   async function killWorker(operation) {
-    const running = async () => (await cluster.workerPods(operation)).find(({ status }) => status.phase === 'Running');
+    const running = async () => (await cluster.workerPods(operation)).find(isWorking);
     expect(await killContainers(await eventually('its pod to run', running, { everyMs: 100 }))).to.equal(1);
   }
 
