@@ -653,12 +653,9 @@ spec:
                         description: JVM options. Without -Xms or -Xmx, the heap is half the memory request, or else of the limit, or else 512m.
                         type: string
                       diskSize:
-                        description: The size of each claim. A bare number below 1048576 counts GiB.
+                        description: The size of each claim, above zero. A bare number below 1048576 counts GiB.
                         default: 30Gi
-                        x-kubernetes-validations:
-                          - rule: type(self) == int || self.matches('^[0.]*[1-9]')
-                            message: must be more than zero
-                        pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                        pattern: ^(0*[1-9][0-9]*(\.[0-9]+)?|0+\.0*[1-9][0-9]*)([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
                         maxLength: 32
                         minimum: 1
                         x-kubernetes-int-or-string: true
@@ -703,10 +700,7 @@ spec:
                             minimum: 1
                           maxDiskSize:
                             description: Grow the claims up to this before adding nodes for the sake of disk.
-                            x-kubernetes-validations:
-                              - rule: type(self) == int || self.matches('^[0.]*[1-9]')
-                                message: must be more than zero
-                            pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                            pattern: ^(0*[1-9][0-9]*(\.[0-9]+)?|0+\.0*[1-9][0-9]*)([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
                             maxLength: 32
                             minimum: 1
                             x-kubernetes-int-or-string: true

@@ -2,17 +2,7 @@ import type * as k8s from '@kubernetes/client-node';
 import * as z from 'zod';
 import { atMostOneOf, validations } from '../crd/rules.ts';
 import { autoscalingSpec } from './autoscaling.ts';
-import {
-  absolutePath,
-  dnsLabel,
-  embedded,
-  labelMap,
-  placementFields,
-  resources,
-  SIZE,
-  stringMap,
-  text,
-} from './fields.ts';
+import { absolutePath, dnsLabel, embedded, labelMap, placementFields, resources, stringMap, text } from './fields.ts';
 import { nodeSettings } from './settings.ts';
 
 export const MAX_REPLICAS = 200;
@@ -37,10 +27,15 @@ const roles = z
     [...new Set(names.map((name) => (name === 'master' ? 'cluster_manager' : name)))].sort(),
   );
 
+/**
+ * A size with a digit other than zero. A CEL rule cannot say this: before Kubernetes 1.34, the estimate of its cost
+ * ignores the length limit of a field that is an integer or a string, and the API server refuses the CRD.
+ */
+const SIZE_ABOVE_ZERO = /^(0*[1-9][0-9]*(\.[0-9]+)?|0+\.0*[1-9][0-9]*)([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$/;
+
 /** No node fits on less than a mebibyte, so a smaller bare number counts gibibytes. */
 const diskSize = z
-  .union([z.string().max(32).regex(SIZE), z.int().min(1)])
-  .meta(validations({ rule: "type(self) == int || self.matches('^[0.]*[1-9]')", message: 'must be more than zero' }))
+  .union([z.string().max(32).regex(SIZE_ABOVE_ZERO), z.int().min(1)])
   .transform((size) => (Number(size) < 2 ** 20 ? `${size}Gi` : String(size)));
 
 const persistence = z
@@ -126,7 +121,9 @@ export const poolSpec = z
       .describe(
         'JVM options. Without -Xms or -Xmx, the heap is half the memory request, or else of the limit, or else 512m.',
       ),
-    diskSize: diskSize.prefault('30Gi').describe('The size of each claim. A bare number below 1048576 counts GiB.'),
+    diskSize: diskSize
+      .prefault('30Gi')
+      .describe('The size of each claim, above zero. A bare number below 1048576 counts GiB.'),
     autoscaling: autoscalingSpec(replicas, diskSize)
       .optional()
       .describe('Let the load decide the size of this data pool.'),

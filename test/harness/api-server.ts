@@ -7,6 +7,7 @@
  *
  * `controllers: true` adds kube-controller-manager (garbage collection, StatefulSets, Jobs, quotas, namespaces).
  * `audited` names a user whose writes `server.writes()` then gives.
+ * `version`, such as `1.30`, chooses the version of the servers and of kubectl.
  */
 import { type ChildProcess, spawn } from 'node:child_process';
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
@@ -37,8 +38,8 @@ async function kill(child: ChildProcess) {
   await once(child, 'exit');
 }
 
-export async function startApiServer({ controllers = false, audited = '' } = {}) {
-  const kubectlPath = kubernetesProgram('kubectl');
+export async function startApiServer({ controllers = false, audited = '', version = '' } = {}) {
+  const kubectlPath = kubernetesProgram('kubectl', version);
   const folder = mkdtempSync(join(tmpdir(), 'api-server-'));
   const [etcdPort, peerPort, port] = await freePorts(3);
   const url = `https://127.0.0.1:${port}`;
@@ -64,7 +65,7 @@ export async function startApiServer({ controllers = false, audited = '' } = {})
 
   function start(name: string, args: string[]) {
     const log = openSync(join(folder, `${name}.log`), 'a');
-    const child = spawn(kubernetesProgram(name), args, { cwd: folder, stdio: ['ignore', log, log] });
+    const child = spawn(kubernetesProgram(name, version), args, { cwd: folder, stdio: ['ignore', log, log] });
     closeSync(log);
     children.push(child);
     return child;

@@ -20,9 +20,9 @@ export function run(command: string, args: string[], { input, timeoutMs = 120_00
   });
 }
 
-/** The path of kubectl, etcd or a Kubernetes server, installed on first use. */
-export function kubernetesProgram(name: string) {
-  const prefix = execFileSync(join(PROJECT, 'test/bin/program'), ['kubernetes'], {
+/** The path of kubectl, etcd or a Kubernetes server, installed on first use. A version is written as `1.30`. */
+export function kubernetesProgram(name: string, version?: string) {
+  const prefix = execFileSync(join(PROJECT, 'test/bin/program'), [version ? `kubernetes-${version}` : 'kubernetes'], {
     encoding: 'utf8',
     stdio: ['ignore', 'pipe', 'inherit'],
   });
