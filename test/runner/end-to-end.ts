@@ -1,5 +1,5 @@
 import { installOperator } from '../harness/operator.ts';
-import { isSandboxRunning, missingPrerequisite, SANDBOX, sandbox } from '../sandbox/control.ts';
+import { isSandboxRunning, loadRelease, missingPrerequisite, SANDBOX, sandbox } from '../sandbox/control.ts';
 import { mocha, skip, type Suite, type Tally } from './mocha.ts';
 
 export interface Place {
@@ -8,6 +8,8 @@ export interface Place {
   fresh: boolean;
   /** Bring the operator up to date with the source first. */
   load: boolean;
+  /** Install no operator, and load the images of both the release and the source. */
+  fromRelease?: boolean;
 }
 
 const SET_UP_FAILED: Tally = { passed: 0, failed: 1, skipped: 0 };
@@ -23,7 +25,7 @@ async function inContext(suite: Suite, { context, load }: Place) {
   return mocha(suite);
 }
 
-async function inSandbox(suite: Suite, { fresh, load }: Place) {
+async function inSandbox(suite: Suite, { fresh, load, fromRelease }: Place) {
   const missing = missingPrerequisite();
   if (missing) {
     const rule = '!'.repeat(100);
@@ -38,7 +40,8 @@ async function inSandbox(suite: Suite, { fresh, load }: Place) {
   }
   // Ctrl-C then ends only the child, and the sandbox is still taken down.
   process.on('SIGINT', () => {});
-  const ready = isSandboxRunning() ? !load || sandbox('deploy') : sandbox('up') && sandbox('deploy');
+  const install = () => (fromRelease ? loadRelease() && sandbox('load') : sandbox('deploy'));
+  const ready = isSandboxRunning() ? !load || install() : sandbox('up') && install();
   const tally = ready ? await mocha(suite, { prefix: [SANDBOX, 'exec'] }) : SET_UP_FAILED;
   if (fresh) sandbox('down');
   return tally;

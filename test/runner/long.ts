@@ -1,21 +1,70 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { program } from 'commander';
 import { endToEnd, type Place } from './end-to-end.ts';
-import { mocha, type Tally } from './mocha.ts';
+import { filesOf, type Group, groups, SIMULATION } from './groups.ts';
+import { isFile, mocha, type Tally } from './mocha.ts';
 
-/** These stop the controller, or kill or drain a Kubernetes node, so no other scenario may run beside them. */
-const ALONE = ['rollouts', 'recovery', 'backups'].map((name) => `test/long/${name}.test.ts`);
+type Where = Pick<Place, 'context' | 'load'>;
 
-/** With arguments, only the scenarios that they choose, one after another. Without, everything, two things at a time. */
-export async function long(args: string[], place: Omit<Place, 'fresh'>): Promise<Tally[]> {
-  // For the minor upgrade. No other layer needs a third image.
-  process.env.EXTRA_OPENSEARCH = '3.6.0';
-  const scenarios = (args: string[], fresh: boolean) =>
-    endToEnd({ folder: 'test/long', timeout: '30m', args }, { ...place, fresh });
-  if (args.length > 0) return [await scenarios(args, false)];
-  const simulation = { folder: 'test/unit/simulation', timeout: '2h', args };
-  const first = await Promise.all([
-    mocha(simulation, { env: { SIMULATION_HISTORIES: '100000' } }),
-    scenarios(ALONE, place.load),
-  ]);
-  const others = ['--parallel', '--jobs=2', ...ALONE.map((file) => `--ignore=${file}`), 'test/long'];
-  return [...first, await scenarios(others, place.load)];
+const NAMES = [...Object.keys(groups), SIMULATION];
+
+const scenarios = (args: string[], place: Place) => endToEnd({ folder: 'test/long', timeout: '30m', args }, place);
+
+/** The sandbox's scripts read their settings from the environment, and one group's must not reach the next. */
+async function withEnv<T>(env: Group['env'] = {}, work: () => Promise<T>) {
+  const before = { ...process.env };
+  Object.assign(process.env, env);
+  try {
+    return await work();
+  } finally {
+    for (const name of Object.keys(env)) delete process.env[name];
+    Object.assign(process.env, before);
+  }
+}
+
+/** 100,000 histories, half on each of two cores. */
+function simulate(options: string[]) {
+  const first = Number(process.env.SIMULATION_SEED ?? 1);
+  const suite = { folder: 'test/unit/simulation', timeout: '2h', args: options };
+  return Promise.all(
+    [first, first + 1].map((seed) => mocha(suite, { env: { SIMULATION_HISTORIES: '50000', SIMULATION_SEED: seed } })),
+  );
+}
+
+async function runGroup(name: string, options: string[], place: Where) {
+  if (name === SIMULATION) return simulate(options);
+  const group = groups[name];
+  const args = [...(group.parallel ? ['--parallel', '--jobs=2'] : []), ...options, ...filesOf(group)];
+  const fresh = place.load;
+  return [await withEnv(group.env, () => scenarios(args, { ...place, fresh, fromRelease: group.fromRelease }))];
+}
+
+/** Files and mocha's options choose scenarios, which run one after another in the sandbox as it is. */
+function runChosen(args: string[], place: Where) {
+  const paths = args.filter(isFile).map((path) => resolve(path));
+  const isNamed = (group: Group) => filesOf(group).some((file) => paths.includes(resolve(file)));
+  const wholeFolder = paths.length === 0 || paths.includes(resolve('test/long'));
+  const all = Object.values(groups);
+  const ignored = all.filter((group) => wholeFolder && group.ownSandbox && !isNamed(group)).flatMap(filesOf);
+  const chosen = all.filter((group) => !group.ownSandbox && (wholeFolder || isNamed(group)));
+  return withEnv(Object.assign({}, ...chosen.map(({ env }) => env)), () =>
+    scenarios([...ignored.map((file) => `--ignore=${file}`), ...args], { ...place, fresh: false }),
+  );
+}
+
+/** The first argument may name a group. Without any argument, every group runs. */
+export async function long(args: string[], place: Where): Promise<Tally[]> {
+  const [first, ...options] = args;
+  if (first !== undefined && !NAMES.includes(first)) {
+    if (first.startsWith('-') || isFile(first) || existsSync(first)) return [await runChosen(args, place)];
+    program.error(`There is no group or file "${first}". The groups are ${NAMES.join(', ')}.`);
+  }
+  const tallies: Tally[] = [];
+  for (const name of first ? [first] : NAMES) {
+    const start = Date.now();
+    tallies.push(...(await runGroup(name, options, place)));
+    console.log(`The group ${name} took ${((Date.now() - start) / 60_000).toFixed(1)} minutes.`);
+  }
+  return tallies;
 }

@@ -8,7 +8,10 @@ import { mocha, type Tally } from './mocha.ts';
 
 program
   .addArgument(new Argument('<layer>').choices(['all', 'unit', 'integration', 'e2e', 'long']))
-  .argument('[mocha...]', 'test files and options for mocha, such as --grep')
+  .argument(
+    '[mocha...]',
+    'test files and options for mocha, such as --grep; for the layer long, a group may come first',
+  )
   .option('--context <name>', 'run the end-to-end tests in this kube context, not in the sandbox')
   .option('--no-load', 'test the operator that is deployed, without building or applying anything')
   .allowUnknownOption()

@@ -17,6 +17,8 @@ export interface Suite {
   args: string[];
 }
 
+export const isFile = (arg: string) => !arg.startsWith('-') && /\.ts$|^(\.\/)?test\//.test(arg);
+
 /** `prefix` is a command that runs mocha in its turn. */
 export async function mocha(
   { folder, timeout, args }: Suite,
@@ -24,7 +26,6 @@ export async function mocha(
 ): Promise<Tally> {
   const scratch = mkdtempSync(join(tmpdir(), 'tally-'));
   const tally = join(scratch, 'tally.json');
-  const namesFiles = args.some((arg) => /\.ts$|^(\.\/)?test\//.test(arg));
   const [command, ...rest] = [
     ...prefix,
     'node',
@@ -34,7 +35,7 @@ export async function mocha(
     `--timeout=${timeout}`,
     '--fail-zero',
     ...(process.env.CI === 'true' ? ['--forbid-only'] : []),
-    ...(namesFiles ? [] : [folder]),
+    ...(args.some(isFile) ? [] : [folder]),
     ...args,
   ];
   const child = spawn(command, rest, {

@@ -1,0 +1,34 @@
+/** The groups of `test:long`. Each is meant to take well under 30 minutes on two cores. */
+export interface Group {
+  /** In `test/long/`, without `.test.ts`. */
+  scenarios: string[];
+  /** Its files run two at a time. Not for those that stop the controller, or kill or drain a Kubernetes node. */
+  parallel?: boolean;
+  /** For the sandbox that it starts. */
+  env?: Record<string, string>;
+  /** Its scenarios cannot run on today's Kubernetes with today's operator installed. */
+  ownSandbox?: boolean;
+  /** The sandbox gets the images of the release and of the source, and the scenario installs them. */
+  fromRelease?: boolean;
+}
+
+/** The one group that has no scenario, and needs no sandbox. */
+export const SIMULATION = 'simulation';
+
+export const groups: Record<string, Group> = {
+  'opensearch-upgrade': {
+    scenarios: ['upgrades', 'placement', 'upgrade-snapshot'],
+    parallel: true,
+    env: { EXTRA_OPENSEARCH: '3.6.0' },
+  },
+  'operator-upgrade': { scenarios: ['operator-upgrade'], ownSandbox: true, fromRelease: true },
+  'oldest-kubernetes': { scenarios: ['oldest-kubernetes'], ownSandbox: true, env: { KUBERNETES_VERSION: '1.30' } },
+  'data-safety': { scenarios: ['exact-values', 'object-lifecycle', 'data-safety'], parallel: true },
+  changes: { scenarios: ['topology', 'one-node-changes'], parallel: true },
+  requests: { scenarios: ['operations', 'requests', 'plugin'], parallel: true },
+  security: { scenarios: ['security', 'certificates'], parallel: true },
+  rollouts: { scenarios: ['rollouts'] },
+  recovery: { scenarios: ['recovery', 'backups'] },
+};
+
+export const filesOf = ({ scenarios }: Group) => scenarios.map((name) => `test/long/${name}.test.ts`);
