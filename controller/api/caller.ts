@@ -1,4 +1,5 @@
 import type { V1SubjectAccessReview, V1TokenReview } from '@kubernetes/client-node';
+import { isInexact, parseJsonNumbers } from '../../shared/exact-values.ts';
 import { ApiError, type Kind, type Plain, type Resource } from '../../shared/kubernetes/api.ts';
 import type { Call, Client } from '../../shared/kubernetes/client.ts';
 import { defineKind } from '../../shared/kubernetes/kinds.ts';
@@ -45,6 +46,12 @@ function passOn(error: unknown): never {
   throw new Problem(error.status, REASONS[error.status] ?? 'KubernetesRefused', error.message);
 }
 
+const { rawJSON } = JSON as unknown as { rawJSON: (source: string) => object };
+
+/** For a reply that is passed on: a long number keeps its digits, so that the caller can put it in quotes. */
+export const parseReply = (json: string) =>
+  parseJsonNumbers(json, (source, value) => (isInexact(value) ? rawJSON(source) : value));
+
 export const resourceOf = ({ kind, subresource }: Access) => [kind.plural, subresource].filter(Boolean).join('/');
 
 export async function demand(caller: Caller, access: Access) {
@@ -70,7 +77,7 @@ export async function authenticate(client: Client, authorization: string | undef
     send,
     async write<T>(request: Call) {
       const query = { fieldManager: `${OPERATOR}-api`, fieldValidation: 'Strict' };
-      return JSON.parse(await send({ ...request, query })) as T;
+      return parseReply(await send({ ...request, query })) as T;
     },
     async may({ kind, ...attributes }) {
       const [version, group = ''] = kind.apiVersion.split('/').reverse();

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { MAX_REPLICAS } from '../../shared/cluster/pool-spec.ts';
+import { inexactValues } from '../../shared/exact-values.ts';
 import type { Kind, Stored } from '../../shared/kubernetes/api.ts';
 import { pathOf } from '../../shared/kubernetes/client.ts';
 import { annotations } from '../../shared/names.ts';
@@ -74,6 +75,9 @@ export async function scale(exchange: Exchange, kind: Kind<Served>) {
     if (!names.includes(body.pool)) {
       throw new Problem(422, 'NoSuchPool', `The cluster has no pool "${body.pool}". It has: ${listed(names)}.`);
     }
+    // A patch replaces the whole list, so it would store such a value as we have read it.
+    const [mistake] = inexactValues({ spec: { nodePools: pools } });
+    if (mistake) throw new Problem(422, 'Invalid', `${mistake.path.join('.')}: ${mistake.message}.`);
     const nodePools = pools.map((pool) => (pool.component === body.pool ? { ...pool, replicas: body.replicas } : pool));
     return { spec: { nodePools } };
   });

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Kind, Stored } from '../../shared/kubernetes/api.ts';
 import { collection, pathOf } from '../../shared/kubernetes/client.ts';
 import { clusterOf } from '../manager/store.ts';
+import { parseReply } from './caller.ts';
 import { KEY_HEADER } from './idempotency.ts';
 import { Problem } from './problem.ts';
 import { count, type Exchange, queryOf, type Served, shown } from './route.ts';
@@ -21,7 +22,7 @@ export async function list(exchange: Exchange, kind: Kind<Served>) {
   const { http, caller, config, ref } = exchange;
   const { cluster, ...query } = queryOf(exchange, listQuery);
   const text = await caller.send({ method: 'GET', path: collection(kind, ref.namespace || undefined), query });
-  const page = JSON.parse(text) as { items: Stored<Served>[]; metadata: { continue?: string } };
+  const page = parseReply(text) as { items: Stored<Served>[]; metadata: { continue?: string } };
   const items = page.items
     .filter(({ metadata }) => config.namespaces.length === 0 || config.namespaces.includes(metadata.namespace))
     .filter((item) => cluster === undefined || clusterOf(item)?.name === cluster);
@@ -29,7 +30,7 @@ export async function list(exchange: Exchange, kind: Kind<Served>) {
 }
 
 export const read = async ({ http, caller, ref }: Exchange, kind: Kind<Served>) =>
-  http.json(shown(JSON.parse(await caller.send({ method: 'GET', path: pathOf(kind, ref) })) as Served));
+  http.json(shown(parseReply(await caller.send({ method: 'GET', path: pathOf(kind, ref) })) as Served));
 
 export async function remove(exchange: Exchange, kind: Kind<Served>) {
   const { http, caller, ref } = exchange;

@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import * as z from 'zod';
 import type { Schema } from '../../shared/crd/structural.ts';
+import { inexactValues } from '../../shared/exact-values.ts';
 import type { Kind, Ref, Resource } from '../../shared/kubernetes/api.ts';
 import type { Installation } from '../manager/lead.ts';
 import type { Access, Caller } from './caller.ts';
@@ -41,6 +42,10 @@ export const JSON_TYPE = 'application/json';
 
 export const queryOf = <T>({ http }: Exchange, schema: z.ZodType<T>) => parsed(schema, http.req.query(), 'query');
 
+const exact = z.unknown().superRefine((body, context) => {
+  for (const mistake of inexactValues(body)) context.addIssue({ code: 'custom', ...mistake });
+});
+
 /** Whatever its content type says, because `curl -d` calls everything a form. */
 export async function bodyOf<T>({ http }: Exchange, schema: z.ZodType<T>) {
   const body = await http.req
@@ -50,7 +55,7 @@ export async function bodyOf<T>({ http }: Exchange, schema: z.ZodType<T>) {
     .catch((error: Error) => {
       throw new Problem(400, 'BadRequest', `The body must be JSON: ${error.message}`);
     });
-  return parsed(schema, body, 'body');
+  return parsed(exact.pipe(schema), body, 'body');
 }
 
 export const notFound = ({ kind }: Kind<Resource>, { namespace, name }: Ref) =>

@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { isPlainObject } from 'es-toolkit';
 import { isMap, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import type { Document, Tags, YAMLMap } from 'yaml';
+import { isInexact } from '../../shared/exact-values.ts';
 import { messageOf } from '../../shared/logging.ts';
 
 export const limits = { bytes: 1024 * 1024, aliases: 100 };
@@ -68,11 +69,23 @@ export function parseManifests(text: string, name: string): ManifestFile {
     const { line } = lineCounter.linePos(node.range?.[0] ?? 0);
     return [{ origin: `${name}:${line}`, value, node, document }];
   };
-  for (const document of documents) check(document, lines);
+  for (const document of documents) {
+    check(document, lines);
+    keepLongKeys(document);
+  }
   const manifests = documents
     .filter((document) => isMap(document.contents) || document.toJS() !== null)
     .flatMap((document) => manifestsIn(document.contents, document));
   return { documents, manifests };
+}
+
+/** kubectl turns a key that is a 64-bit integer into text with all of its digits. */
+function keepLongKeys(document: Document): void {
+  visit(document, {
+    Scalar(position, scalar) {
+      if (position === 'key' && isInexact(scalar.value)) scalar.value = scalar.source;
+    },
+  });
 }
 
 function check(document: Document, text: string): void {

@@ -1,5 +1,6 @@
 import type { Cluster, OpenSearchCluster } from '../../shared/cluster/resource.ts';
 import { clusterSpec } from '../../shared/cluster/spec.ts';
+import { inexactValues } from '../../shared/exact-values.ts';
 import type { Stored } from '../../shared/kubernetes/api.ts';
 import { configMaps } from '../../shared/kubernetes/kinds.ts';
 import { acceptedSpecName } from '../../shared/names.ts';
@@ -23,7 +24,9 @@ export async function accept(
   const { name, namespace, uid, generation = 0 } = resource.metadata;
   const identity = { name, namespace, uid, generation };
   const { data: spec, error } = clusterSpec.safeParse(resource.spec);
-  if (spec) {
+  // Not part of the schema, which must go on accepting whatever spec was stored as the last good one.
+  const issues = error?.issues ?? inexactValues(resource.spec);
+  if (spec && issues.length === 0) {
     const cluster = { ...identity, spec };
     const taken = await takenNames(context, cluster, statusOf(resource).clusterUUID !== undefined);
     if (taken) return { problem: taken };
@@ -31,7 +34,7 @@ export async function accept(
     await context.ensure(configMaps, { metadata, data: { [SPEC]: JSON.stringify(resource.spec) } });
     return { cluster };
   }
-  const mistakes = error.issues.map(({ path, message }) => `spec.${path.join('.')}: ${message}`);
+  const mistakes = issues.map(({ path, message }) => `spec.${path.join('.')}: ${message}`);
   const problem = stalled('InvalidSpec', `Nothing is changed until the spec is mended. ${listed(mistakes)}`);
   const stored = context.cache.get(configMaps, { name: acceptedSpecName(name), namespace })?.data?.[SPEC];
   const last = stored === undefined ? undefined : clusterSpec.safeParse(JSON.parse(stored)).data;

@@ -1,6 +1,8 @@
 import { hash } from 'bcryptjs';
 import { difference, differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
+import { jsonForYaml } from '../../shared/exact-values.ts';
 import { BCRYPT_COST, type Entry, entryId, type EntryRef, type SecurityOrder } from '../../shared/jobs/security.ts';
+import { nameProblem } from '../../shared/security-text.ts';
 import { clientEntries } from './client-users.ts';
 import { type Accounts, newStamp } from './ledger.ts';
 import type { UserSecret } from './user-secret.ts';
@@ -12,6 +14,9 @@ export type Login = Omit<Accounts['admin'], 'hash'>;
 export function readLogin(secret: UserSecret, defaultName = 'admin'): Login {
   const username = secret.data.username ? secret.text('username') : defaultName;
   if (/[:\p{Cc}]/u.test(username)) throw secret.invalid('username may hold no colon and no line break');
+  if (nameProblem(username)) {
+    throw secret.invalid('username may not hold ~0, ~1 or ${env…}, which OpenSearch would replace');
+  }
   return { username, password: readPassword(secret, 'password') };
 }
 
@@ -56,8 +61,7 @@ const DEFAULTS: Entry[] = [
   },
 ];
 
-const initialFile = (type: string, entries: object) =>
-  JSON.stringify({ _meta: { type, config_version: 2 }, ...entries });
+const initialFile = (type: string, entries: object) => jsonForYaml({ _meta: { type, config_version: 2 }, ...entries });
 
 /** These hide the image's files of the same names, which hold demo users, their mappings and their tenant. */
 export const INITIAL_FILES = ['internal_users.yml', 'roles_mapping.yml', 'tenants.yml'] as const;

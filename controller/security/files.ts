@@ -1,6 +1,9 @@
 import { attempt, isPlainObject, sumBy } from 'es-toolkit';
-import { parse, YAMLError } from 'yaml';
+import { isPair, isScalar, isSeq, parseDocument, visit, YAMLError } from 'yaml';
+import { inexactValues, isInexact } from '../../shared/exact-values.ts';
 import { type Entry, SECURITY_FILES, type SecurityFile } from '../../shared/jobs/security.ts';
+import { listed } from '../../shared/reason.ts';
+import { entryMistakes } from '../../shared/security-text.ts';
 import type { UserSecret } from './user-secret.ts';
 
 const MOST_KIB = 128;
@@ -21,9 +24,34 @@ function fileOf(secret: UserSecret, key: string) {
   return file;
 }
 
+/** The plugin has switches, which take `True` for `true`, but none in a list, in `attributes` or as a description. */
+function isText(ancestors: readonly unknown[]) {
+  const [parent, , grandparent] = ancestors.toReversed();
+  const keyOf = (node: unknown) => isPair(node) && isScalar(node.key) && node.key.value;
+  return isSeq(parent) || keyOf(parent) === 'description' || keyOf(grandparent) === 'attributes';
+}
+
+/**
+ * `00123`, `1.10` and a 21-digit id are names of users, which must not become 123, 1.1 and another id. So a scalar stays
+ * a number only if that has the same characters. Where the plugin wants a number, it also takes one as text.
+ */
+function parseAsWritten(text: string): unknown {
+  const document = parseDocument(text, { merge: true, stringKeys: true, logLevel: 'error' });
+  if (document.errors[0]) throw document.errors[0];
+  visit(document, {
+    Scalar(position, scalar, ancestors) {
+      const { value, source } = scalar;
+      if (position === 'key' || value === null || typeof value === 'string') return;
+      const isSwitch = typeof value === 'boolean' && !isText(ancestors);
+      if (!isSwitch && (JSON.stringify(value) !== source || isInexact(value))) scalar.value = source;
+    },
+  });
+  return document.toJS();
+}
+
 function parseFile(secret: UserSecret, key: string): unknown {
   const text = secret.data[key]?.length ? secret.text(key) : '';
-  const [error, content] = attempt((): unknown => parse(text, { merge: true, logLevel: 'error' }));
+  const [error, content] = attempt(() => parseAsWritten(text));
   if (!error) return content;
   // The parser's own message quotes the line, which may hold a password.
   const where = error instanceof YAMLError ? ` (${error.code} on line ${error.linePos?.[0].line})` : '';
@@ -42,7 +70,16 @@ function entriesOf(secret: UserSecret, key: string): Entry[] {
     if (isEntry) return [{ file, path, value }];
     return Object.entries(value).flatMap(([name, inner]) => walk(inner, [...path, name]));
   }
-  return walk(parseFile(secret, key), []);
+  const content = parseFile(secret, key);
+  const entries = walk(content, []);
+  const mistakes = [...entries.flatMap(entryMistakes), ...inexactValues(content)];
+  if (mistakes.length === 0) return entries;
+  throw secret.invalid(
+    listed(
+      mistakes.map(({ path, message }) => `${key}: ${path.join('.')}: ${message}`),
+      3,
+    ),
+  );
 }
 
 /** The entries of a user's security files. */

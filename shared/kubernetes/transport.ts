@@ -6,6 +6,7 @@ import { urlToHttpOptions } from 'node:url';
 import { attempt } from 'es-toolkit';
 import { ApiError } from './api.ts';
 import type { loadKubeConfig } from './credentials.ts';
+import { jsonForYaml } from '../exact-values.ts';
 import { OPERATOR } from '../names.ts';
 
 export interface Request {
@@ -47,7 +48,8 @@ export function createTransport({ config, cluster }: ReturnType<typeof loadKubeC
     const { method, path, query = {}, headers, body, contentType, accept, token } = request;
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(given.map(([key, value]): [string, string] => [key, String(value)])).toString();
-    const payload = body && Buffer.from(JSON.stringify(body));
+    // The API server reads the body of a server-side apply as YAML.
+    const payload = body && Buffer.from(jsonForYaml(body));
     const options: RequestOptions = {
       ...urlToHttpOptions(server),
       path: server.pathname.replace(/\/$/, '') + path + (search && `?${search}`),

@@ -102,11 +102,26 @@ const leavesOf = (value: unknown, path: Path = []): [Path, unknown][] =>
     ? Object.entries(value).flatMap(([key, inner]) => leavesOf(inner, [...path, key]))
     : [[path, value]];
 
+const settingName = (path: Path) => path.join('.').replace(/^(index\.)?/, 'index.');
+
+/** What `flatSettings` would otherwise drop, or turn into other text. */
+function checkSettings(settings: Body, context: z.RefinementCtx) {
+  const names = new Set<string>();
+  for (const [path, value] of leavesOf(settings)) {
+    const refuse = (message: string) => context.addIssue({ code: 'custom', path, message });
+    if (names.has(settingName(path))) refuse(`${settingName(path)} is given twice`);
+    names.add(settingName(path));
+    if (Array.isArray(value) && value.some((item) => typeof item === 'object')) {
+      refuse('a list may hold only strings, numbers and booleans');
+    }
+  }
+}
+
 /** As OpenSearch shows them, so that only those that differ are sent: it refuses even an unchanged static one. */
 const flatSettings = (settings: Body) =>
   Object.fromEntries(
     leavesOf(settings).map(([path, value]) => [
-      path.join('.').replace(/^(index\.)?/, 'index.'),
+      settingName(path),
       Array.isArray(value) ? value.map(String) : String(value),
     ]),
   );
@@ -122,6 +137,7 @@ export const index = defineObjectKind({
   fields: {
     dataStream: z.boolean().optional().describe('Make a data stream. An index template for its name must ask for one.'),
     ...contents,
+    settings: contents.settings.superRefine((settings = {}, context) => checkSettings(settings, context)),
     aliases: z.record(safeName, present(alias)).optional().describe('Aliases, by name.'),
   },
   rules: [

@@ -1,17 +1,22 @@
 import { attempt, omit } from 'es-toolkit';
 import * as z from 'zod';
+import { parseJsonNumbers } from '../exact-values.ts';
 import { present, snakeKeys, text, textMap, texts, verbatim } from './fields.ts';
 
-const pairs = (given: string): unknown =>
-  given.trim().startsWith('{')
-    ? (attempt((): unknown => JSON.parse(given))[1] ?? given)
-    : Object.fromEntries(
-        given
-          // A comma also parts the values of one attribute.
-          .split(/,(?=[^,]*[:=])/)
-          .filter((pair) => pair.trim())
-          .map((pair) => /^\s*(.*?)\s*(?:[:=]\s*(.*?)\s*)?$/s.exec(pair)?.slice(1) ?? []),
-      );
+function pairs(given: string, context: z.RefinementCtx): unknown {
+  // An attribute's value is text, in which 1.10 is not 1.1.
+  if (given.trim().startsWith('{')) return attempt(() => parseJsonNumbers(given, (source) => source))[1] ?? given;
+  const all = given
+    // A comma also parts the values of one attribute.
+    .split(/,(?=[^,]*[:=])/)
+    .filter((pair) => pair.trim())
+    .map((pair) => /^\s*(.*?)\s*(?:[:=]\s*(.*?)\s*)?$/s.exec(pair)?.slice(1) ?? []);
+  if (new Set(all.map(([name]) => name)).size < all.length) {
+    const message = 'names an attribute twice: list its values after one name, as in zone:a,b';
+    context.addIssue({ code: 'custom', message, continue: true });
+  }
+  return Object.fromEntries(all);
+}
 
 /** `opensearch.org/v1` has text where OpenSearch wants a map. */
 const attributes = (verb: string) =>

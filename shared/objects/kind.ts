@@ -1,11 +1,14 @@
+import { uniqBy } from 'es-toolkit';
 import * as z from 'zod';
 import { objectName } from '../cluster/fields.ts';
 import type { Definition } from '../crd/definition.ts';
 import type { Rule } from '../crd/rules.ts';
-import { type ObjectType, type Path, safeName } from '../jobs/objects.ts';
+import { inexactValues, type Mistake } from '../exact-values.ts';
+import { ENTRY_FILES, type ObjectType, type Path, safeName } from '../jobs/objects.ts';
 import type { Kind, Resource } from '../kubernetes/api.ts';
 import { defineKind } from '../kubernetes/kinds.ts';
 import { API_VERSION } from '../names.ts';
+import { nameProblem, variablesIn } from '../security-text.ts';
 import type { Body } from './fields.ts';
 import { objectStatus, type ObjectStatus } from './status.ts';
 
@@ -54,6 +57,18 @@ const fixed = (fieldPath: string, valueIn: (root: string) => string): Rule => ({
 
 const ready = (field: string) => `.status.conditions[?(@.type=="Ready")].${field}`;
 
+/** The fields of a well-formed spec that OpenSearch would not get, or not keep, as they were written. */
+function mistakesIn(type: ObjectType, spec: unknown): Mistake[] {
+  if (!(type in ENTRY_FILES) && type !== 'binding') return inexactValues(spec);
+  const { name, roles = [] } = spec as { name?: string; roles?: string[] };
+  const names = [{ path: ['name'], name }, ...roles.map((role, index) => ({ path: ['roles', index], name: role }))];
+  const misnamed = names.flatMap(({ path, name = '' }) => {
+    const message = nameProblem(name);
+    return message ? [{ path, message }] : [];
+  });
+  return uniqBy([...misnamed, ...variablesIn(spec), ...inexactValues(spec)], ({ path }) => JSON.stringify(path));
+}
+
 export function defineObjectKind<Shape extends z.ZodRawShape>(outline: Outline<Shape>): ObjectKind {
   const { type, description, nameField = 'name', deletionPolicy = 'Delete', fields, rules = [] } = outline;
   const own = z.object(fields).transform(outline.render);
@@ -88,6 +103,12 @@ export function defineObjectKind<Shape extends z.ZodRawShape>(outline: Outline<S
       { name: 'Reason', type: 'string', jsonPath: ready('reason') },
     ],
     nameOf: ({ metadata, spec }) => String((nameField && (spec[nameField] as string | undefined)) ?? metadata?.name),
-    render: (given) => own.safeParse(given),
+    render(given) {
+      const rendered = own.safeParse(given);
+      const mistakes = rendered.success ? mistakesIn(type, given) : [];
+      if (mistakes.length === 0) return rendered;
+      const error = new z.ZodError(mistakes.map((mistake) => ({ code: 'custom', ...mistake })));
+      return { success: false, error: error as z.ZodError<Rendering> };
+    },
   };
 }

@@ -193,7 +193,14 @@ describe('Objects declared inside a cluster', () => {
     const theirs = declare('Role', 'theirs', { clusterPermissions: ['cluster_all'] });
     const adopted = declare('Tenant', 'adopted', { description: 'Ours now', adoptExisting: true });
     const more = declare('UserRoleBinding', 'more', { roles: ['orders_reader'], users: ['clerk', 'guest', 'temp'] });
+    const LONG = '1234567890123456789';
+    const filtered = (name, dls) => declare('Role', name, { indexPermissions: [{ indexPatterns: ['a'], dls }] });
+    const exact = filtered('exact', `{"term":{"id":${LONG}}}`);
     const cases = {
+      InvalidSpec: [
+        filtered('rounded', { term: { id: JSON.rawJSON(LONG) } }),
+        declare('Role', 'expanded', { name: 'reader_${env.STAGE:-dev}' }),
+      ],
       Refused: [
         declare('Role', 'bad', { indexPermissions: [{ indexPatterns: ['a'], maskedFields: ['a::no-such-hash'] }] }),
         declare('IngestPipeline', 'bad', { processors: [{ frobnicate: {} }] }),
@@ -208,7 +215,7 @@ describe('Objects declared inside a cluster', () => {
       Conflict: [declare('Tenant', 'younger', { name: 'shop' })],
     };
     const lacking = namedContext() ? [] : example('policies');
-    const all = [...Object.values(cases).flat(), ...lacking, good, adopted, more];
+    const all = [...Object.values(cases).flat(), ...lacking, good, adopted, more, exact];
 
     before(async () => {
       await cluster.call('PUT', `${SECURITY}/roles/theirs`, { cluster_permissions: ['cluster_monitor'] });
@@ -226,6 +233,13 @@ describe('Objects declared inside a cluster', () => {
       expect(role.message).to.include('no-such-hash');
       expect(pipeline.message).to.include('frobnicate');
       expect((await entry('tenants', 'adopted')).description).to.equal('Ours now');
+    });
+
+    it('F29, F36: stores a long number exactly, and nothing that would be rounded or expanded', async () => {
+      await objects.reach('Synced', [exact]);
+      const roles = await read(`${SECURITY}/roles`);
+      expect(roles.exact.index_permissions[0].dls).to.equal(`{"term":{"id":${LONG}}}`);
+      expect(roles).not.to.have.any.keys('rounded', 'reader_dev');
     });
 
     it('reports a mapping that cannot change in place, and keeps the documents', async () => {

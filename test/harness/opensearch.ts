@@ -39,6 +39,8 @@ export async function send(endpoint: Endpoint, method: string, path: string, bod
       status: response.statusCode as number,
       headers: response.headers,
       body: isJson ? JSON.parse(reply) : reply,
+      /** Unparsed, so with every digit of a long number. */
+      text: reply,
       certificate,
     };
   } finally {

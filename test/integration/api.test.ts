@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { routesOf } from '../../controller/api/routes.ts';
 import { clusters } from '../../shared/cluster/resource.ts';
 import { definitions } from '../../shared/crd/files.ts';
-import { pods } from '../../shared/kubernetes/kinds.ts';
+import { configMaps, pods } from '../../shared/kubernetes/kinds.ts';
 import { clusterLabels, GROUP } from '../../shared/names.ts';
 import { operationKind } from '../../shared/operation/resource.ts';
 import { eventsOf } from '../harness/manager-api.ts';
@@ -58,6 +58,30 @@ describe('the HTTP API and the metrics of two replicas', function () {
       ]);
       expect(scaled.map(({ status }) => status)).to.eql([200, 200]);
       expect(sizeOf(await admin.get(clusters, ref('logs')))).to.eql([3, 4]);
+    });
+
+    it('never have a long number rounded by a request or in a reply', async () => {
+      const long = JSON.rawJSON('1234567890123456789');
+      const body = clusterBody('long', { paused: true });
+      body.spec.nodePools[1].additionalConfig = { id: long };
+      const field = 'spec.nodePools.1.additionalConfig.id: a number beyond';
+      expectProblem(await tenant('POST', `${TEAM}/clusters`, body), 400, 'BadRequest', field);
+
+      await admin.create(clusters, { ...body, metadata: ref('long') });
+      expectProblem(await tenant('PATCH', `${TEAM}/clusters/long`, { spec: body.spec }), 400, 'BadRequest', field);
+      const scaling = { pool: 'data', replicas: 2 };
+      expectProblem(await tenant('POST', `${TEAM}/clusters/long/scale`, scaling), 422, 'Invalid', field);
+      for (const path of ['clusters', 'clusters/long']) {
+        expect((await tenant('GET', `${TEAM}/${path}`)).text).to.include('"id":1234567890123456789');
+      }
+      await admin.delete(clusters, ref('long'));
+      await until(async () => !(await admin.get(clusters, ref('long'))));
+    });
+
+    it('keep characters that YAML would fold or refuse, through a server-side apply', async () => {
+      const text = 'a \u0085 \u2028 \u007f\ufeff\uffff😀';
+      const { data } = await admin.apply(configMaps, { metadata: ref('awkward'), data: { text } });
+      expect(data).to.eql({ text });
     });
 
     it('are listed in pages, and only from watched namespaces', async () => {

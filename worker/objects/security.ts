@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { Path } from '../../shared/jobs/objects.ts';
 import { BCRYPT_COST, type SecurityFile } from '../../shared/jobs/security.ts';
 import { listed } from '../../shared/reason.ts';
+import { entryMistakes, storedName } from '../../shared/security-text.ts';
 import { OpenSearchError } from '../gateway/errors.ts';
 import {
   censor,
@@ -25,6 +26,9 @@ const isReserved = (entry: unknown) => FLAGS.some((flag) => valueAt(entry, [flag
 
 async function edit(gateway: Gateway, file: SecurityFile, edits: Edit[]) {
   if (edits.length === 0) return;
+  // The controller refuses these too, but an order in its Secret may be older than the controller.
+  const [mistake] = edits.filter(({ op }) => op === 'add').flatMap(entryMistakes);
+  if (mistake) throw new Blocked('InvalidSpec', `${mistake.path.join('.')}: ${mistake.message}.`);
   await editSecurityFile(gateway, file, edits).catch((error: unknown) => {
     if (!(error instanceof OpenSearchError)) throw error;
     throw new OpenSearchError(`Writing ${file}`, error.status, censor(error.reason, edits));
@@ -37,6 +41,9 @@ async function requireRoles(gateway: Gateway, names: string[]) {
   if (missing.length > 0) throw new Blocked('RoleMissing', `There is no role ${listed(missing)}. Create it.`);
 }
 
+/** A name with `~0` or `~1` is not written, but its resource may own an entry that must be deleted with it. */
+const entryOf = (file: unknown, name: string) => valueAt(file, [name]) ?? valueAt(file, [storedName(name)]);
+
 /** Objects that are one entry each of a file. */
 export const entries = (file: SecurityFile): Adapter => ({
   plugin: 'security',
@@ -44,7 +51,7 @@ export const entries = (file: SecurityFile): Adapter => ({
   look(gateway) {
     const listing = once(() => readSecurityFile(gateway, file));
     return async (name) => {
-      const content = withoutBlanks(valueAt(await listing(), [name]));
+      const content = withoutBlanks(entryOf(await listing(), name));
       return content ? { content, reserved: isReserved(content) ? 'is built in or reserved' : undefined } : undefined;
     };
   },
@@ -52,7 +59,7 @@ export const entries = (file: SecurityFile): Adapter => ({
     // Removing an entry that is gone fails, and an earlier attempt may have got through.
     const current = changes.some(({ body }) => !body) ? await readSecurityFile(gateway, file) : {};
     const edits = changes
-      .filter(({ name, body }) => body ?? Object.hasOwn(current, name))
+      .filter(({ name, body }) => body ?? entryOf(current, name))
       .map(({ name, body }): Edit =>
         body ? { op: 'add', path: [name], value: body } : { op: 'remove', path: [name] },
       );

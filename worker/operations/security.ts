@@ -9,6 +9,7 @@ import {
   securityOrder,
 } from '../../shared/jobs/security.ts';
 import { listed } from '../../shared/reason.ts';
+import { entryMistakes } from '../../shared/security-text.ts';
 import type { Edit } from '../gateway/security.ts';
 import { Blocked, type Context, type Implementation } from '../implementation.ts';
 import { valueAt } from '../objects/adapter.ts';
@@ -26,6 +27,10 @@ const isBuiltIn = ({ path }: EntryRef, content: unknown) => valueAt(content, [..
 /** A file may hold an entry with no field, such as a role that only marks its users, but the REST API refuses one. */
 function sendable(value: Record<string, unknown>, path: string[]) {
   const fields = omit(value, ['static']);
+  // YAML makes a number of `description: 2024`, which the plugin takes from a file but not from the REST API.
+  if (typeof fields.description === 'number' || typeof fields.description === 'boolean') {
+    fields.description = String(fields.description);
+  }
   return path.length === 1 && path[0] !== 'config' && Object.keys(fields).length === 0 ? { description: '' } : fields;
 }
 
@@ -40,13 +45,18 @@ const removing = ({ path, fallback }: Removal): Edit =>
 
 async function add(context: Context, authorship: Authorship, file: SecurityFile, entries: Entry[]) {
   const content = await read(context, file);
-  const [builtIn, allowed] = partition(entries, (entry) => isBuiltIn(entry, content));
+  const objections = (entry: Entry) => [
+    ...(isBuiltIn(entry, content) ? [`${nameOf(entry)} is built in`] : []),
+    // The controller refuses these too, but it keeps entries that it has accepted for as long as the Secret is unusable.
+    ...entryMistakes(entry).map(({ message }) => `${nameOf(entry)} is not written: ${message}`),
+  ];
+  const allowed = entries.filter((entry) => objections(entry).length === 0);
   await authorship.intend(allowed, content);
   const refused = await write(context, file, allowed.map(adding));
   const written = differenceBy(allowed, refused, entryId);
   await authorship.conclude(written, refused);
   context.log.info(`Wrote ${written.length} of ${entries.length} entries of ${file}.yml.`);
-  return [...builtIn.map((entry) => `${nameOf(entry)} is built in`), ...refused.map(complaintOf)];
+  return [...entries.flatMap(objections), ...refused.map(complaintOf)];
 }
 
 async function remove(context: Context, authorship: Authorship, file: SecurityFile, removals: Removal[]) {

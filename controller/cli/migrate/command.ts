@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { inexactValues } from '../../../shared/exact-values.ts';
 import { readManifestFile } from '../manifest-file.ts';
 import { migrate } from './migrate.ts';
 
@@ -17,6 +18,9 @@ export const migrateCommand = new Command('migrate')
   .action(async ({ filename, output }: { filename: string[]; output: 'yaml' | 'json' }) => {
     const { objects, yaml, notes } = migrate(await Promise.all(filename.map(readManifestFile)));
     const list = { apiVersion: 'v1', kind: 'List', items: objects };
+    // Objects of other kinds pass unchecked, and only YAML output keeps the characters of their numbers.
+    const [mistake] = output === 'json' ? inexactValues(list) : [];
+    if (mistake) throw new Error(`nothing was migrated: ${mistake.path.join('.')}: ${mistake.message}, or use -o yaml`);
     process.stdout.write(output === 'json' ? `${JSON.stringify(list, undefined, 2)}\n` : yaml);
     for (const line of notes) console.error(line);
   });

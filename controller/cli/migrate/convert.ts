@@ -3,6 +3,7 @@ import type * as z from 'zod';
 import { clusterDefinition } from '../../../shared/cluster/definition.ts';
 import type { ClusterSpec } from '../../../shared/cluster/spec.ts';
 import type { Definition } from '../../../shared/crd/definition.ts';
+import { inexactValues } from '../../../shared/exact-values.ts';
 import { objectKinds } from '../../../shared/objects/kinds.ts';
 import type { Manifest } from '../manifest-file.ts';
 import { clusterDefaults } from './cluster-defaults.ts';
@@ -31,11 +32,6 @@ const adoption = ({ value }: Manifest) =>
     ? [set(['spec', 'adoptExisting'], true, 'its status shows that the other operator made this object in OpenSearch')]
     : [];
 
-function ignoredIn(definition: Definition, spec: unknown) {
-  const ignored = objectKinds.find((kind) => kind === definition)?.render(spec).data?.ignored ?? [];
-  return ignored.map((path) => note(path.split('.'), 'has no effect'));
-}
-
 /** Edits one of the other operator's manifests into ours. After a refusal, what is left of it is of no use. */
 export function convert(manifest: Manifest, definition: Definition, input: string): Finding[] {
   const { value } = manifest;
@@ -53,7 +49,11 @@ export function convert(manifest: Manifest, definition: Definition, input: strin
   const { data, error } = definition.spec.safeParse(spec);
   take(error?.issues.map((issue) => refusalOf(issue, spec)) ?? []);
   if (refused()) return findings;
-  if (definition !== clusterDefinition) return [...findings, ...ignoredIn(definition, spec)];
+  const rendered = objectKinds.find((kind) => kind === definition)?.render(spec);
+  const mistakes = rendered?.error?.issues ?? inexactValues(spec);
+  take(mistakes.map(({ path, message }) => refuse(['spec', ...(path as Path)], message)));
+  take(rendered?.data?.ignored?.map((path) => note(path.split('.'), 'has no effect')) ?? []);
+  if (refused() || definition !== clusterDefinition) return findings;
 
   const name = String(get(value, 'metadata.name'));
   const source = { name, spec: data as ClusterSpec, older: value.apiVersion === OLDER_API, input };

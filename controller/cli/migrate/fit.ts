@@ -2,6 +2,7 @@
 import { isPlainObject, memoize } from 'es-toolkit';
 import type { Definition } from '../../../shared/crd/definition.ts';
 import { type Schema, structuralSchema } from '../../../shared/crd/structural.ts';
+import { isInexact } from '../../../shared/exact-values.ts';
 import type { Manifest } from '../manifest-file.ts';
 import { type Finding, type Path, refuse, remove, set } from './finding.ts';
 import { sourceAt } from './tree.ts';
@@ -30,6 +31,7 @@ function unknownField(path: Path, value: unknown, known: string[]): Finding {
 function fitScalar(manifest: Manifest, schema: Schema, value: number | boolean, path: Path): Finding[] {
   const source = sourceAt(manifest, path) ?? String(value);
   const takesText = schema.type === 'string' || (!schema.type && !schema['x-kubernetes-int-or-string']);
+  if (takesText && isInexact(value)) return [set(path, source, 'without quotes, it could be rounded')];
   if (takesText && source.toLowerCase() !== String(value))
     return [set(path, source, `without quotes, kubectl would read it as ${value}`)];
   return schema.type === 'string' ? [set(path, source)] : [];

@@ -44,6 +44,16 @@ describe('the security operation', () => {
     expect(roles).to.deep.include({ one: { description: '' }, two: { description: '' }, all_access: { static: true } });
   });
 
+  it('writes no entry whose name or key OpenSearch would change, but variables in values (F29, F29a)', async () => {
+    const { roles, run } = await givenRoles();
+    const refused = [role('r_${env.STAGE:-dev}'), role('a~1b'), role('keyed', { '${env.A}': 1 })];
+    const { outcome, message } = await resultOf(run([...refused, role('one', { description: '${env.A}' })]));
+    expect(outcome).to.equal('blocked');
+    for (const { path } of refused) expect(message).to.include(`"${path}" of roles.yml is not written`);
+    expect(roles).to.have.all.keys('all_access', 'theirs', 'former', 'one');
+    expect(roles.one).to.eql({ description: '${env.A}' });
+  });
+
   it('changes nothing while the kubelet has mounted another version', async () => {
     const { fake, run } = await givenRoles();
     const job = run([role('one')], [], 'older');
