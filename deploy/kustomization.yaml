@@ -1,7 +1,7 @@
 # kubectl apply -k deploy
 #
-# To remove the operator and keep the clusters: kubectl delete -k deploy/operator
-# Deleting this folder instead deletes the CRDs, and with them every cluster.
+# To remove the operator: kubectl delete -k deploy/operator
+# The clusters keep running. Deleting the CRDs is a step of its own, which docs/upgrade.md describes.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -18,6 +18,8 @@ export const labels = {
   dashboards: `${GROUP}/dashboards`,
   /** On Jobs, their pods and their ConfigMaps. */
   operation: `${GROUP}/operation`,
+  /** `"true"` on the workers' ServiceAccount of a cluster in the operator's own namespace. An admission policy reads it. */
+  inOperatorNamespace: `${GROUP}/in-operator-namespace`,
   /** On a resource that the HTTP API created: a digest of the caller and their `Idempotency-Key`. */
   idempotencyKey: `${GROUP}/idempotency-key`,
 } as const;

@@ -1,6 +1,6 @@
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import { roleBindings, roles, serviceAccounts } from '../../shared/kubernetes/kinds.ts';
-import { workerName } from '../../shared/names.ts';
+import { labels, workerName } from '../../shared/names.ts';
 import type { RecordedJob } from '../../shared/planning/record.ts';
 import { ownedMetadata } from '../cluster/render/metadata.ts';
 import type { Context } from '../manager/context.ts';
@@ -13,7 +13,12 @@ export async function grantAccess(context: Context, cluster: Cluster, jobs: Reco
   // A rule with no names would grant every ConfigMap.
   const rules =
     jobs.length > 0 ? [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get', 'patch'], resourceNames }] : [];
-  await Promise.all([context.ensure(serviceAccounts, { metadata }), context.ensure(roles, { metadata, rules })]);
+  // The label makes deploy/definitions/removal-protection.yaml refuse to delete the namespace.
+  const shared = namespace === context.ownNamespace ? { [labels.inOperatorNamespace]: 'true' } : undefined;
+  await Promise.all([
+    context.ensure(serviceAccounts, { metadata: ownedMetadata(cluster, name, shared) }),
+    context.ensure(roles, { metadata, rules }),
+  ]);
   // The API server lets us bind only a Role that exists.
   await context.ensure(roleBindings, {
     metadata,

@@ -17,6 +17,8 @@ export interface Cache {
 
 export interface Context {
   config: Config;
+  /** The namespace that the operator is installed in. Absent in a preview. */
+  ownNamespace?: string;
   log: Logger;
   kubernetes: Kubernetes;
   cache: Cache;

@@ -44,7 +44,7 @@ export async function lead(installation: Installation, leading: () => boolean, a
   );
   const kubernetes = trackWrites({ client, informers, following, leading });
   const ensure = createEnsure(kubernetes, informers);
-  const context: Context = { config, log, kubernetes, cache: informers.cache, ensure };
+  const context: Context = { config, ownNamespace: namespace, log, kubernetes, cache: informers.cache, ensure };
   const watchersOf = ({ kind, owns }: Controller | Service) => [kind, ...owns].flatMap(informers.watchers);
 
   const parts: Part[] = [

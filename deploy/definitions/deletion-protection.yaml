@@ -1,7 +1,9 @@
+# The finalizers keep the policy in force after `kubectl delete -k`, as in removal-protection.yaml.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: deletion-protection.opensearch-operator.io
+  finalizers: [opensearch-operator.io/protection]
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -22,6 +24,7 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: deletion-protection.opensearch-operator.io
+  finalizers: [opensearch-operator.io/protection]
 spec:
   policyName: deletion-protection.opensearch-operator.io
   validationActions: [Deny]
