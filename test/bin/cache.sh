@@ -17,7 +17,7 @@ program() {
   case $1 in
     node) folder=node-24 packages=(nodejs=24) ;;
     kubernetes) program "kubernetes-${KUBERNETES_VERSION:-1.34.3}"; return ;;
-    kubernetes-1.*) folder=$1 packages=(kubernetes-{client,node,server}"=${1#kubernetes-}" etcd) ;;
+    kubernetes-1.[0-9][0-9] | kubernetes-1.[0-9][0-9].[0-9]*) folder=$1 packages=(kubernetes-{client,node,server}"=${1#kubernetes-}" etcd) ;;
     coredns) folder=coredns packages=(coredns) ;;
     jdk) folder=jdk-21 packages=(openjdk=21) ;; # OpenSearch 2.19 does not start on Java 25.
     opensearch-*) folder=$1 packages=(--no-deps "opensearch=${1#opensearch-}") ;;

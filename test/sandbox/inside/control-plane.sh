@@ -12,6 +12,12 @@ kubectl config set-credentials admin --client-certificate=admin.crt --client-key
 kubectl config set-context sandbox --cluster=sandbox --user=admin
 kubectl config use-context sandbox
 
+# Some tests stand in for a mutating webhook with a MutatingAdmissionPolicy, which is in beta from Kubernetes 1.34.
+mutating=()
+if (($(kubectl version --client -o json | jq -r '.clientVersion.gitVersion | split(".")[1]') >= 34)); then
+  mutating=(--feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true)
+fi
+
 etcd_url=http://127.0.0.1:2379
 supervise etcd etcd --data-dir=/run/etcd --listen-client-urls=$etcd_url --advertise-client-urls=$etcd_url
 supervise api-server kube-apiserver --etcd-servers=$etcd_url "--advertise-address=$GATEWAY" \
@@ -21,8 +27,7 @@ supervise api-server kube-apiserver --etcd-servers=$etcd_url "--advertise-addres
   --service-account-issuer=https://kubernetes.default.svc \
   --service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key \
   --kubelet-preferred-address-types=InternalIP --kubelet-client-certificate=admin.crt --kubelet-client-key=admin.key \
-  --feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true \
-  "--audit-policy-file=$SANDBOX/inside/audit-policy.yaml" --audit-log-path=log/audit
+  "${mutating[@]}" "--audit-policy-file=$SANDBOX/inside/audit-policy.yaml" --audit-log-path=log/audit
 within 120 kubectl get --raw=/readyz
 
 alone=("--kubeconfig=$KUBECONFIG" --leader-elect=false --secure-port=0)

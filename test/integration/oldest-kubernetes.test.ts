@@ -1,0 +1,99 @@
+/** `KUBERNETES_VERSION=1.32 npm run test:integration -- THIS_FILE` runs the same on another version. */
+import { globSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { toMerged } from 'es-toolkit';
+import { parse, stringify } from 'yaml';
+import { clusters } from '../../shared/cluster/resource.ts';
+import { definitions } from '../../shared/crd/files.ts';
+import { connect } from '../../shared/kubernetes/client.ts';
+import { startApiServer } from '../harness/api-server.ts';
+import { oldestKubernetes } from '../harness/oldest-kubernetes.ts';
+import { PROJECT } from '../harness/process.ts';
+import { eventually } from '../harness/wait.ts';
+import { describeRemoval } from './installation/removal.ts';
+import { compliant, documentedPlatform, refused } from './teams/limits.ts';
+
+const version = process.env.KUBERNETES_VERSION || oldestKubernetes();
+
+/** Stands in for a CRD of the Prometheus Operator. */
+const monitoringCrd = (kind, plural) => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: `${plural}.monitoring.coreos.com` },
+  spec: {
+    group: 'monitoring.coreos.com',
+    scope: 'Namespaced',
+    names: { kind, plural },
+    versions: [
+      {
+        name: 'v1',
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      },
+    ],
+  },
+});
+
+describe(`the installation on Kubernetes ${version}`, () => {
+  let server;
+  const apply = (...args) => server.kubectl(['apply', '--warnings-as-errors', '--validate=strict', ...args]);
+
+  before(async () => {
+    server = await startApiServer({ version });
+    const items = [
+      monitoringCrd('ServiceMonitor', 'servicemonitors'),
+      monitoringCrd('PrometheusRule', 'prometheusrules'),
+    ];
+    await server.kubectl(['apply', '-f', '-'], { input: { apiVersion: 'v1', kind: 'List', items } });
+  });
+  after(() => server?.stop());
+
+  it('runs on that version, and the manual names the same oldest one as the README', async () => {
+    const { gitVersion } = JSON.parse(await server.kubectl(['get', '--raw=/version']));
+    expect(`${gitVersion}.`).to.include(`v${version}.`);
+    expect(oldestKubernetes('docs/install.md')).to.equal(oldestKubernetes());
+  });
+
+  it('takes the CRDs and both kustomizations without a warning', async () => {
+    expect((await apply('-k', join(PROJECT, 'deploy'))).match(/^customresourcedefinition.* created$/gm)).to.have.length(
+      definitions.length,
+    );
+    await server.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await server.kubectl(['create', 'namespace', 'opensearch']);
+    expect(await apply('-k', join(PROJECT, 'deploy/single-namespace'))).to.match(/^deployment.* created$/m);
+  });
+
+  it('takes every example', async () => {
+    const examples = globSync(join(PROJECT, 'deploy/examples/**/*.yaml'));
+    expect(examples).to.have.length.above(5);
+    // A dry run, because several examples have a cluster of the same name.
+    const output = await apply('--dry-run=server', ...examples.map((file) => `--filename=${file}`));
+    expect(output.match(/ created /g)).to.have.length.at.least(examples.length);
+  });
+
+  describe('when the operator is removed', () => describeRemoval(() => server));
+
+  describe('installed again', () => {
+    it('takes every component, and enforces their limits', async () => {
+      const file = join(documentedPlatform(server), 'kustomization.yaml');
+      const components = readdirSync(join(PROJECT, 'deploy/components')).map((name) => `../deploy/components/${name}`);
+      writeFileSync(file, stringify({ ...parse(readFileSync(file, 'utf8')), components }));
+      expect(await apply('-k', join(file, '..'))).to.match(/^deployment.* created$/m);
+
+      const kubernetes = connect({ kubeconfig: server.kubeconfig });
+      const metadata = { generateName: 'limited-', namespace: 'default' };
+      const outcome = (changes) =>
+        kubernetes.create(clusters, { metadata, spec: toMerged(compliant, changes) }).then(() => 'accepted', String);
+      for (const [what, [changes, message]] of Object.entries(refused)) {
+        // The API server takes a moment to load a new policy.
+        await eventually(`${what} to be refused`, async () => expect(await outcome(changes)).to.include(message), {
+          seconds: 20,
+          everyMs: 200,
+        });
+      }
+      expect(await outcome({})).to.equal('accepted');
+    });
+  });
+});
