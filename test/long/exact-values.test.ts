@@ -24,6 +24,7 @@ const sample = (arbitrary, numRuns, offset = 0) => fc.sample(fc.noBias(arbitrary
 const FILES = {
   'roles.yml': "007: {description: 2024, cluster_permissions: ['${env.ACTION:-cluster_monitor}']}",
   'roles_mapping.yml': '007: {users: [108123456789012345678, 00123, 1.10, 42, True]}',
+  'internal_users.yml': '00123: {password: 7391640285173946}',
   'config.yml': `config: {dynamic: {authc: {proxy: {order: 07, http_enabled: False,
     http_authenticator: {type: proxy, challenge: false, config: {user_header: ${TENANT}}},
     authentication_backend: {type: noop}}}}}`,
@@ -84,6 +85,10 @@ describe(`Text and numbers in OpenSearch (seed ${seed})`, () => {
       description: '2024',
       cluster_permissions: ['cluster_monitor'],
     });
+    const login = await cluster.call('GET', '/_plugins/_security/authinfo', undefined, {
+      auth: '00123:7391640285173946',
+    });
+    expect(login.roles).to.include('007');
     const { proxy } = (await file('securityconfig')).config.dynamic.authc;
     expect(proxy).to.include({ order: 7, http_enabled: false });
     expect(proxy.http_authenticator.config).to.eql({ user_header: TENANT });

@@ -1,4 +1,5 @@
 import { differenceBy, isPlainObject, omit, partition } from 'es-toolkit';
+import { parseJsonNumbers } from '../../shared/exact-values.ts';
 import {
   type Entry,
   entryId,
@@ -24,14 +25,16 @@ const complaintOf = (refusal: Refusal) => `OpenSearch refused ${nameOf(refusal)}
 /** OpenSearch stores a write to a built-in role, and then fails to load its roles. */
 const isBuiltIn = ({ path }: EntryRef, content: unknown) => valueAt(content, [...path, 'static']) === true;
 
-/** A file may hold an entry with no field, such as a role that only marks its users, but the REST API refuses one. */
+/**
+ * The plugin takes more from a file than from its REST API: an entry with no field, such as a role that only marks its
+ * users, and a number for text, as in `password: 12345678`. No field of a named entry is a number.
+ */
 function sendable(value: Record<string, unknown>, path: string[]) {
   const fields = omit(value, ['static']);
-  // YAML makes a number of `description: 2024`, which the plugin takes from a file but not from the REST API.
-  if (typeof fields.description === 'number' || typeof fields.description === 'boolean') {
-    fields.description = String(fields.description);
-  }
-  return path.length === 1 && path[0] !== 'config' && Object.keys(fields).length === 0 ? { description: '' } : fields;
+  if (path.length > 1 || path[0] === 'config') return fields;
+  return Object.keys(fields).length === 0
+    ? { description: '' }
+    : parseJsonNumbers(JSON.stringify(fields), (text) => text);
 }
 
 const adding = ({ path, value }: Entry): Edit => ({
