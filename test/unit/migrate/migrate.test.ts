@@ -221,6 +221,14 @@ describe('migrate', () => {
       expect(stderr).to.contain('standard input:').and.contain('setVMMaxMapCount');
     });
 
+    it('keeps a long number of another kind of object in YAML, and refuses to round it for JSON', () => {
+      const input = `${theirs()}---\n{apiVersion: example.org/v1, kind: Widget, spec: {id: 1234567890123456789}}`;
+      expect(run(['-f', '-'], input).stdout).to.contain('id: 1234567890123456789');
+      const { status, stdout, stderr } = run(['-f', '-', '-o', 'json'], input);
+      expect({ status, stdout }).to.eql({ status: 1, stdout: '' });
+      expect(stderr).to.contain('items.1.spec.id: a number beyond');
+    }).timeout(90_000);
+
     it('prints nothing for input over its limits, or with one bad manifest', () => {
       const aliases = `a: &a [1]\nb: [${Array(101).fill('*a').join()}]\n`;
       const inputs = {
