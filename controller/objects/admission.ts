@@ -1,7 +1,7 @@
 import { attempt } from 'es-toolkit';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import { securityEnabled } from '../../shared/cluster/security-spec.ts';
-import { ENTRY_FILES, type ObjectType } from '../../shared/jobs/objects.ts';
+import { ENTRY_FILES, type ObjectType, targetId } from '../../shared/jobs/objects.ts';
 import { securityOrder } from '../../shared/jobs/security.ts';
 import { secrets } from '../../shared/kubernetes/kinds.ts';
 import { type Reason, stalled } from '../../shared/reason.ts';
@@ -26,7 +26,8 @@ function configuredEntries({ cache }: Context, { name, namespace }: Cluster) {
 export function gatekeeper(context: Context, cluster: Cluster) {
   const configured = configuredEntries(context, cluster);
   const claimants = new Map<string, string>();
-  return ({ target: { type, name }, resource }: Declared): Reason | undefined => {
+  return ({ target, resource }: Declared): Reason | undefined => {
+    const { type, name } = target;
     if ((type in FILES || type === 'binding') && !securityEnabled(cluster.spec.security)) {
       return stalled('SecurityDisabled', `Cluster ${cluster.name} runs without the security plugin.`);
     }
@@ -34,9 +35,12 @@ export function gatekeeper(context: Context, cluster: Cluster) {
       const whose = "the cluster's admin, another of the operator's users, or an entry of securityConfigSecret";
       return stalled('Reserved', `"${name}" is ${whose}. Choose another name.`);
     }
-    const older = claimants.get(`${type}/${name}`);
-    if (older) return stalled('Conflict', `The older ${resource.kind} "${older}" declares "${name}" too. Delete one.`);
-    claimants.set(`${type}/${name}`, resource.metadata.name);
+    const older = claimants.get(targetId(target));
+    if (older) {
+      const advice = 'Delete one of the two, and the object passes to the other.';
+      return stalled('Conflict', `The older ${resource.kind} "${older}" declares "${name}" too. ${advice}`);
+    }
+    claimants.set(targetId(target), resource.metadata.name);
     return undefined;
   };
 }

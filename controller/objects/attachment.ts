@@ -1,13 +1,14 @@
-import { clusters } from '../../shared/cluster/resource.ts';
-import { clusterSpec } from '../../shared/cluster/spec.ts';
+import { lowerCase, partition } from 'es-toolkit';
 import { objectKinds } from '../../shared/objects/kinds.ts';
-import type { Reason } from '../../shared/reason.ts';
+import { listed, type Reason } from '../../shared/reason.ts';
 import type { Attachment } from '../cluster/attachment.ts';
 import { LANE, orderBatch } from './batch.ts';
 import { declaredFor } from './declared.ts';
+import { asDeclared, type Deletion, readDeletions, uuidOnVolumes, writeDeletions } from './deferred.ts';
 import { tellObservers } from './mail.ts';
-import { hasFinalizer, report } from './report.ts';
-import { type Standing, standingsOf } from './standing.ts';
+import { report } from './report.ts';
+import { DELETING, type Standing, standingsOf } from './standing.ts';
+import { reportUnattended } from './unattended.ts';
 
 /** These would change the status of everything that is pending with each Job, and tell nobody anything. */
 const ROUTINE = ['JobQueued', 'JobRunning', 'JobWithdrawn', 'SecretNotMounted'];
@@ -15,13 +16,38 @@ const ROUTINE = ['JobQueued', 'JobRunning', 'JobWithdrawn', 'SecretNotMounted'];
 const hindered = (standing: Standing, why: Reason | undefined) =>
   why && standing.due && !ROUTINE.includes(why.reason) ? { ...standing, reason: why } : standing;
 
+/** The notes that are still needed, with the outcomes of their Jobs. */
+function outstanding(deletions: Deletion[], standings: Standing[]) {
+  const standingOf = new Map(standings.map((standing) => [standing.deferred, standing]));
+  return deletions.flatMap((deletion) => {
+    const { held = true, sync = deletion.sync } = standingOf.get(deletion) ?? {};
+    return held ? { ...deletion, sync } : [];
+  });
+}
+
+function warningOf(standings: Standing[]) {
+  const left = standings
+    .filter(({ held }) => held)
+    .map(({ target, reason }) => `${lowerCase(target.type)} "${target.name}" (${reason?.message})`);
+  if (left.length === 0) return undefined;
+  return `These objects are still in OpenSearch, though their resources were deleted while the cluster's was absent: ${listed(left)}.`;
+}
+
 /** Users, roles, templates, policies and the like: all that is pending in a cluster goes into one Job. */
 export const objectsAttachment: Attachment = {
   name: 'objects',
   kinds: objectKinds.map(({ kind }) => kind),
 
-  async attend(context, cluster, status) {
-    const declared = declaredFor(context, cluster);
+  async attend(context, cluster, stored) {
+    // A resource that has come back without its status still has its objects, on the volumes.
+    const status = { ...stored, clusterUUID: stored.clusterUUID ?? uuidOnVolumes(context, cluster) };
+    const deletions = readDeletions(context, cluster);
+    const declared = [
+      ...declaredFor(context, cluster),
+      ...deletions
+        .filter(({ clusterUUID }) => clusterUUID === status.clusterUUID)
+        .flatMap((deletion) => asDeclared(context, cluster, deletion)),
+    ];
     const standings = declared.length > 0 ? await standingsOf(context, cluster, status, declared) : [];
     const { errand, problem } = await orderBatch(context, cluster, status, standings);
     return {
@@ -29,28 +55,22 @@ export const objectsAttachment: Attachment = {
       async deliver({ errands, record }) {
         const why = problem ?? errands.get(LANE)?.waiting;
         const probes = standings.flatMap(({ probe }) => probe ?? []);
+        const [ofDeletions, ofResources] = partition(
+          standings.map((standing) => hindered(standing, why)),
+          ({ deferred }) => deferred !== undefined,
+        );
         await Promise.all([
           tellObservers(context, cluster, record.jobs, probes),
-          report(
-            context,
-            standings.map((standing) => hindered(standing, why)),
-          ),
+          report(context, ofResources),
+          writeDeletions(context, cluster, outstanding(deletions, ofDeletions)),
         ]);
-        return { busy: !problem && standings.some(({ due }) => due) };
+        return {
+          busy: !problem && standings.some(({ due, reason }) => due === true || reason === DELETING),
+          warnings: { OrphanedObjects: warningOf(ofDeletions) },
+        };
       },
     };
   },
 
-  /** A namespace that is being deleted loses its clusters too, so letting go once they are gone strands none. */
-  unattended(context, cluster, { gone, ...why }) {
-    const declared = declaredFor(context, cluster);
-    const spec = clusterSpec.safeParse(context.cache.get(clusters, cluster)?.spec).data;
-    const retained = gone ?? spec?.objectDeletionPolicy === 'Retain';
-    const standings = declared.map((one) => {
-      const { resource } = one;
-      const held = !retained && resource.spec.deletionPolicy === 'Delete' && hasFinalizer(resource);
-      return { ...one, held, sync: resource.status?.sync, reason: one.problem ?? why };
-    });
-    return report(context, standings);
-  },
+  unattended: reportUnattended,
 };

@@ -2,7 +2,7 @@ import { compact, difference, partition, takeWhile } from 'es-toolkit';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import { digest } from '../../shared/digest.ts';
-import type { Item } from '../../shared/jobs/objects.ts';
+import { bindingId, type Item } from '../../shared/jobs/objects.ts';
 import { keys } from '../../shared/jobs/protocol.ts';
 import { configMaps, secrets } from '../../shared/kubernetes/kinds.ts';
 import { OBJECTS_DIRECTORY, objectsSecretName } from '../../shared/names.ts';
@@ -17,7 +17,7 @@ import type { Standing } from './standing.ts';
 export const LANE = 'objects';
 
 /** The keys of the Secret. The worker reads only the first. */
-const [ORDER, STAMP, REMOVALS] = ['objects.json', 'stamp', 'removals'];
+const [ORDER, STAMP, REMOVALS, BINDINGS] = ['objects.json', 'stamp', 'removals', 'bindings'];
 
 /** The order must fit a Secret, and the result a ConfigMap. */
 const MOST = { objects: 500, bytes: 640 * 1024 };
@@ -49,13 +49,26 @@ function choose(standings: Standing[]) {
 
 const removalsIn = (items: Item[]) => items.filter(({ body }) => !body).map(({ ticket }) => ticket);
 
+const isBinding = ({ type }: Pick<Item, 'type'>) => type === 'binding';
+
+const bindingsIn = (items: Item[]) => items.filter(isBinding).map(({ ticket }) => ticket);
+
+/** A member that moves between bindings keeps its role only if no Job has the one binding without the other. */
+function lacksBinding(ordered: string[], standings: Standing[]) {
+  const due = standings.filter((standing) => standing.due && isSecured(standing)).flatMap(({ item }) => item ?? []);
+  return ordered.length > 0 && difference(bindingsIn(due), ordered).length > 0;
+}
+
 const errandFor = (stamp: string): Errand => ({
   lane: LANE,
   key: stamp,
   call: { operation: 'objects', input: { file: `${OBJECTS_DIRECTORY}/${ORDER}`, stamp } },
 });
 
-/** Keeps the order for the cluster's next Job in a Secret, which is empty at rest. A batch in flight is left as it is. */
+/**
+ * Keeps the order for the cluster's next Job in a Secret, which is empty at rest. A batch in flight is left as it is,
+ * unless it would take away what is still wanted.
+ */
 export async function orderBatch(
   context: ReconcileContext,
   cluster: Cluster,
@@ -69,12 +82,13 @@ export async function orderBatch(
   const job = record?.jobs.find(({ lane, key }) => lane === errandLane(LANE) && key === ordered);
   if (job) {
     const mailbox = context.cache.get(configMaps, { name: job.name, namespace: cluster.namespace });
-    // A Job may wait long for its cluster, and must not then delete what is by now to be retained.
+    // A Job may wait long for its cluster, and must not then delete what is by now retained or declared anew.
     const regretted = difference(
       compact(read(REMOVALS).split(',')),
       removalsIn(standings.flatMap(({ item }) => item ?? [])),
     );
-    if (regretted.length === 0 || mailbox?.data?.[keys.result]) return { errand: errandFor(ordered) };
+    const outdated = regretted.length > 0 || lacksBinding(compact(read(BINDINGS).split(',')), standings);
+    if (!outdated || mailbox?.data?.[keys.result]) return { errand: errandFor(ordered) };
   }
 
   const items = isGathering(standings.filter(({ due }) => due)) ? [] : choose(standings);
@@ -89,10 +103,15 @@ export async function orderBatch(
   }
   // The same batch has the same stamp, so that its failures are counted and backed off from.
   const stamp = digest([clusterUUID, items.map(({ ticket, revision }) => [ticket, revision])]);
-  if (stamp !== ordered)
-    await store.write(live, {
-      name,
-      files: { [STAMP]: stamp, [REMOVALS]: removalsIn(items).join(), [ORDER]: JSON.stringify({ stamp, items }) },
-    });
+  if (stamp === ordered) return { errand: errandFor(stamp) };
+  const bindings = standings.filter(({ target }) => isBinding(target)).map(({ target }) => bindingId(target.name));
+  const files = {
+    [STAMP]: stamp,
+    [REMOVALS]: removalsIn(items).join(),
+    // A binding that is new has no member to take away.
+    [BINDINGS]: items.some((item) => isBinding(item) && item.owned) ? bindingsIn(items).join() : '',
+    [ORDER]: JSON.stringify({ stamp, items, bindings }),
+  };
+  await store.write(live, { name, files });
   return { errand: errandFor(stamp) };
 }

@@ -1,26 +1,38 @@
+import { intersectionBy, partition } from 'es-toolkit';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import { digest } from '../../shared/digest.ts';
-import type { Item, Probe } from '../../shared/jobs/objects.ts';
+import { type Item, type Probe, targetId } from '../../shared/jobs/objects.ts';
 import type { Sync } from '../../shared/objects/status.ts';
 import { type Reason, waiting } from '../../shared/reason.ts';
 import type { ReconcileContext } from '../manager/context.ts';
 import { gatekeeper, usher } from './admission.ts';
 import type { Declared } from './declared.ts';
+import type { Deletion } from './deferred.ts';
 import { driftedTickets, outcomesOf } from './mail.ts';
 import { type Password, passwordOf } from './password.ts';
+import { deletionRule } from './policy.ts';
 import { hasFinalizer } from './report.ts';
 
 const RETRY = { firstMs: 15_000, mostMs: 900_000 };
 
+/** A GitOps tool may prune a renamed resource before it applies the new one, which has this long to arrive. */
+const SUCCESSOR_MS = 10_000;
+
 const REMOVAL = 'removal';
+
+/** The mark of an object that exists, when none of its fields is compared. */
+const EXISTS = digest([[]]);
 
 export const PENDING = waiting('Pending', 'Waiting for a Job to write the object.');
 const DRIFTED = waiting('Drifted', 'Somebody has changed the object in OpenSearch. A Job will put it back.');
-const DELETING = waiting('Deleting', 'Waiting for a Job to delete the object.');
+export const DELETING = waiting('Deleting', 'Waiting for a Job to delete the object.');
+const KEPT = waiting('Kept', 'Its data is kept. Declare it again, or delete it in OpenSearch.');
 
 /** Where one resource stands in this round. */
 export interface Standing extends Declared {
+  /** The note that stands in for a resource that is gone. */
+  deferred?: Deletion;
   sync?: Sync;
   /** Whether it should have our finalizer. */
   held: boolean;
@@ -36,6 +48,7 @@ interface Facts extends Password {
   sync?: Sync;
   ticket: string;
   drifted: boolean;
+  owned: boolean;
   /** Deleting the resource is meant to delete the object. */
   deletes: boolean;
 }
@@ -43,23 +56,48 @@ interface Facts extends Password {
 const isRetryDue = ({ failure, failures, at }: Sync) =>
   !!failure && Date.now() >= Date.parse(at) + Math.min(RETRY.firstMs * 2 ** (failures - 1), RETRY.mostMs);
 
-const itemOf = ({ target, resource, rendering }: Declared, { ticket, sync }: Facts, revision: string): Item => ({
+const itemOf = ({ target, resource, rendering }: Declared, { ticket, owned }: Facts, revision: string): Item => ({
   ...target,
   ticket,
   revision,
   owner: resource.metadata.name,
-  owned: sync?.owned ?? false,
+  owned,
   adopt: resource.spec.adoptExisting ?? false,
   parts: rendering?.parts ?? [],
 });
 
-function leaving(declared: Declared, facts: Facts): Standing {
-  const { sync, deletes } = facts;
+/** Whether a binding that has yet to be written names a member of this one. */
+const sharesMember = ({ target, rendering }: Declared, other: Standing) =>
+  target.type === 'binding' &&
+  other.target.type === 'binding' &&
+  other.reason === PENDING &&
+  intersectionBy(rendering?.parts ?? [], other.rendering?.parts ?? [], (part) => JSON.stringify(part)).length > 0;
+
+function leaving(declared: Declared & Pick<Standing, 'deferred'>, facts: Facts, remaining: Standing[]): Standing {
+  const { resource, target, deferred } = declared;
+  const { sync, ticket, drifted, deletes } = facts;
+  const released = { ...declared, sync, held: false };
+  const held = { ...released, held: true };
   const last = sync?.revision === REMOVAL ? sync : undefined;
-  if (!deletes || !hasFinalizer(declared.resource) || (last && !last.failure))
-    return { ...declared, sync, held: false };
-  const item = itemOf(declared, facts, REMOVAL);
-  return { ...declared, sync, held: true, item, due: !last || isRetryDue(last), reason: last?.failure ?? DELETING };
+  const keepsData = deferred !== undefined && target.type === 'index';
+  if (!(deletes || keepsData) || !hasFinalizer(resource) || (last && !last.failure)) return released;
+
+  const successor = remaining.find((other) => other.target.type === target.type && other.target.name === target.name);
+  if (successor) {
+    const { spec, metadata } = successor.resource;
+    if (successor.sync ?? spec.deletionPolicy === 'Retain') return released;
+    // Until a Job has dealt with the successor, deleting that one too would leave the object behind.
+    return { ...held, reason: waiting('Deleting', `Waiting for "${metadata.name}" to take the object over.`) };
+  }
+  if (keepsData) {
+    return drifted ? released : { ...held, reason: KEPT, probe: { ...target, compared: [], ticket, mark: EXISTS } };
+  }
+
+  const waits =
+    Date.now() < Date.parse(resource.metadata.deletionTimestamp ?? '') + SUCCESSOR_MS ||
+    remaining.some((other) => sharesMember(declared, other));
+  const due = !waits && (!last || isRetryDue(last));
+  return { ...held, item: itemOf(declared, facts, REMOVAL), due, reason: last?.failure ?? DELETING };
 }
 
 function staying(declared: Declared, facts: Facts): Standing {
@@ -73,32 +111,51 @@ function staying(declared: Declared, facts: Facts): Standing {
     sync,
     held: deletes,
     reason: last ? (last.failure ?? (drifted ? DRIFTED : undefined)) : PENDING,
-    item: { ...itemOf(declared, facts, revision), body: { ...rendering?.body, ...(password && { password }) } },
+    item: {
+      ...itemOf(declared, facts, revision),
+      body: { ...rendering?.body, ...(password && { password }) },
+      // Once a resource has been told that the object is not its own, only `adoptExisting` changes that.
+      inherit: sync?.failure?.reason !== 'AlreadyExists',
+    },
     due: !last || drifted || isRetryDue(last),
     probe: last?.mark === undefined ? undefined : { ...target, ticket, mark: last.mark },
   };
 }
 
 export async function standingsOf(context: ReconcileContext, cluster: Cluster, status: ClusterStatus, all: Declared[]) {
+  const [deleted, present] = partition(all, ({ resource }) => resource.metadata.deletionTimestamp !== undefined);
   const passwords = await Promise.all(
-    all.map(({ rendering }) => passwordOf(context, cluster, rendering?.passwordFrom)),
+    present.map(({ rendering }) => passwordOf(context, cluster, rendering?.passwordFrom)),
   );
   const outcomeOf = outcomesOf(context, cluster, status.clusterUUID);
   const drifted = driftedTickets(context, cluster, status.record?.jobs ?? []);
-  const [barOf, lackOfRoomFor] = [gatekeeper(context, cluster), usher()];
-  // A cluster that has not formed holds nothing of ours.
-  const clusterDeletes = status.clusterUUID !== undefined && cluster.spec.objectDeletionPolicy === 'Delete';
+  const isMeantToDelete = deletionRule(context, cluster);
+  const passedOn = new Set(
+    deleted.filter(({ resource }) => outcomeOf(resource).sync?.owned).map(({ target }) => targetId(target)),
+  );
 
-  return all.map((declared, position) => {
-    const { metadata, spec } = declared.resource;
+  function factsOf(declared: Declared, bar: Reason | undefined): Facts {
     const outcome = outcomeOf(declared.resource);
+    return {
+      ...outcome,
+      drifted: drifted.has(outcome.ticket),
+      owned: outcome.sync?.owned === true || passedOn.has(targetId(declared.target)),
+      // A cluster that has not formed holds nothing of ours.
+      deletes: status.clusterUUID !== undefined && isMeantToDelete(declared) && !bar,
+    };
+  }
+
+  const [barOf, lackOfRoomFor] = [gatekeeper(context, cluster), usher()];
+  const remaining = present.map((declared, position) => {
     const bar = barOf(declared);
-    const deletes = clusterDeletes && spec.deletionPolicy === 'Delete' && !bar;
-    const facts = { ...passwords[position], ...outcome, drifted: drifted.has(outcome.ticket), deletes };
-    if (metadata.deletionTimestamp) return leaving(declared, facts);
-    return staying(declared, {
-      ...facts,
-      problem: bar ?? declared.problem ?? lackOfRoomFor(declared) ?? facts.problem,
-    });
+    const problem = bar ?? declared.problem ?? lackOfRoomFor(declared) ?? passwords[position]?.problem;
+    return staying(declared, { ...passwords[position], ...factsOf(declared, bar), problem });
   });
+  // A deleted resource stands in the way of no successor, and one that we have released stands in the way of nothing.
+  const barOfDeleted = gatekeeper(context, cluster);
+  const departing = deleted.map((declared) => {
+    const bar = hasFinalizer(declared.resource) ? barOfDeleted(declared) : undefined;
+    return leaving(declared, factsOf(declared, bar), remaining);
+  });
+  return [...remaining, ...departing];
 }

@@ -9,6 +9,7 @@ import { advanceAccounts, firstAccounts } from './accounts.ts';
 import { type ClientProblems, wantedClients } from './clients.ts';
 import { rotationTime, wantedAuthority } from './generated.ts';
 import type { Ledger } from './ledger.ts';
+import { lostCa } from './loss.ts';
 import { endOf } from './pem.ts';
 import { renewedAuthority, type Renewal } from './renewal.ts';
 import { advanceCertificates, firstCertificates, switchTime, trustedCas } from './rotation.ts';
@@ -43,21 +44,25 @@ export async function advanceLedger(
   const authority = await renewedAuthority(current, progress.renewal, cluster.name, now);
   const { problems, ...wanted } = await readWishes(situation, authority);
   const { clients, clientProblems } = await wantedClients(situation);
+  const { premadeCa, ...lost } = await lostCa(situation, authority, wanted);
+  problems.push(...lost.problems);
   if (before) {
-    const certificates = advanceCertificates(before.certificates, wanted, {
+    const usable = { ...wanted };
+    for (const slot of lost.slots) usable[slot] = undefined;
+    const certificates = advanceCertificates(before.certificates, usable, {
       now,
       overlapMs: overlapOf(cluster),
       verifiedStamp: stampIn(progress.applied.certificates),
       idle: !progress.formed || !pods.some(isRunning),
     });
     const accounts = await advanceAccounts(before.accounts, wanted, clients, progress.applied.security);
-    return { ledger: { authority, certificates, accounts }, problems, clientProblems };
+    return { ledger: { authority, certificates, accounts, premadeCa }, problems, clientProblems };
   }
   const { transport, http, admin, login, entries } = wanted;
   if (!transport || !http || !admin || !login || !entries) return { problems };
   const certificates = firstCertificates({ transport, http, admin }, pods.length === 0);
   const accounts = await firstAccounts(login, entries, clients, await isFresh(context, situation, progress));
-  return { ledger: { authority, certificates, accounts }, problems, clientProblems };
+  return { ledger: { authority, certificates, accounts, premadeCa }, problems, clientProblems };
 }
 
 /** The next moment at which the passing of time alone calls for a step. */

@@ -83,7 +83,7 @@ export function copiesOf(cluster: Cluster, ledger: Ledger, served: Served, now: 
       'ca.crt': bundle(trustedCas(slots[slot === 'admin' ? 'http' : slot], now)),
     },
   }));
-  const forUsers = [{ name: names.ca, files: caFiles(ledger, now) }, ...certificates];
+  const forUsers = [...(ledger.premadeCa ? [] : [{ name: names.ca, files: caFiles(ledger, now) }]), ...certificates];
   return [
     ...forUsers.filter(({ name }) => !namedBySpec(cluster).includes(name)),
     ...clientCopies(cluster, ledger, now),

@@ -71,7 +71,13 @@ export type Authority = z.infer<typeof authority>;
  * All of a cluster's security is one value in one Secret, so each step is one compare-and-swap. Every other Secret
  * is a copy of a part of it, and a controller that dies between two copies leaves nothing to work out.
  */
-export const ledger = z.object({ authority, certificates, accounts });
+export const ledger = z.object({
+  authority,
+  certificates,
+  accounts,
+  /** The Secret `<cluster>-ca` is the user's. */
+  premadeCa: z.boolean().optional(),
+});
 export type Ledger = z.infer<typeof ledger>;
 
 export const LEDGER_KEY = 'state.json';

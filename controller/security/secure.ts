@@ -12,6 +12,7 @@ import { type Access, clientAccess, type ClientProblems } from './clients.ts';
 import { copiesOf } from './copies.ts';
 import type { NodeSecurity, WorkerSecurity } from './identity.ts';
 import { type Client, CLIENTS, type Ledger, LEDGER_KEY, ledger as ledgerSchema } from './ledger.ts';
+import { lostState, markVolumes } from './loss.ts';
 import { nodeSecurity, reloads, workerSecurity } from './mounts.ts';
 import { clientSecretNames, type Place, secretNames } from './names.ts';
 import { advanceServed, loadedEnds, type Served, servedBy } from './served.ts';
@@ -51,7 +52,8 @@ export const UNSECURED: Secured = {
 export const parseLedger = ({ data }: Stored<Secret>) =>
   attempt(() => ledgerSchema.parse(JSON.parse(Buffer.from(data?.[LEDGER_KEY] ?? '', 'base64').toString())))[1];
 
-async function loadLedger({ kubernetes }: ReconcileContext, store: Store, { name, namespace }: Cluster) {
+async function loadLedger(context: ReconcileContext, store: Store, cluster: Cluster, state: SecurityState) {
+  const { name, namespace } = cluster;
   const names = secretNames(name);
   const [cached, node, worker] = await Promise.all([names.ledger, names.node, names.worker].map(store.find));
   const taken = [cached, node, worker].find(store.isForeign)?.metadata.name;
@@ -59,11 +61,10 @@ async function loadLedger({ kubernetes }: ReconcileContext, store: Store, { name
     const message = `Secret "${taken}" is not this cluster's, and the operator needs its name. Remove it, or rename the cluster.`;
     return { problem: stalled('SecretNameTaken', message) };
   }
-  const stored = cached ?? (await kubernetes.get(secrets, { name: names.ledger, namespace }));
+  const stored = cached ?? (await context.kubernetes.get(secrets, { name: names.ledger, namespace }));
   const before = (stored && parseLedger(stored)) ?? undefined;
-  if (before || (!stored && !node)) return { stored, before, node };
-  const message = `Secret "${names.ledger}", which holds the CA, is gone or damaged. Restore it, or delete it and "${names.node}" to start again with a new CA, which interrupts clients.`;
-  return { problem: stalled('SecurityStateLost', message) };
+  const problem = before ? undefined : await lostState(context, store, cluster, state);
+  return problem ? { problem } : { stored, before, node };
 }
 
 /** Any change to a pod makes its kubelet refresh the volume at once, and not within a minute or two. */
@@ -97,12 +98,15 @@ export async function secure(
   state: SecurityState,
   now = Date.now(),
 ): Promise<{ problem: Reason } | Secured> {
-  if (!securityEnabled(cluster.spec.security)) return UNSECURED;
+  if (!securityEnabled(cluster.spec.security)) {
+    if (!state.paused) await markVolumes(context, cluster);
+    return UNSECURED;
+  }
   const { pods } = state;
   const names = secretNames(cluster.name);
   const place = { cluster, clusterDomain: context.config.clusterDomain };
   const store = openStore(context, cluster);
-  const { problem, stored, before, node } = await loadLedger(context, store, cluster);
+  const { problem, stored, before, node } = await loadLedger(context, store, cluster, state);
   if (problem) return { problem };
   const paused = waiting('Paused', 'The cluster is paused, so its certificates have not been issued.');
   if (state.paused)
@@ -122,6 +126,7 @@ export async function secure(
     files: { [LEDGER_KEY]: JSON.stringify(ledgerSchema.parse(ledger)) },
     annotations: { [annotations.renewAt]: dueTime(cluster, ledger, now) },
   });
+  await markVolumes(context, cluster);
   // Secrets whose data we do not keep in step still follow the deletion policy.
   const others = [
     names.password,

@@ -6,7 +6,10 @@ metadata:
 spec:
   general:
     version: 3.5.0
+  # Neither this resource nor any index or data stream is deleted with its manifest.
   deletionProtection: true
+  # Nor is any user, role, template or pipeline. docs/objects.md says how to delete one on purpose.
+  objectDeletionPolicy: Retain
   zoneAwareness:
     forcedZones: [zone-a, zone-b, zone-c]
   updateStrategy:

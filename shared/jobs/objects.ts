@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { digest } from '../digest.ts';
 import { reason } from '../reason.ts';
 import { defineOperation } from './protocol.ts';
 import { mountedOrder } from './security.ts';
@@ -47,15 +48,19 @@ const target = z.object({
 });
 export type Target = z.infer<typeof target>;
 
+export const targetId = ({ type, name }: { type: string; name: string }) => `${type}/${name}`;
+
 const item = target.extend({
   /** Names a resource and its last outcome, so that no outcome is taken twice or out of turn. */
   ticket: z.string(),
   revision: z.string(),
   /** The resource's name. */
   owner: z.string(),
-  /** Its status says that the object is ours. */
+  /** Its status, or that of a deleted resource for the same object, says that the object is ours. */
   owned: z.boolean(),
   adopt: z.boolean(),
+  /** It may take over an object that the operator made for a resource of another name. */
+  inherit: z.boolean().optional(),
   /** Absent to remove the object. */
   body: z.record(z.string(), z.unknown()).optional(),
   /** What is added and taken away piece by piece: a binding's members, an index's settings and aliases. */
@@ -64,7 +69,15 @@ const item = target.extend({
 export type Item = z.infer<typeof item>;
 
 /** Holds passwords, so it reaches the worker as a mounted file. */
-export const objectsOrder = z.object({ stamp: z.string(), items: z.array(item) });
+export const objectsOrder = z.object({
+  stamp: z.string(),
+  items: z.array(item),
+  /** The `bindingId` of each binding that has a resource, whether or not it is among the items. */
+  bindings: z.array(z.string()).optional(),
+});
+
+/** Short, so that thousands fit beside the items. */
+export const bindingId = (name: string) => digest(name);
 
 export const verdict = z.object({
   owned: z.boolean().describe('Whether the operator has made or adopted the object.'),

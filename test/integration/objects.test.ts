@@ -1,10 +1,14 @@
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { parse } from 'yaml';
+import { annotations, clusterLabels, OBJECT_FINALIZER } from '../../shared/names.ts';
 import { objectKinds } from '../../shared/objects/kinds.ts';
 import { startApiServer } from '../harness/api-server.ts';
+import { conditionOf } from '../harness/kubernetes.ts';
 import { declare, example, listOf } from '../harness/objects.ts';
 import { kubernetesProgram, PROJECT, run } from '../harness/process.ts';
+import { startInstalled } from '../harness/replica.ts';
+import { eventually } from '../harness/wait.ts';
 
 describe('The kinds of declared objects, on a real API server', () => {
   let server;
@@ -89,5 +93,40 @@ describe('The kinds of declared objects, on a real API server', () => {
     await run('env', [...environment, join(PROJECT, 'deploy/release-finalizers'), '--all-namespaces']);
     const { items } = await send('get', roles);
     expect(items.map(({ metadata }) => metadata.finalizers)).to.eql([undefined, ['example.com/theirs']]);
+  });
+
+  it('holds a resource of an absent cluster until Kubernetes lets the operator note its deletion (F76)', async function () {
+    this.timeout(120_000);
+    const marks = { labels: clusterLabels('absent'), annotations: { [annotations.clusterUuid]: 'uuid-1' } };
+    const claim = {
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name: 'data-absent-nodes-0', ...marks },
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    };
+    const note = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'absent-deleted-objects' } };
+    const role = declare('Role', 'revoked', { opensearchCluster: { name: 'absent' } });
+    role.metadata.finalizers = [OBJECT_FINALIZER];
+    for (const object of [claim, role, note]) await send('create', object);
+    const remove = (input, ...flags) => server.kubectl(['delete', '-f', '-', ...flags], { input });
+    const read = async (input) => (await send('get', input)).items[0];
+    const reasonIs = (reason) =>
+      eventually(reason, async () => conditionOf(await read(role), 'Ready')?.reason === reason);
+
+    const replica = await startInstalled(server);
+    try {
+      await reasonIs('ClusterNotFound');
+      await remove(role, '--wait=false');
+      await reasonIs('NameTaken');
+      await remove(note);
+      // Any change brings a round, which would otherwise come within 15 s.
+      await server.kubectl(['annotate', 'pvc', claim.metadata.name, 'changed=now']);
+      await remove(role, '--ignore-not-found', '--timeout=30s');
+      const { data, metadata } = await read(note);
+      expect(JSON.parse(data['deletions.json'])[0]).to.include({ name: 'revoked', clusterUUID: 'uuid-1' });
+      expect(metadata.ownerReferences).to.equal(undefined);
+    } finally {
+      replica.signal('SIGKILL');
+    }
   });
 });

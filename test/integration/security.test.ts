@@ -42,6 +42,7 @@ describe('security, on a real API server', function () {
       OpenSearchCluster: await kubernetes.list(clusters, namespace),
     };
     const cache = {
+      ofCluster: () => [],
       list: ({ kind }) => held[kind],
       get: ({ kind }, { name }) => held[kind].find(({ metadata }) => metadata.name === name),
     };

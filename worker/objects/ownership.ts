@@ -1,17 +1,17 @@
 import { differenceBy, intersectionBy, unionBy } from 'es-toolkit';
-import type { Item, Path, Verdict } from '../../shared/jobs/objects.ts';
+import { bindingId, type Item, type Path, type Verdict } from '../../shared/jobs/objects.ts';
 import { stalled } from '../../shared/reason.ts';
 import { type Adapter, type Live, markOf, valueAt } from './adapter.ts';
-import type { Claim } from './register.ts';
+import type { Claim, Register } from './register.ts';
 
 const idOf = (path: Path) => JSON.stringify(path);
 
 /** The status vouches for an object too, because the register can be deleted or restored from a snapshot. */
-export const isOurs = (item: Item, claim: Claim | undefined) => item.owned || claim?.owner === item.owner;
+export const isOurs = (item: Item, register: Register) =>
+  item.owned || register.get(item)?.owner === item.owner || (item.inherit === true && register.isMadeHere(item));
 
 /** The verdict on an object that must be left alone, or none if it may be changed. */
-export function leaveAlone(adapter: Adapter, item: Item, live: Live | undefined, claim?: Claim): Verdict | undefined {
-  const ours = isOurs(item, claim);
+export function leaveAlone(adapter: Adapter, item: Item, live: Live | undefined, ours: boolean): Verdict | undefined {
   if (!item.body) return ours && live && !live.reserved ? undefined : { owned: false };
   if (!live || (!live.reserved && (ours || item.adopt || adapter.shared))) return undefined;
   const failure = live.reserved
@@ -31,12 +31,22 @@ export interface Holding {
   before: Path[];
 }
 
-/** The parts that each item holds. Of a shared object, none holds what somebody else put there. */
-export function holdings(adapter: Adapter, found: Map<Item, Live | undefined>, claims: Claim[]) {
+/**
+ * The parts that each item holds. Of a shared object, none holds what somebody else put there. The members of a binding
+ * whose resource is gone pass to the bindings that name them, which could otherwise never take them away.
+ */
+export function holdings(
+  adapter: Adapter,
+  found: Map<Item, Live | undefined>,
+  claims: Claim[],
+  bindings?: Set<string>,
+) {
   const wantedBy = (item: Item) => (item.body ? item.parts : []);
   const items = [...found.keys()];
   const heldByAny = new Set(claims.flatMap(({ parts }) => parts.map(idOf)));
-  const others = claims.filter((claim) => !items.some(({ name }) => name === claim.name));
+  const others = claims
+    .filter((claim) => !items.some(({ name }) => name === claim.name))
+    .filter(({ name }) => bindings?.has(bindingId(name)) ?? true);
   const stillWanted = adapter.shared ? [...others.flatMap(({ parts }) => parts), ...items.flatMap(wantedBy)] : [];
   const kept = new Set(stillWanted.map(idOf));
 

@@ -26,25 +26,31 @@ async function lookUp(context: Context, adapter: Adapter, items: Item[]) {
 }
 
 /** Brings objects of one type in line: look, claim, change, and look again. */
-export async function syncType(context: Context, register: Register, type: ObjectType, items: Item[]) {
+export async function syncType(
+  context: Context,
+  register: Register,
+  type: ObjectType,
+  items: Item[],
+  bindings?: Set<string>,
+) {
   const adapter = adapters[type];
   const verdicts = new Map<Item, Verdict>();
   const claim = ({ name, owner }: Item, parts: Path[]) => register.set({ type, name, owner, parts });
 
   const { found, unread } = await lookUp(context, adapter, items);
   for (const [item, failure] of unread) {
-    const owned = isOurs(item, register.get(item));
+    const owned = isOurs(item, register);
     verdicts.set(item, (item.body ?? owned) ? { owned, failure } : { owned });
   }
   for (const [item, live] of found) {
-    const verdict = leaveAlone(adapter, item, live, register.get(item));
+    const verdict = leaveAlone(adapter, item, live, isOurs(item, register));
     if (!verdict) continue;
     if (register.get(item)?.owner === item.owner) register.delete(item);
     verdicts.set(item, verdict);
     found.delete(item);
   }
 
-  const held = holdings(adapter, found, register.all(type));
+  const held = holdings(adapter, found, register.all(type), bindings);
   const changes: Change[] = [];
   for (const { item, before, during, dropped } of held) {
     claim(item, during);

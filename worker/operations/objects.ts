@@ -8,7 +8,7 @@ import { readOrder } from '../order.ts';
 
 export const objects: Implementation<'objects'> = async (input, context) => {
   const { log } = context;
-  const { items } = await readOrder(context, input, objectsOrder);
+  const { items, bindings } = await readOrder(context, input, objectsOrder);
   log.info(`Bringing ${items.length} declared objects in line.`);
   const register = await openRegister(context);
   const verdicts = new Map<Item, Verdict>();
@@ -18,7 +18,7 @@ export const objects: Implementation<'objects'> = async (input, context) => {
       const ofType = some.filter((item) => item.type === type);
       if (ofType.length === 0) continue;
       const names = [];
-      for (const [item, verdict] of await syncType(context, register, type, ofType)) {
+      for (const [item, verdict] of await syncType(context, register, type, ofType, bindings && new Set(bindings))) {
         verdicts.set(item, verdict);
         if (verdict.failure) log.warn(`The ${lowerCase(type)} "${item.name}" fails. ${verdict.failure.message}`);
         else names.push(item.name);

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isEqual } from 'es-toolkit';
 import { objectsAttachment } from '../../../controller/objects/attachment.ts';
 import { clusterSpec } from '../../../shared/cluster/spec.ts';
 import { ApiError } from '../../../shared/kubernetes/api.ts';
@@ -69,7 +70,14 @@ function fakeKubernetes() {
     log: { log() {}, debug() {} },
     cache: { has: () => true, get, ofCluster: ({ kind }) => [...held.values()].filter((one) => one.kind === kind) },
     follow: async (kind, ref) => get(kind, ref),
-    kubernetes: { create: write, replace: write, replaceStatus: write, patch },
+    kubernetes: {
+      ...{ create: write, replace: write, replaceStatus: write, patch },
+      delete: async (kind, ref) => (world.writes++, held.delete(keyOf(kind, ref))),
+    },
+    async ensure(kind, object) {
+      if (!isEqual(get(kind, object.metadata)?.data, object.data)) world.writes++;
+      return put(kind, object);
+    },
   };
   return Object.assign(world, { context, put, get });
 }
@@ -92,12 +100,14 @@ export async function givenOperator(spec = {}) {
   cluster.spec = clusterSpec.parse({ general: { version: '3.5.0' }, nodePools, ...spec });
   const status = { clusterUUID: 'uuid-1', record: { jobs: [{ name: 'observer', lane: 'observe' }] } };
   world.put(CONFIG_MAP, { metadata: { name: 'observer' }, data: {} });
+  world.held.set('OpenSearchCluster/demo', { metadata: { name: 'demo' }, spec: cluster.spec });
   const jobs = [];
+  const warnings = {};
 
   /** Gives the errand that the round asks for. */
   async function round() {
     const attendance = await objectsAttachment.attend(world.context, cluster, status);
-    await attendance.deliver({ errands: new Map(), record: status.record });
+    Object.assign(warnings, (await attendance.deliver({ errands: new Map(), record: status.record })).warnings);
     return attendance.amend({}).errands?.[0];
   }
 
@@ -152,9 +162,11 @@ export async function givenOperator(spec = {}) {
     }
   }
 
-  function drop(manifest) {
+  /** By default so long ago that no successor is waited for. */
+  function drop(manifest, { secondsAgo = 60 } = {}) {
     const live = resource(manifest);
-    world.put(manifest, { ...live, metadata: { ...live.metadata, deletionTimestamp: new Date().toISOString() } });
+    const deletionTimestamp = new Date(Date.now() - secondsAgo * 1000).toISOString();
+    world.put(manifest, { ...live, metadata: { ...live.metadata, deletionTimestamp } });
   }
 
   return {
@@ -166,6 +178,7 @@ export async function givenOperator(spec = {}) {
       cluster,
       status,
       jobs,
+      warnings,
       round,
       start,
       finish,
@@ -178,12 +191,12 @@ export async function givenOperator(spec = {}) {
     stored: objects.stored,
     ready: (manifest) => conditionOf(resource(manifest), 'Ready'),
     apply: (...manifests) => (put(...manifests), settle()),
-    remove: (...manifests) => (manifests.forEach(drop), settle()),
+    remove: (...manifests) => (manifests.forEach((one) => drop(one)), settle()),
     /** A new process has the stored objects and nothing else; by then the history may have lost the Jobs. */
     restart() {
       for (const [key, object] of world.held) {
         if (key.startsWith('ConfigMap/job-')) world.held.delete(key);
-        else world.held.set(key, structuredClone(object));
+        else if (object.spec !== cluster.spec) world.held.set(key, structuredClone(object));
       }
     },
   };

@@ -41,7 +41,7 @@ describe("the admin's password", () => {
 
   it('is set by a Job when volumes are older than the Secrets', async () => {
     const world = givenWorld();
-    world.claims = [{}];
+    world.claims = [{ metadata: { name: 'data-logs-nodes-0' } }];
     expect((await world.form()).operations()).to.eql(['security']);
   });
 

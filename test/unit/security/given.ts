@@ -1,5 +1,5 @@
 import { X509Certificate } from 'node:crypto';
-import { mapValues } from 'es-toolkit';
+import { isNull, mapValues, omitBy } from 'es-toolkit';
 import { secure } from '../../../controller/security/secure.ts';
 import { clusterSpec } from '../../../shared/cluster/spec.ts';
 import { ApiError } from '../../../shared/kubernetes/api.ts';
@@ -42,6 +42,7 @@ export function givenWorld(security = {}) {
   const context = {
     config: { clusterDomain: 'cluster.local' },
     cache: {
+      ofCluster: () => world.claims,
       get: (kind, { name }) =>
         kind.kind === 'Secret' ? stored.get(name) : { metadata: { annotations: world.annotations } },
     },
@@ -53,10 +54,8 @@ export function givenWorld(security = {}) {
       replace: (_kind, object) => write(object, object.metadata.resourceVersion),
       patch(_kind, { name }, { metadata }) {
         world.writes.push(name);
-        Object.assign(
-          world.state.pods.find((pod) => pod.metadata.name === name).metadata.annotations,
-          metadata.annotations,
-        );
+        const live = [...world.state.pods, ...world.claims].find((one) => one.metadata.name === name).metadata;
+        live.annotations = omitBy({ ...live.annotations, ...metadata.annotations }, isNull);
         return Promise.resolve();
       },
     },
@@ -72,6 +71,8 @@ export function givenWorld(security = {}) {
     state: { applied: {}, pods: [], formed: false, paused: false },
     files: (name) => decoded(stored.get(name)),
     give: (name, files) => put({ metadata: { ...stored.get(name)?.metadata, name }, data: encoded(files) }),
+    secret: (name) => stored.get(name),
+    restore: put,
     remove: (name) => stored.delete(name),
     names: () => [...stored.keys()],
     served: (port = 'http') => world.files('logs-security-node')[`${port}-tls.crt`],
