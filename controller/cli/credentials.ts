@@ -15,7 +15,7 @@ export const credentialsCommand = new Command('credentials')
   .option('--ca', 'print only the CA that clients should trust, as PEM')
   .addOption(outputOption().conflicts('ca'))
   .action(async (given: string | undefined, options: Output & { ca?: boolean }, command: Command) => {
-    const session = sessionOf(command);
+    const session = await sessionOf(command);
     const resource = await findCluster(session, given);
     const { name, namespace, uid } = resource.metadata;
     const spec = clusterSpec.parse(resource.spec);

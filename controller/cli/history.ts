@@ -26,7 +26,7 @@ export const historyCommand = new Command('history')
   .option('--observers', 'include the Jobs that only follow health')
   .addOption(outputOption())
   .action(async (name: string | undefined, options: Output & { observers?: boolean }, command: Command) => {
-    const session = sessionOf(command);
+    const session = await sessionOf(command);
     const past = await pastOf(session, await findCluster(session, name));
     const history = past.filter(({ operation }) => options.observers ?? operation !== 'observe');
     print(options, { history }, () => table([['TIME', 'WHAT', 'OUTCOME', 'TOOK', 'WHY'], ...history.map(rowOf)]));

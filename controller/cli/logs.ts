@@ -35,7 +35,7 @@ export const logsCommand = new Command('logs')
       { follow }: { follow?: boolean },
       command: Command,
     ) => {
-      const session = sessionOf(command);
+      const session = await sessionOf(command);
       const cluster = await findCluster(session, name);
       const chosen = (await ownedBy(session, pods, cluster)).filter((pod) => {
         const operation = pod.metadata.labels?.[labels.operation];

@@ -52,7 +52,7 @@ export const oneOffCommand = <Options, Status>({ name, description, kind, spec, 
     .option('--reason <text>', 'why, for the record')
     .addOption(outputOption())
     .action(async (clusterName: string, options: Options & Common, command: Command) => {
-      const session = sessionOf(command);
+      const session = await sessionOf(command);
       const cluster = await findCluster(session, clusterName);
       const asked = { ...spec(options, cluster), requester: await whoAmI(session), reason: options.reason };
       const created = await session.kubernetes.create(kind, {

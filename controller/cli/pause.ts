@@ -10,7 +10,7 @@ const setting = (name: string, paused: boolean, description: string) =>
     .description(description)
     .argument('<cluster>')
     .action(async (clusterName: string, patience: Patience, command: Command) => {
-      const session = sessionOf(command);
+      const session = await sessionOf(command);
       const { metadata } = await findCluster(session, clusterName);
       const { generation = 0 } = (await session.kubernetes.patch(clusters, metadata, { spec: { paused } })).metadata;
       const look = async () => {

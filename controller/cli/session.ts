@@ -1,14 +1,16 @@
 /** The connection and the namespace that kubectl's flags select. */
 import type { Command } from 'commander';
 import { clusters, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
-import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
+import { hasStatus, type Kind, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
 import { connect, type Client } from '../../shared/kubernetes/client.ts';
-import { loadKubeConfig, type Target } from '../../shared/kubernetes/credentials.ts';
+import { loadKubeConfig } from '../../shared/kubernetes/credentials.ts';
 import { createTransport, type Request } from '../../shared/kubernetes/transport.ts';
 import { labels } from '../../shared/names.ts';
 import { listed } from '../../shared/reason.ts';
+import { defaultNamespace, type KubectlFlags, startProxy } from './kubectl.ts';
 
 const TIMEOUT_MS = 60_000;
+const LOGIN_MS = 600_000;
 
 export interface Session {
   kubernetes: Client;
@@ -21,13 +23,18 @@ export interface Session {
 
 export type ClusterResource = Stored<OpenSearchCluster>;
 
-export function sessionOf(command: Command): Session {
-  const { namespace, kubeconfig, context } = command.optsWithGlobals<Target & { namespace?: string }>();
-  const kubernetes = connect({ kubeconfig, context });
-  const exchange = createTransport(loadKubeConfig({ kubeconfig, context }));
+export async function sessionOf(command: Command): Promise<Session> {
+  const { namespace, ...flags } = command.optsWithGlobals<KubectlFlags & { namespace?: string }>();
+  const usualNamespace = await defaultNamespace(flags);
+  const proxy = await startProxy(flags);
+  const exchange = createTransport(loadKubeConfig({ proxy }));
+  // kubectl logs in at its first request, and a person may have to answer. The reply does not matter.
+  await textOf(exchange({ method: 'GET', path: '/version', timeoutMs: LOGIN_MS })).catch((error: unknown) => {
+    if (!hasStatus(error, 403, 404)) throw error;
+  });
   return {
-    kubernetes,
-    namespace: namespace || kubernetes.namespace || 'default',
+    kubernetes: connect({ proxy, timeoutMs: TIMEOUT_MS }),
+    namespace: namespace || usualNamespace,
     namespaceGiven: Boolean(namespace),
     stream: (request) => exchange({ timeoutMs: TIMEOUT_MS, ...request }),
   };

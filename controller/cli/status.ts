@@ -129,7 +129,7 @@ export const statusCommand = new Command('status')
   .addOption(outputOption())
   .action(async (name: string | undefined, options: Options, command: Command) => {
     if (name && options.allNamespaces) throw new Error('Give a cluster or --all-namespaces, not both.');
-    const session = sessionOf(command);
+    const session = await sessionOf(command);
     const readAll = async () => ({ clusters: (await session.kubernetes.list(clusters, undefined)).map(summaryOf) });
     if (options.allNamespaces) await show(options, readAll, describeAll);
     else await show(options, async () => detailsOf(session, await findCluster(session, name)), describeOne);

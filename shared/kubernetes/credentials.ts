@@ -3,15 +3,34 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 // The package's index costs a worker a third more CPU time to load.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import type { Cluster } from '@kubernetes/client-node';
+
+/** A `kubectl proxy`, which chooses the API server and adds the credentials. */
+export interface LocalProxy {
+  server: string;
+  socketPath?: string;
+}
 
 export interface Target {
   /** A file. Without one: `$KUBECONFIG`, then the pod's service account, then `~/.kube/config`. */
   kubeconfig?: string;
   context?: string;
+  /** In place of a kubeconfig. */
+  proxy?: LocalProxy;
+}
+
+export interface Credentials {
+  config: KubeConfig;
+  cluster: Cluster;
+  namespace?: string;
+  proxy?: LocalProxy;
 }
 
 /** The library's own search ends at an unauthenticated `localhost:8080`, so it is only asked for what exists. */
-export function loadKubeConfig({ kubeconfig, context }: Target) {
+export function loadKubeConfig({ kubeconfig, context, proxy }: Target): Credentials {
+  // The library speaks plain HTTP only to a server whose certificate it is told not to verify.
+  if (proxy)
+    return withoutCredentials({ cluster: { name: 'proxy', server: proxy.server, skipTLSVerify: true }, proxy });
   const config = new KubeConfig();
   const inHome = join(homedir(), '.kube', 'config');
   if (kubeconfig) config.loadFromFile(kubeconfig);
@@ -30,8 +49,8 @@ export function loadKubeConfig({ kubeconfig, context }: Target) {
 }
 
 /** The same server, reached with none of our credentials: a client certificate would outrank anybody's token. */
-export function withoutCredentials({ cluster }: ReturnType<typeof loadKubeConfig>) {
+export function withoutCredentials({ cluster, proxy }: Omit<Credentials, 'config'>): Credentials {
   const config = new KubeConfig();
   config.loadFromClusterAndUser(cluster, { name: 'nobody' });
-  return { config, cluster, namespace: undefined };
+  return { config, cluster, proxy };
 }

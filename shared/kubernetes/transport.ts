@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { urlToHttpOptions } from 'node:url';
 import { attempt } from 'es-toolkit';
 import { ApiError } from './api.ts';
-import type { loadKubeConfig } from './credentials.ts';
+import type { Credentials } from './credentials.ts';
 import { jsonForYaml } from '../exact-values.ts';
 import { OPERATOR } from '../names.ts';
 
@@ -39,7 +39,7 @@ async function refusal(response: IncomingMessage) {
 }
 
 /** Sends requests over kept-alive connections, and yields each reply's text as it arrives. */
-export function createTransport({ config, cluster }: ReturnType<typeof loadKubeConfig>) {
+export function createTransport({ config, cluster, proxy }: Credentials) {
   const server = new URL(cluster.server);
   const protocol = server.protocol === 'http:' ? http : https;
   const agent = new protocol.Agent({ keepAlive: true, timeout: IDLE_CONNECTION_MS });
@@ -52,6 +52,7 @@ export function createTransport({ config, cluster }: ReturnType<typeof loadKubeC
     const payload = body && Buffer.from(jsonForYaml(body));
     const options: RequestOptions = {
       ...urlToHttpOptions(server),
+      socketPath: proxy?.socketPath,
       path: server.pathname.replace(/\/$/, '') + path + (search && `?${search}`),
       method,
       signal,
@@ -88,7 +89,8 @@ export function createTransport({ config, cluster }: ReturnType<typeof loadKubeC
       if (cause instanceof ApiError || request.signal?.aborted) throw cause;
       const { message, code } = cause as NodeJS.ErrnoException;
       const why = deadline.signal.aborted ? `no answer within ${request.timeoutMs / 1000} s` : message || code;
-      throw new Error(`${request.method} ${request.path} to ${server.origin} failed: ${why}`, { cause });
+      const route = proxy ? 'through kubectl' : `to ${server.origin}`;
+      throw new Error(`${request.method} ${request.path} ${route} failed: ${why}`, { cause });
     } finally {
       clearTimeout(timer);
     }

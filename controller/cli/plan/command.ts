@@ -52,7 +52,7 @@ export const planCommand = new Command('plan')
     const { manifests } = await readManifestFile(options.filename);
     const wanted = manifests.filter(({ value }) => value.kind === clusters.kind);
     if (wanted.length === 0) throw new Error(`The manifest holds no ${clusters.kind}.`);
-    const session = sessionOf(command);
+    const session = await sessionOf(command);
     const forecasts: Forecast[] = [];
     for (const manifest of wanted) {
       const ref = refOf(session, manifest);

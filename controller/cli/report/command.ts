@@ -13,7 +13,7 @@ export const reportCommand = new Command('report')
   .option('--file <path>', 'default: <cluster>-report-<time>.tar.gz')
   .option('--operator-namespace <name>', 'where the operator runs', 'opensearch-operator')
   .action(async (name: string | undefined, options: { file?: string; operatorNamespace: string }, command: Command) => {
-    const session = sessionOf(command);
+    const session = await sessionOf(command);
     const cluster = await findCluster(session, name);
     const { files, missing } = await gather(session, cluster, options.operatorNamespace);
     const root = `${cluster.metadata.name}-report-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}`;

@@ -10,7 +10,7 @@ import { snapshots } from '../../../shared/backup/snapshot.ts';
 import { clusters } from '../../../shared/cluster/resource.ts';
 import { configMaps, events, secrets, services } from '../../../shared/kubernetes/kinds.ts';
 import { operationKind } from '../../../shared/operation/resource.ts';
-import { plugin, pluginPath } from '../../harness/plugin.ts';
+import { plugin, pluginEnvironment, pluginPath } from '../../harness/plugin.ts';
 import { eventually } from '../../harness/wait.ts';
 import { reconcileOnce } from './formed.ts';
 import { manifest, ref } from './given.ts';
@@ -125,7 +125,9 @@ export function describeCommands(given) {
   });
 
   it('pauses once the operator has seen it, which a watch shows, and resumes', async () => {
-    const watch = spawn(process.execPath, [pluginPath(), 'status', '-w', `--kubeconfig=${server.kubeconfig}`]);
+    const watch = spawn(process.execPath, [pluginPath(), 'status', '-w', `--kubeconfig=${server.kubeconfig}`], {
+      env: pluginEnvironment(),
+    });
     let watched = '';
     watch.stdout.on('data', (text) => (watched += text));
     try {
