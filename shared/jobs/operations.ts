@@ -16,6 +16,8 @@ const disruption = z.object({
   nodes: z.array(z.object({ name: nodeName, podUid: z.string().optional() })).min(1),
   /** The nodes that the cluster is meant to keep. */
   expected: z.array(nodeName),
+  /** Those of them that may be elected cluster manager. Without it, any node that is absent may be one. */
+  managers: z.array(nodeName).optional(),
   returning: z.array(returning),
   /** The node will not come back as the voter that it was. */
   retire: z.boolean(),
@@ -50,7 +52,12 @@ export const settle = defineOperation({ name: 'settle', request: settleRequest, 
 
 export const observe = defineOperation({
   name: 'observe',
-  request: z.object({ lifetimeSeconds: z.number().positive(), measured: z.array(z.string()).optional() }),
+  request: z.object({
+    lifetimeSeconds: z.number().positive(),
+    measured: z.array(z.string()).optional(),
+    /** Whether to report `lastCopies`, which takes a look at every shard whenever the cluster state changes. */
+    lastCopies: z.boolean().optional(),
+  }),
   result: nothing,
 });
 

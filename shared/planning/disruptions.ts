@@ -75,9 +75,11 @@ function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[
   const { action, retire, keepsVolume, job } = disruption;
   const all = nodesOf(pools);
   const nodes = disruption.nodes.map(({ name, podUid }) => ({ name, podUid }));
-  const expected = namesOf(action === 'Remove' ? all.filter((node) => !isLeaving(node)) : all);
+  const staying = action === 'Remove' ? all.filter((node) => !isLeaving(node)) : all;
+  const expected = namesOf(staying);
+  const managers = namesOf(staying.filter(({ pod, pool }) => (pod ?? pool.set)?.revision.manager));
   const waived = waivedFor(desired, disruption.request);
-  const input = { nodes, expected, retire, returning: record.returning, ...(waived.length > 0 && { waived }) };
+  const input = { nodes, expected, managers, retire, returning: record.returning, ...(waived.length > 0 && { waived }) };
 
   const forGood = namesOf(all.filter((node) => isLeaving(node) || lostRoles(node).data));
   // No rule looks for room when a node keeps its volume, so it must not take the others along.

@@ -4,7 +4,7 @@ import type { DrainRequest, RestartRequest, SettleRequest } from '../jobs/operat
 import type { Undo } from '../jobs/protocol.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
 import { converge, takeVotes, type Change, type Holds } from './converge.ts';
-import { hasQuorumWithout, hasStandIn, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
+import { hasQuorumWithout, hasStandIn, hasTooFewManagers, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
 import { isActive, isOn, memberNamed, sharesShardWith, type ShardCopy, type Snapshot } from './snapshot.ts';
 import { lessWaived } from './waivers.ts';
 
@@ -59,13 +59,14 @@ function awaitQuorum({ snapshot, undo }: Situation, subject: Subject, rules: Rul
   return reason && stillVotes ? { kind: 'change', ...takeVotes(undo, [node]) } : wait(reason);
 }
 
-function subjectOf({ nodes, expected, retire }: RestartRequest, leaving: string[]): Subject {
-  return { node: nodes[0]?.name ?? '', expected, leaving, retire };
+function subjectOf({ nodes, expected, managers, retire }: RestartRequest, leaving: string[]): Subject {
+  return { node: nodes[0]?.name ?? '', expected, managers, leaving, retire };
 }
 
-function outageOf(snapshot: Snapshot, node: string) {
+function outageOf(snapshot: Snapshot, subject: Subject) {
+  const { node } = subject;
   if (!hasQuorumWithout(snapshot, node)) {
-    const few = snapshot.members.filter(({ managerEligible }) => managerEligible).length < 3;
+    const few = hasTooFewManagers(snapshot, subject);
     return `The cluster takes no writes until ${node} is back: ${few ? 'it has fewer than three managers' : 'too few voters remain'}.`;
   }
   const isElsewhere = sharesShardWith(snapshot.shards.filter((copy) => isActive(copy) && !isOn(copy, node)));
@@ -122,9 +123,10 @@ export function restartMove(request: RestartRequest, situation: Situation, all: 
 
   function alongside(other: string) {
     const view = focusedOn(snapshot, [other]);
-    return !refusal(checks, view, { ...subject, node: other }) && outageOf(view, other) === undefined;
+    const its = { ...subject, node: other };
+    return !refusal(checks, view, its) && outageOf(view, its) === undefined;
   }
-  return { kind: 'done', nodes: batchOf(snapshot, names, alongside), outage: outageOf(snapshot, node) };
+  return { kind: 'done', nodes: batchOf(snapshot, names, alongside), outage: outageOf(snapshot, subject) };
 }
 
 export function drainMove(request: DrainRequest, situation: Situation, all: Rules = safetyRules): Move {
@@ -158,7 +160,7 @@ export function drainMove(request: DrainRequest, situation: Situation, all: Rule
   return (
     hold(situation, { excluded: leaving, votes }) ??
     busy ??
-    awaitQuorum(situation, subject, rules) ?? { ...done, outage: outageOf(snapshot, node) }
+    awaitQuorum(situation, subject, rules) ?? { ...done, outage: outageOf(snapshot, subject) }
   );
 }
 

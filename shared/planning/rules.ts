@@ -12,11 +12,14 @@ import {
   splitNames,
   type ShardCopy,
   type Snapshot,
+  type Voting,
 } from './snapshot.ts';
 
 export interface Subject {
   node: string;
   expected: string[];
+  /** The cluster managers among `expected`. */
+  managers?: string[];
   /** The nodes being emptied, `node` among them; none for a restart. */
   leaving: string[];
   retire: boolean;
@@ -139,20 +142,29 @@ const managerRemains: Rule = ({ members, excludedVotes }, { node, retire }) =>
     : undefined;
 
 /** Whether a majority of the committed voting configuration is there without the node. */
-export function hasQuorumWithout(snapshot: Snapshot, node: string) {
-  const voters = new Set(snapshot.voters);
-  const left = snapshot.members.filter(({ id, name }) => name !== node && voters.has(id));
-  return left.length * 2 > snapshot.voters.length;
+export function hasQuorumWithout({ voters, members }: Voting, node: string) {
+  const left = members.filter(({ id, name }) => name !== node && voters.includes(id));
+  return left.length * 2 > voters.length;
 }
 
-const keepQuorum: Rule = (snapshot, { node, retire }) => {
+const absentManagers = (snapshot: Snapshot, { expected, managers = expected }: Subject) =>
+  managers.filter((name) => !memberNamed(snapshot, name));
+
+/** One or two managers have no majority to spare, so their restart is an announced outage. Absent ones count. */
+export const hasTooFewManagers = (snapshot: Snapshot, subject: Subject) =>
+  snapshot.members.filter(({ managerEligible }) => managerEligible).length + absentManagers(snapshot, subject).length <= 2;
+
+const keepQuorum: Rule = (snapshot, subject) => {
+  const { node, retire } = subject;
   const votes = snapshot.voters.includes(memberNamed(snapshot, node)?.id ?? '');
   if (retire && votes) return waiting('KeepQuorum', `Waiting for the vote of ${node} to move to another manager.`);
-  // One or two managers have no majority to spare, so their restart is an announced outage.
-  const tooFew = snapshot.members.filter(({ managerEligible }) => managerEligible).length <= 2;
-  return hasQuorumWithout(snapshot, node) || tooFew
-    ? undefined
-    : waiting('KeepQuorum', `Without ${node}, too few of the ${count(snapshot.voters.length, 'voter')} would remain.`);
+  if (hasQuorumWithout(snapshot, node) || hasTooFewManagers(snapshot, subject)) return undefined;
+  const absent = absentManagers(snapshot, subject);
+  const awaited = absent.length > 0 ? ` Waiting for ${listed(absent)} to join.` : '';
+  return waiting(
+    'KeepQuorum',
+    `Without ${node}, too few of the ${count(snapshot.voters.length, 'voter')} would remain.${awaited}`,
+  );
 };
 
 export const safetyRules = {

@@ -60,6 +60,12 @@ export interface Snapshot {
   allocation: Layered;
 }
 
+/** The part of a snapshot that tells who votes. */
+export interface Voting {
+  members: Pick<ClusterNode, 'id' | 'name'>[];
+  voters: string[];
+}
+
 export const effective = ({ persistent, transient }: Layered) => transient ?? persistent;
 
 export const splitNames = (list: string | undefined) =>

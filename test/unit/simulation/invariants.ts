@@ -44,7 +44,16 @@ function checkTakeDown(world: World, member: Process, { id, permit, action, job,
   const veterans = staying.filter(({ joinedAt }) => joinedAt < issuedAt);
 
   if (cluster.manager && !isMajority(cluster, managerIds(staying))) {
-    const unavoidable = permit?.outage && managerIds(veterans).length < 2;
+    // A manager that is away counts: the cluster has a majority to spare once it is back.
+    const { pools } = scaledDesired(api);
+    const absent = [...api.pods.values()].filter(
+      (pod) =>
+        pod.revision.manager &&
+        pod.since < issuedAt &&
+        pod.ordinal < pools.find((pool) => pool.name === pod.pool)?.replicas &&
+        !cluster.members.some((other) => other.name === pod.name),
+    );
+    const unavoidable = permit?.outage && managerIds(veterans).length + absent.length < 2;
     demand(
       unavoidable || (permit?.outage && waivedForRestart('KeepQuorum')),
       'quorum kept',
