@@ -2405,6 +2405,11 @@ spec:
                       revision:
                         description: The revision that a new pod would run.
                         type: string
+                nodesWithOlderTemplate:
+                  description: The nodes whose pods are from an earlier spec or an earlier operator. A restart brings one up to date.
+                  type: array
+                  items:
+                    type: string
                 rollout:
                   description: The progress of the change in hand.
                   type: object
@@ -2696,6 +2701,9 @@ spec:
                               claimUid:
                                 description: Its claim's UID.
                                 type: string
+                              firstPodUid:
+                                description: On a hostPath, the UID of its first pod on its Kubernetes node.
+                                type: string
                         job:
                           type: string
                           enum:
@@ -2796,6 +2804,21 @@ spec:
                         message:
                           type: string
                           description: The cause.
+                    hosts:
+                      description: For each node on a hostPath, the Kubernetes node that has its data.
+                      type: object
+                      additionalProperties:
+                        type: object
+                        required:
+                          - name
+                          - firstPodUid
+                        properties:
+                          name:
+                            type: string
+                            description: The name of the Kubernetes node.
+                          firstPodUid:
+                            type: string
+                            description: The UID of the first pod that ran there.
                     suspects:
                       description: The UIDs of pods that had not been ready when a rollback ended.
                       type: array

@@ -298,6 +298,9 @@ spec:
                       claimUid:
                         description: Its claim's UID.
                         type: string
+                      firstPodUid:
+                        description: On a hostPath, the UID of its first pod on its Kubernetes node.
+                        type: string
                 result:
                   description: What it found or measured.
                   type: object

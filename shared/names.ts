@@ -39,6 +39,8 @@ export const annotations = {
   version: `${GROUP}/version`,
   /** On a claim: which of `data` and `manager` its nodes have been. */
   roles: `${GROUP}/roles`,
+  /** On a claim: its pool's `diskSize`, in bytes, when the claim last met that. */
+  diskSize: `${GROUP}/disk-size`,
   /** On a node pod and its template: what the planner needs to know of its revision, as JSON. */
   traits: `${GROUP}/traits`,
   /** On a claim that was kept when its node left: it does not count toward the pool's size. */
@@ -98,6 +100,15 @@ export const INITIAL_MANAGERS = 'initial-managers';
 
 /** The ConfigMap with a copy of `status.record.undo`, while there is anything in it. */
 export const undoName = (cluster: string) => `${cluster}-undo`;
+
+/** The ConfigMap with a copy of `status.record.hosts`, while there is anything in it. */
+export const hostsName = (cluster: string) => `${cluster}-hosts`;
+
+/** Holds a pod on a hostPath back from the scheduler until the operator has said where its data is. */
+export const HOST_GATE = `${GROUP}/host`;
+
+/** The Secret with the key under which the user's Secrets are fingerprinted. */
+export const fingerprintKeyName = (cluster: string) => `${cluster}-fingerprint-key`;
 
 /** The ConfigMap with the last spec that could be parsed, by which work in hand is finished when an edit cannot. */
 export const acceptedSpecName = (cluster: string) => `${cluster}-accepted-spec`;

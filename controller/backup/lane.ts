@@ -2,7 +2,7 @@ import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import type { OneOffSpec, OneOffStatus } from '../../shared/one-off.ts';
 import { awaitedSeed, REPOSITORIES_CHANGING } from '../../shared/planning/backups.ts';
 import type { ErrandReport } from '../../shared/planning/errands.ts';
-import { isDisrupting } from '../../shared/planning/health.ts';
+import { isDisrupting } from '../../shared/planning/evictions.ts';
 import type { Desired, Task } from '../../shared/planning/model.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
 import { waiting, type Reason } from '../../shared/reason.ts';

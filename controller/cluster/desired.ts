@@ -14,9 +14,11 @@ import type { ReconcileContext } from '../manager/context.ts';
 import { requestedRenewal } from '../security/renewal.ts';
 import { secure, type Secured } from '../security/secure.ts';
 import { refusedTemplates } from './act/rehearsal.ts';
+import { fingerprint, migrateFingerprints } from './fingerprints.ts';
 import { ofPools } from './observe/observe.ts';
 import { shapeOf, traitsOf } from './observe/traits.ts';
-import { fingerprint, followedKey, followedObjects } from './render/followed.ts';
+import { problemOf } from './refusal.ts';
+import { followedKey, followedObjects } from './render/followed.ts';
 import { isManager } from './render/inputs.ts';
 import { renderRevision, type Revision } from './render/revision.ts';
 import { claimTemplate } from './render/stateful-set.ts';
@@ -30,19 +32,21 @@ export interface Intent extends Pick<Secured, 'clients' | 'clientProblems'> {
   certificatesExpireAt?: string;
 }
 
-/** The two things that depend on Secrets' values. A preview has its own. */
-const FROM_SECRETS = { secure, fingerprint };
+/** What depends on Secrets' values. A preview has its own. */
+const FROM_SECRETS = { secure, fingerprint, migrateFingerprints };
 export type FromSecrets = typeof FROM_SECRETS;
 
-async function followObjects(context: ReconcileContext, cluster: Cluster, { fingerprint }: FromSecrets) {
+async function followObjects(context: ReconcileContext, cluster: Cluster, fromSecrets: FromSecrets) {
+  await fromSecrets.migrateFingerprints(context, cluster);
   const followed: Record<string, string> = {};
   const missing: Reason[] = [];
   for (const wanted of followedObjects(cluster)) {
-    const { kind, name, optional, keys } = wanted;
+    const { kind, name, optional, restarts } = wanted;
     const ref = { name, namespace: cluster.namespace };
     const object = await (kind === 'Secret' ? context.follow(secrets, ref) : context.follow(configMaps, ref));
-    if (object) followed[followedKey(wanted)] = fingerprint(cluster, object, keys);
-    else if (!optional)
+    if (object && restarts)
+      followed[followedKey(wanted)] = await fromSecrets.fingerprint(context, cluster, wanted, object);
+    if (!object && !optional)
       missing.push(
         stalled(
           `${kind}Missing`,
@@ -86,7 +90,10 @@ export async function intend(
   });
   if ('problem' in security) return security;
 
-  const { followed, missing } = await followObjects(context, cluster, fromSecrets);
+  const { followed, missing } = await followObjects(context, cluster, fromSecrets).catch((error: unknown) => ({
+    followed: {},
+    missing: [problemOf(error)],
+  }));
   const possible = readNodes ? cluster : { ...cluster, spec: { ...spec, zoneAwareness: undefined } };
   const inputs = { security: security.node, clusterDomain, followed, openShift };
   const rendered = missing.length > 0 ? [] : nodePools.map((pool) => renderRevision(possible, pool, inputs));

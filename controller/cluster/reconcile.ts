@@ -1,6 +1,5 @@
 import { clusters, type Cluster, type OpenSearchCluster } from '../../shared/cluster/resource.ts';
-import { hasStatus, type Ref, type Stored } from '../../shared/kubernetes/api.ts';
-import { messageOf } from '../../shared/logging.ts';
+import type { Ref, Stored } from '../../shared/kubernetes/api.ts';
 import type { Desired, Observed } from '../../shared/planning/model.ts';
 import { plan } from '../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../shared/planning/record.ts';
@@ -9,10 +8,11 @@ import { atScaledSize } from '../autoscaler/pools.ts';
 import { grantAccess } from '../jobs/access.ts';
 import { historyChores } from '../jobs/history.ts';
 import type { ReconcileContext } from '../manager/context.ts';
-import { NotOurs } from '../manager/ensure.ts';
 import { countEndedJobs } from '../metrics/jobs.ts';
 import { accept } from './accept.ts';
+import { inheritedHosts, keepHosts, placePods } from './act/hosts.ts';
 import { claimNames, ownershipChores, releaseChores } from './act/ownership.ts';
+import { refusedClaims } from './act/new-claims.ts';
 import { revisionChores, storeRevisions } from './act/revisions.ts';
 import { takeSteps } from './act/steps.ts';
 import { closeBudgets, keepBudgets, keepNetworkPolicies, keepServices } from './act/surroundings.ts';
@@ -22,8 +22,10 @@ import { attendAll } from './attachment.ts';
 import { enabledAttachments } from './attachments.ts';
 import { keepCompanions } from './companions.ts';
 import { intend } from './desired.ts';
+import { withLocality } from './observe/locality.ts';
 import { observe } from './observe/observe.ts';
 import { nextVisit, type Pace } from './pace.ts';
+import { problemOf, reportingRefusal } from './refusal.ts';
 import { confirm, publish, recordOf, statusOf, type Report } from './status.ts';
 import { warningsOf } from './warnings.ts';
 
@@ -42,11 +44,15 @@ function planInTurn(context: ReconcileContext, desired: Desired, observed: Obser
 }
 
 async function decide(context: ReconcileContext, cluster: Cluster, desired: Desired, record: ClusterRecord) {
-  const cached = await observe(context, cluster, record);
+  const look = async (fresh?: Observed['fresh']) =>
+    withLocality(context, cluster, await observe(context, cluster, record, fresh));
+  const cached = await look();
   const draft = planInTurn(context, desired, cached);
   if (!draft.needsFresh) return { observed: cached, decided: draft };
-  const fresh = record.disruption?.stage === 'Spending' ? await closeBudgets(context, cluster) : { evicting: false };
-  const observed = await observe(context, cluster, record, fresh);
+  const refused = await refusedClaims(context, cluster, draft.newClaims);
+  const spending = record.disruption?.stage === 'Spending';
+  const fresh = spending ? await closeBudgets(context, cluster, draft.budget) : { evicting: false };
+  const observed = { ...(await look(fresh)), refusedClaims: refused };
   return { observed, decided: planInTurn(context, desired, observed) };
 }
 
@@ -67,21 +73,6 @@ async function publishProblem(context: ReconcileContext, resource: Resource, pro
   return 'resting';
 }
 
-/** Services and revisions that cannot be written are reported, and do not stop a clean-up or the following of health. */
-async function reportingRefusal(work: Promise<unknown>): Promise<Reason[]> {
-  return work.then(
-    () => [],
-    (error: unknown) => [problemOf(error)],
-  );
-}
-
-function problemOf(error: unknown): Reason {
-  if (error instanceof NotOurs) return stalled('NameTaken', error.message);
-  if (hasStatus(error, 400, 403, 422))
-    return stalled('KubernetesRefused', `Kubernetes refused a change: ${messageOf(error)}`);
-  throw error;
-}
-
 async function runRound(context: ReconcileContext, resource: Resource): Promise<Pace> {
   // Before any status speaks of this generation: whoever has waited for `Retain` may delete the resource at once.
   await Promise.all(releaseChores(context, resource).map((chore) => chore()));
@@ -92,7 +83,12 @@ async function runRound(context: ReconcileContext, resource: Resource): Promise<
   const cluster = atScaledSize(context, accepted, status);
   const record = recordOf(status);
   // Until its first Job, a resource can only have what its predecessor left.
-  if (record.sequence === 0) record.undo = inheritedUndo(context, cluster);
+  if (record.sequence === 0) {
+    record.undo = inheritedUndo(context, cluster);
+    record.hosts ??= inheritedHosts(context, cluster);
+  }
+  // Before all else that can fail: a pod that somebody has deleted is waiting for this.
+  const unplaced = await reportingRefusal(placePods(context, cluster, record));
   const { paused } = cluster.spec;
   if (!paused) await claimNames(context, cluster);
   const intent = await intend(context, cluster, record);
@@ -120,6 +116,7 @@ async function runRound(context: ReconcileContext, resource: Resource): Promise<
     reasons: [
       ...(problem ? [problem] : []),
       ...intent.problems,
+      ...unplaced,
       ...setbacks.flat(),
       ...refused,
       ...decided.reasons,
@@ -142,6 +139,7 @@ async function runRound(context: ReconcileContext, resource: Resource): Promise<
     grantAccess(context, cluster, decided.record.jobs),
     keepBudgets(context, cluster, decided.budget),
     keepUndo(context, cluster, decided.record.undo),
+    keepHosts(context, cluster, decided.record.hosts),
   ];
   const refused = (await Promise.all(kept.map(reportingRefusal))).flat();
   refused.push(...(await takeSteps({ context, cluster, record: decided.record, worker }, decided.steps)));

@@ -18,7 +18,7 @@ export function warningsOf(
   context: Context,
   cluster: Cluster,
   observed: Observed,
-  { observation, record, summary }: Plan,
+  { observation, record, summary, budget }: Plan,
 ) {
   const { nodePools, zoneAwareness } = cluster.spec;
   const withoutMmap = ofPools(context, pods, cluster).filter(mmapDisabled);
@@ -28,6 +28,7 @@ export function warningsOf(
   );
   return {
     Outage: record.disruption?.permit?.outage ?? record.outage,
+    EvictionBlocked: budget.warning,
     DiskPressure: about(
       observation?.state === 'formed' ? observation.fullDisks : [],
       (list) =>

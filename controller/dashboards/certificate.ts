@@ -4,7 +4,7 @@ import { milliseconds } from '../../shared/cluster/duration.ts';
 import { type Cluster, serviceName } from '../../shared/cluster/resource.ts';
 import { digest } from '../../shared/digest.ts';
 import { annotations, dashboardsName } from '../../shared/names.ts';
-import { fingerprint } from '../cluster/render/followed.ts';
+import { dataDigest } from '../cluster/render/followed.ts';
 import type { ReconcileContext } from '../manager/context.ts';
 import { signerOf } from '../security/generated.ts';
 import { BACKDATE_MS, createCa, issueLeaf } from '../security/issue.ts';
@@ -83,5 +83,6 @@ export async function serverCertificate(
   const store = openStore(context, cluster);
   const own = tls.generate ? undefined : tls.secret?.name;
   const secret = await (own ? supplied(store, own) : generate(context, store, cluster, tls, now));
-  return { secret: secret.metadata.name, revision: fingerprint(cluster, secret) };
+  // Nobody can guess a private key, so its digest needs no HMAC.
+  return { secret: secret.metadata.name, revision: dataDigest(cluster, secret) };
 }

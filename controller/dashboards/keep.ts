@@ -7,8 +7,9 @@ import { configMaps, type Deployment, deployments, pods, secrets, services } fro
 import { dashboardsName, labels } from '../../shared/names.ts';
 import { type Reason, waiting } from '../../shared/reason.ts';
 import type { Outcome, Setting } from '../cluster/companions.ts';
+import { fingerprint } from '../cluster/fingerprints.ts';
 import { troubleOf } from '../cluster/observe/pod-trouble.ts';
-import { fingerprint, ofVolume } from '../cluster/render/followed.ts';
+import { ofVolume } from '../cluster/render/followed.ts';
 import { isOwnedBy } from '../cluster/render/metadata.ts';
 import type { Context, ReconcileContext } from '../manager/context.ts';
 import { serviceNames } from '../security/names.ts';
@@ -43,7 +44,8 @@ function hostOf({ cache, config }: Context, { cluster, access }: Setting): Desig
 
 async function followVolumes(context: ReconcileContext, cluster: Cluster, { additionalVolumes = [] }: DashboardsSpec) {
   const restarting: string[] = [];
-  for (const { kind, name, restarts, optional, keys } of additionalVolumes.flatMap(ofVolume)) {
+  for (const wanted of additionalVolumes.flatMap(ofVolume)) {
+    const { kind, name, restarts, optional } = wanted;
     const ref = { name, namespace: cluster.namespace };
     const object = await (kind === 'Secret' ? context.follow(secrets, ref) : context.follow(configMaps, ref));
     if (!object && !optional) {
@@ -52,7 +54,7 @@ async function followVolumes(context: ReconcileContext, cluster: Cluster, { addi
         `Dashboards needs ${kind} "${name}". Create it, or take it out of the spec.`,
       );
     }
-    if (object && restarts) restarting.push(fingerprint(cluster, object, keys));
+    if (object && restarts) restarting.push(await fingerprint(context, cluster, wanted, object));
   }
   return restarting;
 }

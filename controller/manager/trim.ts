@@ -1,8 +1,8 @@
 import { mapValues, omit, pick } from 'es-toolkit';
 import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import { configMaps, jobs, pods, secrets, statefulSets } from '../../shared/kubernetes/kinds.ts';
-import type { ConfigMap, Job, Pod, StatefulSet } from '../../shared/kubernetes/kinds.ts';
-import { ZONE_LABEL_VARIABLE } from '../../shared/names.ts';
+import type { ConfigMap, Container, Job, Pod, StatefulSet } from '../../shared/kubernetes/kinds.ts';
+import { DATA_VOLUME, ZONE_LABEL_VARIABLE } from '../../shared/names.ts';
 
 type Status = NonNullable<Pod['status']>;
 
@@ -12,14 +12,19 @@ const trimStatuses = (containers: Status['containerStatuses']) =>
     imageID: '',
   }));
 
+/** An init container matters if it waits for the pod's zone, or mounts the data volume. */
+function trimInitContainer({ name, restartPolicy, ...container }: Container): Container[] {
+  const env = container.env?.filter((variable) => variable.name === ZONE_LABEL_VARIABLE) ?? [];
+  const volumeMounts = container.volumeMounts?.filter((mount) => mount.name === DATA_VOLUME) ?? [];
+  return env.length + volumeMounts.length > 0 ? [{ name, restartPolicy, env, volumeMounts }] : [];
+}
+
 const trimPod = ({ spec, status, ...pod }: Pod): Pod => ({
   ...pod,
   spec: spec && {
-    ...pick(spec, ['nodeName', 'activeDeadlineSeconds', 'readinessGates']),
+    ...pick(spec, ['nodeName', 'activeDeadlineSeconds', 'readinessGates', 'schedulingGates']),
     containers: [],
-    initContainers: spec.initContainers?.flatMap(({ name, env = [] }) =>
-      env.filter((variable) => variable.name === ZONE_LABEL_VARIABLE).map((variable) => ({ name, env: [variable] })),
-    ),
+    initContainers: spec.initContainers?.flatMap(trimInitContainer),
   },
   status: status && {
     ...pick(status, ['phase', 'message', 'podIP', 'startTime', 'conditions']),

@@ -16,6 +16,30 @@ const VOLUME = `${VOLUME_PREFIX}security`;
 const NODE_DIRECTORY = 'operator-security';
 export const WORKER_DIRECTORY = '/etc/operator-security';
 
+/**
+ * Where the bundled plugins keep keys, credentials and other users' objects. Those of 2.19 do not all register their
+ * indices with the security plugin, and a restored index may be there without its plugin.
+ */
+const SYSTEM_INDICES = [
+  '.geospatial-ip2geo-data*',
+  '.opendistro-alerting-alert*',
+  '.opendistro-alerting-config',
+  '.opendistro-anomaly-checkpoints',
+  '.opendistro-anomaly-detection-state',
+  '.opendistro-anomaly-detector*',
+  '.opendistro-anomaly-results*',
+  '.opendistro-asynchronous-search-response*',
+  '.opendistro-reports-*',
+  '.opensearch-knn-models',
+  '.opensearch-notebooks',
+  '.opensearch-notifications-*',
+  '.opensearch-observability',
+  '.plugins-flow-framework-*',
+  '.plugins-ml-*',
+  '.ql-datasources',
+  '.replication-metadata-store',
+];
+
 /** The gRPC port keeps the certificate that it started with. */
 export const reloads = ({ spec: { security, general } }: Cluster) =>
   !general.grpc?.enable &&
@@ -59,6 +83,8 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
       'plugins.security.restapi.roles_enabled': ['all_access', 'security_rest_api_access'],
       // Lets the admin certificate, but no mere holder of all_access, change how users authenticate.
       'plugins.security.restapi.admin.enabled': true,
+      'plugins.security.system_indices.enabled': true,
+      'plugins.security.system_indices.indices': SYSTEM_INDICES,
     },
     volumes: [{ name: VOLUME, secret: { secretName: secretNames(cluster.name).node } }],
     mounts: [

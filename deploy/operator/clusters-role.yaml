@@ -84,6 +84,10 @@ rules:
   - apiGroups: ['']
     resources: [pods, persistentvolumeclaims]
     verbs: [get, list, watch, patch, delete]
+  # Only for a dry run of a new claim, before an old one is given up for it.
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [create]
   - apiGroups: ['']
     resources: [events]
     verbs: [list, create]

@@ -1,12 +1,21 @@
-# Zone awareness reads the zone label of the Node that a pod runs on.
+# What the operator reads outside the namespaces that it watches.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: opensearch-operator-nodes
 rules:
+  # Zone awareness reads the zone label of the Node that a pod runs on.
   - apiGroups: ['']
     resources: [nodes]
     verbs: [get]
+  # A volume on a machine's own disk keeps the disruption budget closed while it has the last copy of a shard.
+  - apiGroups: ['']
+    resources: [persistentvolumes]
+    verbs: [get]
+  # No claim is replaced by one of a class that does not exist.
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -53,6 +53,10 @@ export const clusterStatus = z.object({
     )
     .optional()
     .describe('The state of each pool.'),
+  nodesWithOlderTemplate: z
+    .array(z.string())
+    .optional()
+    .describe('The nodes whose pods are from an earlier spec or an earlier operator. A restart brings one up to date.'),
   rollout: z
     .object({
       done: z.int().describe('Nodes that have been restarted, replaced or removed.'),

@@ -44,6 +44,10 @@ const load = z.object({
 });
 export type Load = z.infer<typeof load>;
 
+/** A node that has the only live copy of a shard of `index` or, without that, a vote that the quorum needs. */
+const lastCopy = z.object({ node: z.string(), index: z.string().optional() });
+export type LastCopy = z.infer<typeof lastCopy>;
+
 export const observation = z.discriminatedUnion('state', [
   z.object({ state: z.literal('unreachable'), message: z.string() }),
   /** A node answers, and says that no manager is elected. */
@@ -63,6 +67,8 @@ export const observation = z.discriminatedUnion('state', [
     fullDisks: z.array(z.string()),
     /** Only if the request names pools to measure. */
     load: z.array(load).optional(),
+    /** Only if the request asks for it, and absent while it is not known for the present cluster state. */
+    lastCopies: z.array(lastCopy).optional(),
   }),
 ]);
 export type Observation = z.infer<typeof observation>;

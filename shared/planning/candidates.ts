@@ -4,7 +4,17 @@ import type { Disruption } from './record.ts';
 import { givesUpShards, lostRoles, revisionFor } from './roles.ts';
 import type { Round } from './round.ts';
 import { isSuspect, needsCertificates, oldCertificatesEnd } from './stale.ts';
-import { isDown, isDurable, isLeaving, isOutdated, isVolatile, nodesOf, type Node, type Pool } from './survey.ts';
+import {
+  hasOtherRendering,
+  isDown,
+  isDurable,
+  isLeaving,
+  isOutdated,
+  isVolatile,
+  nodesOf,
+  type Node,
+  type Pool,
+} from './survey.ts';
 import { isOlder } from './versions.ts';
 import { isMisshapen } from './volumes.ts';
 
@@ -77,11 +87,13 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
   const { record } = round;
   const { pod, claim, pool } = node;
   const { set, target } = pool;
-  if (!set || set.deleting || set.sleeping !== undefined) return undefined;
+  if (!set || set.deleting || set.sleeping !== undefined || pod?.restoring) return undefined;
   const runs = pod?.revision ?? set.revision;
 
   const stale = isSuspect(round, node) || needsCertificates(round, node);
-  const outdated = (stale || isOutdated(node)) && !pod?.deleting && mayChangeTemplate(pool, pools);
+  // Another rendering of the same spec is no reason to stop a node that serves.
+  const rerendered = hasOtherRendering(node) && (isBeyondHarm(round, node) || runs.id === record.failed?.revision);
+  const outdated = (stale || rerendered || isOutdated(node)) && !pod?.deleting && mayChangeTemplate(pool, pools);
   const { needsNewVolume } = lostRoles(node);
   const isLast = isLeaving(node) && node.ordinal === pool.nodes.length - 1;
   if (isLast && isBlank(node)) return unasked(node, 'Remove');

@@ -1,3 +1,4 @@
+import { uniq } from 'es-toolkit';
 import { digest } from '../digest.ts';
 import { permit as permitSchema } from '../jobs/membership.ts';
 import { awarenessInForce } from './awareness.ts';
@@ -9,7 +10,7 @@ import type { Disruption } from './record.ts';
 import { withRequested } from './requests/candidates.ts';
 import { targetOf } from './requests/request.ts';
 import { lostRoles } from './roles.ts';
-import type { Round } from './round.ts';
+import { isFresh, type Round } from './round.ts';
 import { carryOut, permitKey } from './spending.ts';
 import { isDown, isLeaving, namesOf, nodesOf, type Pool } from './survey.ts';
 import { outsideWindow } from './window.ts';
@@ -71,6 +72,19 @@ function admitted(round: Round, pools: Pool[], candidates: Candidate[]) {
   return exempt;
 }
 
+/** No node is drained, and no claim is deleted, for a new claim that Kubernetes would not provide. */
+function providedFor(round: Round, candidates: Candidate[]) {
+  const { observed, record, reasons } = round;
+  const givesUpClaim = ({ action, job, node: { claim } }: Candidate) =>
+    action === 'Replace' && job !== 'none' && !!claim && claim.phase !== 'Lost';
+  round.newClaims = uniq(candidates.filter(givesUpClaim).map(({ node }) => node.pool.name));
+  // A drain may last for hours, and is checked again when its permit is used.
+  const draining = record.disruption?.action === 'Replace' ? record.disruption.pool : undefined;
+  if (round.newClaims.some((pool) => pool !== draining)) isFresh(round);
+  reasons.push(...round.newClaims.flatMap((pool) => observed.refusedClaims?.get(pool) ?? []));
+  return candidates.filter((one) => !givesUpClaim(one) || !observed.refusedClaims?.has(one.node.pool.name));
+}
+
 function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[]): Wish {
   const { action, retire, keepsVolume, job } = disruption;
   const all = nodesOf(pools);
@@ -79,7 +93,14 @@ function wishOf({ desired, record }: Round, disruption: Disruption, pools: Pool[
   const expected = namesOf(staying);
   const managers = namesOf(staying.filter(({ pod, pool }) => (pod ?? pool.set)?.revision.manager));
   const waived = waivedFor(desired, disruption.request);
-  const input = { nodes, expected, managers, retire, returning: record.returning, ...(waived.length > 0 && { waived }) };
+  const input = {
+    nodes,
+    expected,
+    managers,
+    retire,
+    returning: record.returning,
+    ...(waived.length > 0 && { waived }),
+  };
 
   const forGood = namesOf(all.filter((node) => isLeaving(node) || lostRoles(node).data));
   // No rule looks for room when a node keeps its volume, so it must not take the others along.
@@ -113,7 +134,7 @@ function acceptPermit({ record, successes }: Round, disruption: Disruption, wish
 export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pending: Candidate[]; wish?: Wish } {
   const { record } = round;
   const pending = withRequested(round, pools, candidatesOf(round, pools));
-  const candidates = mayDisrupt ? admitted(round, pools, pending) : [];
+  const candidates = mayDisrupt ? admitted(round, pools, providedFor(round, pending)) : [];
   const inHand = record.disruption;
   const wanted = inHand?.nodes.map((target) => candidates.find(isFor(inHand, target))) ?? [];
   const current = wanted.every(Boolean) ? wanted[0] : undefined;

@@ -1,6 +1,5 @@
 import { listed, stalled, waiting, type Reason } from '../reason.ts';
 import { rolesStillNeeded } from './roles.ts';
-import type { ClusterRecord } from './record.ts';
 import type { Round } from './round.ts';
 import { isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
 import { sameShape } from './volumes.ts';
@@ -8,8 +7,12 @@ import { sameShape } from './volumes.ts';
 /** An election, or a restart of every manager, is over well within this. */
 const QUORUM_PATIENCE_MS = 120_000;
 
-const problemOf = ({ pod, claim, pool }: Node) =>
-  (claim?.phase === 'Bound' ? undefined : claim?.problem) ?? (pod ? pod.problem : pool.set?.problem);
+function problemOf({ pod, claim, host, pool }: Node) {
+  const problem = (claim?.phase === 'Bound' ? undefined : claim?.problem) ?? (pod ? pod.problem : pool.set?.problem);
+  if (!problem || !host || pod?.scheduled !== false) return problem;
+  const advice = `Its data is in a hostPath on ${host.name}, so it can run only there. To move it, ask for a Replace operation.`;
+  return { ...problem, message: `${problem.message} ${advice}` };
+}
 
 function quorumOf({ observed, observation, record }: Round, nodes: Node[]): Reason | undefined {
   if (!observation || observation.state === 'formed') return undefined;
@@ -95,30 +98,4 @@ export function describeHealth(round: Round, pools: Pool[]) {
   );
   if (unsized.length > 0)
     reasons.push(waiting('PoolsChanging', `Pool ${listed(namesOf(unsized))} is not yet as the spec asks.`));
-}
-
-/** A node is being taken away, or is expected back. */
-export const isDisrupting = ({ disruption, returning }: ClusterRecord, now: number) =>
-  (disruption !== undefined && disruption.stage !== 'Preparing') ||
-  returning.some(({ until }) => now < Date.parse(until));
-
-/** The observer's members count, not a Job's: shards also look settled while the only node that could take them is away. */
-function withEveryNode({ observation }: Round, pools: Pool[]) {
-  if (observation?.state !== 'formed') return undefined;
-  const seen = new Set(observation.members.map(({ podUid }) => podUid));
-  return nodesOf(pools).every(({ pod, joined }) => pod && joined && seen.has(pod.uid)) ? observation : undefined;
-}
-
-/**
- * One node may be evicted only while every node is there and every shard is as safe as it can be. A pool's own budget
- * follows `disrupting` alone, so that lasts while replicas recover from our restart.
- */
-export function budgetOf(round: Round, pools: Pool[]) {
-  const { observed, record } = round;
-  const disrupting = isDisrupting(record, observed.now);
-  const whole = withEveryNode(round, pools);
-  const open = !disrupting && !!whole?.settled;
-  const overdue = record.recovering !== undefined && Date.parse(record.recovering) <= observed.now;
-  if (open || (overdue && whole?.health !== 'yellow')) record.recovering = undefined;
-  return { open, disrupting: disrupting || record.recovering !== undefined };
 }

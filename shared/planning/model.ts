@@ -8,6 +8,11 @@ import type { Request } from './requests/request.ts';
 /** What the planner knows of one pod template and its configuration. */
 export interface Traits {
   id: string;
+  /**
+   * A digest of what the spec asked for. Revisions that share it differ only in how the operator rendered them, and
+   * that restarts no node. Absent where it is the id.
+   */
+  specDigest?: string;
   version: string;
   manager: boolean;
   data: boolean;
@@ -118,6 +123,10 @@ export interface ObservedPod extends Disruptable {
   ordinal: number;
   revision: Traits;
   scheduled: boolean;
+  /** The Kubernetes node that it is scheduled on. */
+  host?: string;
+  /** An init container that somebody has added, as a backup tool does, has yet to finish with the data volume. */
+  restoring?: boolean;
   /** When the OpenSearch container last started; absent if it never has. */
   startedAt?: number;
   running: boolean;
@@ -140,6 +149,8 @@ export interface ClaimMarks {
   data: boolean;
   manager: boolean;
   retired: boolean;
+  /** The pool's `diskSize` when the claim last met it. A claim that somebody else has grown is larger than this. */
+  diskSize?: number;
 }
 
 export interface ObservedClaim extends Disruptable, ClaimShape {
@@ -147,7 +158,10 @@ export interface ObservedClaim extends Disruptable, ClaimShape {
   pool: string;
   ordinal: number;
   createdAt: number;
-  phase: 'Pending' | 'Bound' | 'Lost';
+  /** `Restoring` has no volume yet either, but will get one that holds data. */
+  phase: 'Pending' | 'Restoring' | 'Bound' | 'Lost';
+  /** Whether its volume is on one machine's own disk. */
+  local?: boolean | 'unknown';
   /** What the volume has; `bytes` is what was asked for. */
   capacity?: number;
   marks: ClaimMarks;
@@ -193,6 +207,8 @@ export interface Observed {
    * disruption budgets were closed first, and `evicting` tells whether an eviction had already been granted.
    */
   fresh?: { evicting: boolean };
+  /** For pools among the last plan's `newClaims`, why Kubernetes would not provide a new claim. Comes with `fresh`. */
+  refusedClaims?: ReadonlyMap<string, Reason>;
   /** How many Jobs it is this cluster's turn to start, clean-up aside. Absent for any number. */
   turns?: number;
 }

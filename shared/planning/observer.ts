@@ -1,5 +1,6 @@
 import { omit } from 'es-toolkit';
 import { waiting, type Reason } from '../reason.ts';
+import { mayHaveLocalData } from './evictions.ts';
 import { launch, retryOf, serves, withdraw, type Wish } from './lanes.ts';
 import { QUOTA_EXCEEDED } from './model.ts';
 import type { RecordedJob } from './record.ts';
@@ -11,13 +12,14 @@ const LIFETIME_SECONDS = 3600;
 const SUCCESSOR_AFTER_MS = (LIFETIME_SECONDS - 180) * 1000;
 const PROVEN_AFTER_MS = 60_000;
 
-const wishOf = ({ desired: { measured = [] } }: Round): Wish => ({
-  key: ['observe', ...measured].join(' '),
-  call: {
-    operation: 'observe',
-    input: { lifetimeSeconds: LIFETIME_SECONDS, ...(measured.length > 0 && { measured }) },
-  },
-});
+function wishOf({ desired: { measured = [] }, observed }: Round): Wish {
+  const lastCopies = mayHaveLocalData(observed);
+  const extras = { ...(measured.length > 0 && { measured }), ...(lastCopies && { lastCopies }) };
+  return {
+    key: ['observe', ...measured, ...(lastCopies ? ['lastCopies'] : [])].join(' '),
+    call: { operation: 'observe', input: { lifetimeSeconds: LIFETIME_SECONDS, ...extras } },
+  };
+}
 
 type Sight = Pick<Round, 'observed' | 'record'>;
 

@@ -5,8 +5,10 @@ import { awaitedSeed, backupTask } from './backups.ts';
 import { choreOf, recordArrivals, recordTasks, runTasks } from './chores.ts';
 import { disrupt } from './disruptions.ts';
 import { hindranceOf, runErrands, type ErrandReport } from './errands.ts';
+import { budgetOf, type Budget } from './evictions.ts';
 import { form, recordUuid } from './formation.ts';
-import { budgetOf, describeHealth } from './health.ts';
+import { describeHealth } from './health.ts';
+import { recordHosts } from './hosts.ts';
 import { dispatch, DISRUPTION_LANE, harvest, runLane } from './lanes.ts';
 import type { Desired, Observed } from './model.ts';
 import { keepObserver, observationOf } from './observer.ts';
@@ -27,6 +29,8 @@ import { markClaims, resizeClaims } from './volumes.ts';
 export interface Plan {
   /** Discard this plan, and ask again with an observation that is `fresh`. */
   needsFresh: boolean;
+  /** The pools in which it would replace a claim. That observation must have their `refusedClaims`. */
+  newClaims: string[];
   /** How many Jobs it starts if it is given that many `turns`. */
   turnsAsked: number;
   /** To be stored, by compare-and-swap, before any step is taken. */
@@ -34,7 +38,7 @@ export interface Plan {
   steps: Step[];
   /** Everything that keeps the cluster from being as the spec asks, the most telling first. None means ready. */
   reasons: Reason[];
-  budget: { open: boolean; disrupting: boolean };
+  budget: Budget;
   observation?: Observation;
   summary: Summary;
   /** By the errand's lane. */
@@ -55,6 +59,7 @@ function begin(desired: Desired, observed: Observed): Round {
     successes: [],
     answers: [],
     needsFresh: false,
+    newClaims: [],
     turnsAsked: 0,
   };
   harvest(round);
@@ -82,6 +87,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
   recordArrivals(round, pools);
   // Before any pod goes, since a pod may be the only evidence of the version that has opened its volume.
   markClaims(round, pools);
+  recordHosts(round, pools);
 
   const { pending, wish } = disrupt(round, pools, active);
   const justEnded = observed.record.disruption !== undefined && observed.record.disruption.stage !== 'Preparing';
@@ -118,9 +124,10 @@ export function plan(desired: Desired, observed: Observed): Plan {
   if (unrestored) reasons.push(unrestored);
 
   const summary = summarize(round, pools, versions, pending, asleep);
-  const { needsFresh, turnsAsked, steps, observation } = round;
+  const { needsFresh, newClaims, turnsAsked, steps, observation } = round;
   return {
     needsFresh,
+    newClaims,
     turnsAsked,
     record,
     steps,

@@ -27,7 +27,17 @@ export const target = z.object({
   name: z.string().describe("The node's name."),
   podUid: z.string().optional().describe("Its pod's UID."),
   claimUid: z.string().optional().describe("Its claim's UID."),
+  firstPodUid: z.string().optional().describe('On a hostPath, the UID of its first pod on its Kubernetes node.'),
 });
+
+export const hosts = z.record(
+  z.string(),
+  z.object({
+    name: z.string().describe('The name of the Kubernetes node.'),
+    firstPodUid: z.string().describe('The UID of the first pod that ran there.'),
+  }),
+);
+export type Hosts = z.infer<typeof hosts>;
 
 const disruption = z.object({
   id: z.int().describe('Its number in the sequence.'),
@@ -73,6 +83,7 @@ export const clusterRecord = z.object({
     })
     .optional()
     .describe('The revision that was rolled back.'),
+  hosts: hosts.optional().describe('For each node on a hostPath, the Kubernetes node that has its data.'),
   suspects: z.array(z.string()).optional().describe('The UIDs of pods that had not been ready when a rollback ended.'),
   recovering: z.string().optional().describe('The rejoin deadline of the last node to go, until the cluster is whole.'),
   rollout: z

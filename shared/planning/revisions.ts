@@ -2,7 +2,7 @@ import { maxBy } from 'es-toolkit';
 import { stalled } from '../reason.ts';
 import type { Traits } from './model.ts';
 import { own, type Round } from './round.ts';
-import { storedRevision, type Node, type Pool } from './survey.ts';
+import { sameSpec, storedRevision, type Node, type Pool } from './survey.ts';
 import { highestOn, isOlder, type Versions } from './versions.ts';
 
 function causeOf({ desired }: Round, { name, pod, claim, pool }: Node) {
@@ -20,18 +20,27 @@ function judgeCanaries(round: Round, pool: Pool, versions: Versions) {
   const { desired, record, reasons } = round;
   const template = pool.set?.revision;
   if (!template || template.id === own(record.good, pool.name)) return;
-  const canaries = pool.nodes.filter(({ pod }) => !pod || pod.revision.id === template.id);
+  // An edit's canary may have been started by an earlier operator, from its own rendering.
+  const edited = !sameSpec(template, pool.good);
+  const canaries = pool.nodes.filter(
+    ({ pod }) => !pod || (edited ? sameSpec(pod.revision, template) : pod.revision.id === template.id),
+  );
 
-  if (canaries.some(({ joined }) => joined)) {
-    record.good = { ...record.good, [pool.name]: template.id };
-    pool.good = template;
+  const proven = canaries.find(({ joined }) => joined);
+  if (proven) {
+    pool.good = storedRevision(round, proven) ?? template;
+    record.good = { ...record.good, [pool.name]: pool.good.id };
     return;
   }
-  const failed = canaries.find(({ failing }) => failing);
-  if (!failed || !pool.good || record.failed || template.id !== pool.spec?.revision?.id) return;
-  const message = causeOf(round, failed);
+  // Without an edit, a pod that finds no room is not the template's fault, and one that is refused may be.
+  const failed = canaries.find(({ pod, failing }) =>
+    edited ? failing : pod ? failing && pod.scheduled : failing || (pool.set?.acknowledged && pool.set.problem),
+  );
+  if (!failed || !pool.good || record.failed || !sameSpec(template, pool.spec?.revision)) return;
+  const message = `${edited ? '' : 'The pod template of this version of the operator failed. '}${causeOf(round, failed)}`;
   if (fallbackOf(pool, versions)) {
-    record.failed = { pool: pool.name, revision: template.id, generation: desired.generation, message };
+    const revision = failed.pod?.revision.id ?? template.id;
+    record.failed = { pool: pool.name, revision, generation: desired.generation, message };
   } else {
     const advice = `It is not rolled back, because OpenSearch ${versions.highest} has started. Mend the spec and keep that version.`;
     reasons.push(stalled('CanaryFailed', `${message} ${advice}`));
@@ -52,6 +61,22 @@ function standstill(round: Round, pool: Pool, versions: Versions): Traits | unde
   );
 }
 
+/** The spec's revision or, while that could not be stored, the one in use that was rendered from the same spec. */
+function askedOf({ observed }: Round, { name, spec, set, good }: Pool) {
+  const asked = spec?.revision;
+  if (observed.revisions.get(name)?.some(({ id }) => id === asked?.id)) return asked;
+  return [set?.revision, good].find((traits) => sameSpec(traits, asked)) ?? asked;
+}
+
+/** An edit that failed is not tried again for a new operator's sake. A rendering that failed gives way to the next. */
+function isStillAsked(round: Round, pool: Pool, id: string) {
+  const asked = askedOf(round, pool);
+  if (!asked || asked.id === id) return true;
+  const failed = round.observed.revisions.get(pool.name)?.find((traits) => traits.id === id);
+  if (!sameSpec(failed, asked)) return false;
+  return !sameSpec(failed, pool.good) || pool.nodes.some(({ pod }) => pod?.revision.id === id);
+}
+
 /** Sets each pool's target. */
 export function chooseRevisions(round: Round, pools: Pool[], versions: Versions) {
   const { desired, record, reasons } = round;
@@ -59,7 +84,7 @@ export function chooseRevisions(round: Round, pools: Pool[], versions: Versions)
     (pool) =>
       record.failed?.pool === pool.name &&
       record.failed.generation === desired.generation &&
-      record.failed.revision === (pool.spec?.revision?.id ?? record.failed.revision) &&
+      isStillAsked(round, pool, record.failed.revision) &&
       record.failed.revision !== pool.good?.id &&
       fallbackOf(pool, versions),
   );
@@ -74,7 +99,7 @@ export function chooseRevisions(round: Round, pools: Pool[], versions: Versions)
 
   for (const pool of pools) {
     const held = standstill(round, pool, versions);
-    const asked = versions.cleared && !(record.failed && held) ? pool.spec?.revision : undefined;
+    const asked = versions.cleared && !(record.failed && held) ? askedOf(round, pool) : undefined;
     const clash = asked && held && asked.volume !== held.volume;
     if (clash) {
       reasons.push(

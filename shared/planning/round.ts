@@ -22,6 +22,8 @@ export interface Round {
   /** The members, as a Job that has just succeeded or else the observer saw them. */
   membership?: Membership;
   needsFresh: boolean;
+  /** The pools in which a claim that holds data is to be replaced. */
+  newClaims: string[];
   /** How many Jobs have asked for a turn to start, whether or not they got one. */
   turnsAsked: number;
 }

@@ -2,6 +2,7 @@ import { omit } from 'es-toolkit';
 import { nodeName } from '../names.ts';
 import { listed, waiting } from '../reason.ts';
 import { mayChangeTemplate } from './candidates.ts';
+import { releaseHosts } from './hosts.ts';
 import { DISRUPTION_LANE, postpone } from './lanes.ts';
 import { judgePermit } from './permits.ts';
 import type { Disruption } from './record.ts';
@@ -21,9 +22,10 @@ function unspent(round: Round, { action }: Disruption, target: Target, pool?: Po
     const last = pool && nodeName(round.desired.name, pool.name, pool.nodes.length - 1);
     return pool && last === target.name ? ({ object: 'set', name: pool.name, current: pool.set } as const) : undefined;
   }
-  const current = action === 'Replace' ? claimOf(round, target) : podOf(round, target);
-  const same = current && !current.deleting && (action === 'Replace' || current.uid === target.podUid);
-  return same ? ({ object: action === 'Replace' ? 'claim' : 'pod', name: target.name, current } as const) : undefined;
+  const object = action === 'Replace' && !target.firstPodUid ? 'claim' : 'pod';
+  const current = object === 'claim' ? claimOf(round, target) : podOf(round, target);
+  const same = current && !current.deleting && (object === 'claim' || current.uid === target.podUid);
+  return same ? ({ object, name: target.name, current } as const) : undefined;
 }
 
 /** Ends the disruption. From here the `gone` nodes are awaited by the next Job, not by the controller. */
@@ -37,6 +39,7 @@ function finish({ desired, observed, record }: Round, { action, permit }: Disrup
     lastAt: now,
     nodes: (record.rollout?.nodes ?? 0) + gone.length,
   };
+  if (action !== 'Restart') releaseHosts(record, namesOf(gone));
   if (action === 'Remove') return;
   const until = timeOf(observed.now + desired.rejoinMs);
   record.outage = permit?.outage;

@@ -1,7 +1,7 @@
 /** Pods that a restart would mend although their revision stays, because a revision mounts Secrets as they are now. */
 import type { ObservedPod, ServedCertificates } from './model.ts';
 import type { Round } from './round.ts';
-import type { Node } from './survey.ts';
+import { sameSpec, type Node } from './survey.ts';
 
 const CERTIFICATE_MARGIN_MS = 7 * 24 * 3_600_000;
 
@@ -32,6 +32,6 @@ export const isSuspect = ({ record }: Round, { pod }: Node) =>
 /** Renewed certificates come with the spec's revision, which a rollback or a refused version holds back. */
 export function needsCertificates(round: Round, { pod, pool }: Node) {
   const asked = pool.spec?.revision;
-  if (!pod || !asked || asked.id === pool.target?.id || !round.desired.served) return false;
+  if (!pod || !asked || sameSpec(asked, pool.target) || !round.desired.served) return false;
   return oldCertificatesEnd(round, pod) - round.observed.now < CERTIFICATE_MARGIN_MS;
 }

@@ -7,7 +7,7 @@ import { isOlder, type Versions } from './versions.ts';
 
 export type Summary = Pick<
   ClusterStatus,
-  'phase' | 'health' | 'readyNodes' | 'version' | 'operation' | 'pools' | 'rollout'
+  'phase' | 'health' | 'readyNodes' | 'version' | 'operation' | 'pools' | 'nodesWithOlderTemplate' | 'rollout'
 >;
 
 function phaseOf(round: Round, pools: Pool[], versions: Versions, pending: Candidate[], asleep: boolean): Phase {
@@ -87,6 +87,9 @@ export function summarize(
     revision: set?.revision.id,
   }));
   const ready = states.reduce((sum, pool) => sum + pool.ready, 0);
+  const older = nodesOf(pools).filter(
+    ({ pod, pool }) => pod && pod.revision.id !== ((pool.spec?.revision ?? pool.target)?.id ?? pod.revision.id),
+  );
   return {
     phase: phaseOf(round, pools, versions, pending, asleep),
     health: observation?.state === 'formed' ? observation.health : 'unknown',
@@ -94,6 +97,7 @@ export function summarize(
     version: versions.lowest,
     operation: operationOf(round),
     pools: states,
+    nodesWithOlderTemplate: older.length > 0 ? namesOf(older) : undefined,
     rollout: rolloutOf(round, pools, pending),
   };
 }

@@ -1,6 +1,7 @@
 import { range } from 'es-toolkit';
 import { nodeName } from '../names.ts';
 import type { DesiredPool, Observed, ObservedClaim, ObservedPod, ObservedSet, Traits } from './model.ts';
+import type { Hosts } from './record.ts';
 import { own, type Round } from './round.ts';
 
 export interface Node {
@@ -9,6 +10,8 @@ export interface Node {
   pool: Pool;
   pod?: ObservedPod;
   claim?: ObservedClaim;
+  /** On a hostPath, the Kubernetes node that has its data. */
+  host?: Hosts[string];
   /** Its pod is ready and has been seen among the members. */
   joined: boolean;
   /** It is in a crash loop, or has been away for longer than the rejoin time-out. */
@@ -31,6 +34,11 @@ export interface Pool {
 
 export const isDurable = ({ volume }: Traits) => volume !== 'emptyDir';
 
+export const isOnHostPath = ({ volume }: Pick<Traits, 'volume'>) => volume.startsWith('hostPath:');
+
+/** Whether the two were rendered from the same spec, perhaps by different versions of the operator. */
+export const sameSpec = (a?: Traits, b?: Traits) => !!a && !!b && (a.specDigest ?? a.id) === (b.specDigest ?? b.id);
+
 /** Deleting its pod would destroy shards or a vote. */
 export const isVolatile = (traits: Traits) => !isDurable(traits) && (traits.data || traits.manager);
 
@@ -38,7 +46,10 @@ export const isVolatile = (traits: Traits) => !isDurable(traits) && (traits.data
 export const isDown = ({ failing, pod }: Node) => failing && !pod?.ready;
 
 export const isLeaving = ({ ordinal, pool }: Node) => ordinal >= pool.wanted;
-export const isOutdated = ({ pod, pool }: Node) => !!pod && !!pool.target && pod.revision.id !== pool.target.id;
+export const isOutdated = ({ pod, pool }: Node) => !!pod && !!pool.target && !sameSpec(pod.revision, pool.target);
+/** It runs what the spec asks for, as another version of the operator rendered it. */
+export const hasOtherRendering = ({ pod, pool }: Node) =>
+  sameSpec(pod?.revision, pool.target) && pod?.revision.id !== pool.target?.id;
 /** A plan asks for this a dozen times, and `flatMap` is many times slower. */
 export const nodesOf = (pools: Pool[]) => ([] as Node[]).concat(...pools.map(({ nodes }) => nodes));
 export const namesOf = (nodes: { name: string }[]) => nodes.map(({ name }) => name);
@@ -85,7 +96,8 @@ export function survey(round: Round): Pool[] {
       const joined = !!pod && pod.ready && !pod.deleting && members.has(pod.uid);
       // A claim that was kept from an earlier pool of this name is no part of a node that does not mount it.
       const claim = (set?.revision.volume ?? 'claim') === 'claim' ? claims.get(node) : undefined;
-      return { name: node, ordinal, pool, pod, claim, joined, failing: isFailing(node, pod) };
+      const host = record.hosts && own(record.hosts, node);
+      return { name: node, ordinal, pool, pod, claim, host, joined, failing: isFailing(node, pod) };
     });
     return pool;
   });

@@ -13,30 +13,42 @@ const sameMarks = (a: ClaimMarks, b: ClaimMarks) =>
   a.version === b.version &&
   a.data === b.data &&
   a.manager === b.manager &&
-  a.retired === b.retired;
+  a.retired === b.retired &&
+  a.diskSize === b.diskSize;
 
 export const sameShape = (a?: ClaimShape, b?: ClaimShape) =>
   a?.bytes === b?.bytes && a?.storageClass === b?.storageClass && sameModes(a?.accessModes, b?.accessModes);
 
+/** A claim without the mark is taken to be of the size in its StatefulSet's template, whatever it has grown to. */
+const diskSizeOf = ({ claim, pool }: Node) => claim?.marks.diskSize ?? pool.set?.claim?.bytes;
+
+/** Only an edit of `diskSize` makes a claim too large. One that somebody else has grown keeps its size. */
+function isToShrink(node: Node) {
+  const wanted = node.pool.spec?.claim?.bytes ?? Infinity;
+  return !!node.claim && node.claim.bytes > wanted && (diskSizeOf(node) ?? 0) > wanted;
+}
+
 /** The claim differs from the spec in a way that only a new claim can mend. */
-export function isMisshapen({ claim, pool }: Node) {
+export function isMisshapen(node: Node) {
+  const { claim, pool } = node;
   const wanted = pool.spec?.claim;
   // Until the StatefulSet has the new shape, it would make the old claim again.
   if (!claim || !wanted || !sameShape(wanted, pool.set?.claim)) return false;
-  const tooLarge = claim.bytes > wanted.bytes && (claim.capacity ?? claim.bytes) > wanted.bytes;
-  const cannotGrow = claim.bytes < wanted.bytes && claim.phase === 'Pending';
+  const tooLarge = isToShrink(node) && (claim.capacity ?? claim.bytes) > wanted.bytes;
+  const cannotResize = claim.bytes !== wanted.bytes && claim.phase === 'Pending';
   const otherClass = wanted.storageClass !== undefined && wanted.storageClass !== claim.storageClass;
   const neverBound = claim.phase === 'Pending' && claim.storageClass !== wanted.storageClass && !!claim.problem;
   return (
     tooLarge ||
-    cannotGrow ||
+    cannotResize ||
     otherClass ||
     (neverBound && claim.createdAt < (pool.set?.createdAt ?? 0)) ||
     !sameModes(claim.accessModes, wanted.accessModes)
   );
 }
 
-function marksOf({ record }: Round, { pod, claim, pool }: Node): ClaimMarks | undefined {
+function marksOf({ record }: Round, node: Node): ClaimMarks | undefined {
+  const { pod, claim, pool } = node;
   if (!claim || claim.deleting || claim.phase !== 'Bound' || !pool.set) return undefined;
   // A cached pod may be the predecessor of the one that this claim was made for.
   const user = pod?.startedAt !== undefined && pod.startedAt >= claim.createdAt ? pod : undefined;
@@ -47,6 +59,7 @@ function marksOf({ record }: Round, { pod, claim, pool }: Node): ClaimMarks | un
     data: marks.data || (!!user?.everReady && user.revision.data),
     manager: marks.manager || (!!user?.everReady && user.revision.manager),
     retired: marks.retired && !(pod && !pod.deleting),
+    diskSize: (isToShrink(node) ? undefined : pool.spec?.claim?.bytes) ?? diskSizeOf(node),
   };
 }
 
@@ -70,7 +83,11 @@ export function resizeClaims({ steps, reasons }: Round, pools: Pool[]) {
     const bytes = node.pool.spec?.claim?.bytes;
     if (!bytes || claim?.phase !== 'Bound' || claim.deleting || isLeaving(node) || isMisshapen(node)) return false;
     const tooSmall = (claim.capacity ?? claim.bytes) < bytes;
-    if (claim.bytes !== bytes && tooSmall) steps.push({ kind: 'resizeClaim', node: name, bytes, seen: seen(claim) });
+    // The new size is marked first, and that write changes the claim's resourceVersion.
+    const marking = steps.some((step) => step.kind === 'markClaim' && step.node === name);
+    // A request that somebody else has raised is theirs to lower.
+    const ours = claim.bytes < bytes || isToShrink(node);
+    if (ours && tooSmall && !marking) steps.push({ kind: 'resizeClaim', node: name, bytes, seen: seen(claim) });
     return tooSmall;
   });
   if (growing.length === 0) return;

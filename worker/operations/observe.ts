@@ -27,11 +27,11 @@ function describe(seen: Observation) {
 
 export const observeAt =
   (address: ListenOptions): Implementation<'observe'> =>
-  async ({ lifetimeSeconds, measured }, context) => {
+  async ({ lifetimeSeconds, ...extras }, context) => {
     const { log, signal } = context;
     log.info(`Observing ${context.cluster.name} for ${lifetimeSeconds} s.`);
     const endsAt = Date.now() + lifetimeSeconds * 1000;
-    const sample = sampler(context, measured);
+    const sample = sampler(context, extras);
     let published: Observation | undefined;
     let currentAt = 0;
 

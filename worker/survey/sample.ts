@@ -1,10 +1,13 @@
 import { uniq } from 'es-toolkit';
 import compare from 'semver/functions/compare.js';
-import type { Observation } from '../../shared/jobs/membership.ts';
+import type { LastCopy, Observation } from '../../shared/jobs/membership.ts';
+import type { InputOf } from '../../shared/jobs/operations.ts';
 import { messageOf } from '../../shared/logging.ts';
+import { lastCopiesOf } from '../../shared/planning/evictions.ts';
 import { isActive } from '../../shared/planning/snapshot.ts';
 import { membersOf, nameOf, readHealth, readState, roster, type Patience, type Roster } from '../gateway/cluster.ts';
 import { isNoManager, OpenSearchError, Unreachable } from '../gateway/errors.ts';
+import { readLayout } from '../gateway/layout.ts';
 import { describeNodes } from '../gateway/nodes.ts';
 import type { Context } from '../implementation.ts';
 import { readFullness } from './disks.ts';
@@ -31,12 +34,16 @@ function failure(error: unknown, urls: string[]): Observation {
 }
 
 /** Returns a function that takes one sample. While the cluster is green and its members stay, that is two small calls. */
-export function sampler({ gateway, cluster, connection, log, signal }: Context, measured: string[] = []) {
+export function sampler(
+  { gateway, cluster, connection, log, signal }: Context,
+  { measured = [], lastCopies }: Omit<InputOf<'observe'>, 'lifetimeSeconds'> = {},
+) {
   const meter = loadMeter({ gateway, cluster }, measured, DETAIL);
   const survey = surveyor(gateway, { patience: DETAIL });
   let versions = new Map<string, string | undefined>();
   let disks = { at: 0, full: new Map<string, boolean>() };
   let shards = { state: '', until: 0, settled: false, redIndices: [] as string[] };
+  let last: { state: string; copies: LastCopy[] } | undefined;
 
   async function refreshVersions({ nodes }: Roster) {
     const running = Object.entries(nodes);
@@ -62,6 +69,13 @@ export function sampler({ gateway, cluster, connection, log, signal }: Context, 
     shards = { state: state_uuid, until: Date.now() + (settled ? SETTLED_MS : UNSETTLED_MS), settled, redIndices };
   }
 
+  async function refreshLastCopies({ state_uuid }: Roster) {
+    if (!lastCopies || last?.state === state_uuid) return;
+    last = undefined;
+    const layout = await readLayout(gateway, DETAIL);
+    last = { state: layout.roster.state_uuid, copies: lastCopiesOf({ ...layout, members: membersOf(layout.roster) }) };
+  }
+
   async function formed(): Promise<Observation> {
     const health = await readHealth(gateway, QUICK);
     const state = await readState(gateway, roster, QUICK);
@@ -69,6 +83,7 @@ export function sampler({ gateway, cluster, connection, log, signal }: Context, 
     const details = [
       refreshVersions(state),
       refreshDisks(),
+      refreshLastCopies(state),
       meter.refresh(state),
       ...(health === 'green' ? [] : [refreshShards(state)]),
     ];
@@ -88,6 +103,7 @@ export function sampler({ gateway, cluster, connection, log, signal }: Context, 
       redIndices: health === 'red' ? shards.redIndices : [],
       fullDisks: members.filter(({ id }) => disks.full.get(id)).map(({ name }) => name),
       ...(measured.length > 0 && { load: meter.current() }),
+      ...(last && { lastCopies: last.copies }),
     };
   }
 

@@ -85,8 +85,9 @@ export async function dryContext(session: Session, resource: ClusterResource, ar
     list: async (kind, ...scope) => (kind.kind === secrets.kind ? [] : session.kubernetes.list(kind, ...scope)),
     rehearse: (kind, object) =>
       session.kubernetes.rehearse(kind, object).catch((error: unknown) => {
-        if (!hasStatus(error, 403) || !error.message.includes('cannot patch')) throw error;
-        around.unknown(`Whether Kubernetes accepts the new pods: you may not dry-run a ${kind.kind}.`);
+        if (!hasStatus(error, 403) || !/cannot (patch|create) resource/.test(error.message)) throw error;
+        const made = kind.kind === claims.kind ? 'claims' : 'pods';
+        around.unknown(`Whether Kubernetes accepts the new ${made}: you may not dry-run a ${kind.kind}.`);
       }),
     create: keep,
     apply: keep,

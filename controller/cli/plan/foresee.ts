@@ -17,6 +17,7 @@ import { atScaledSize } from '../../autoscaler/pools.ts';
 import { historyOf } from '../../backup/history.ts';
 import { upgradeGate } from '../../backup/upgrade.ts';
 import { accept } from '../../cluster/accept.ts';
+import { refusedClaims } from '../../cluster/act/new-claims.ts';
 import { claimNames } from '../../cluster/act/ownership.ts';
 import { storedRevisions } from '../../cluster/act/revisions.ts';
 import { keepServices } from '../../cluster/act/surroundings.ts';
@@ -80,7 +81,7 @@ async function rehearse(session: Session, forecast: Forecast, resource: ClusterR
   await claimNames(context, cluster);
   await keepServices(context, cluster);
   const before = given.live && clusterSpec.safeParse(given.live.spec).data;
-  const intent = await intend(context, cluster, record, withoutSecrets(asked, before, unknown));
+  const intent = await intend(context, cluster, record, withoutSecrets(session.kubernetes, asked, before, unknown));
   if ('problem' in intent) return intent.problem;
 
   const desired = {
@@ -91,7 +92,11 @@ async function rehearse(session: Session, forecast: Forecast, resource: ClusterR
   };
   const observed = await observe(context, cluster, record);
   const layout = await fetchLayout(session, context, cluster, observed).catch(messageOf);
-  const { entries, obstacle } = preview(desired, observed, typeof layout === 'string' ? undefined : layout);
+  const shards = typeof layout === 'string' ? undefined : layout;
+  const hopeful = preview(desired, observed, shards);
+  const refused = await refusedClaims(context, cluster, hopeful.newClaims, unknown);
+  const { entries, obstacle } =
+    refused.size > 0 ? preview(desired, { ...observed, refusedClaims: refused }, shards) : hopeful;
   const revisions = [...storedRevisions(context, cluster), ...intent.revisions];
   forecast.steps = entries.map((entry) => explain(entry, revisions, forecast.changes));
 

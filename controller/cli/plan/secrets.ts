@@ -3,9 +3,12 @@ import { isEqual, isPlainObject, omit, pick, union } from 'es-toolkit';
 import type { Cluster } from '../../../shared/cluster/resource.ts';
 import { securityEnabled } from '../../../shared/cluster/security-spec.ts';
 import type { ClusterSpec } from '../../../shared/cluster/spec.ts';
-import type { Resource } from '../../../shared/kubernetes/api.ts';
+import { hasStatus, type Kubernetes } from '../../../shared/kubernetes/api.ts';
+import { secrets } from '../../../shared/kubernetes/kinds.ts';
+import { fingerprintKeyName } from '../../../shared/names.ts';
 import type { FromSecrets } from '../../cluster/desired.ts';
-import { fingerprint } from '../../cluster/render/followed.ts';
+import { withKey } from '../../cluster/fingerprints.ts';
+import { dataDigest, followedKey } from '../../cluster/render/followed.ts';
 import { reloads } from '../../security/mounts.ts';
 import { UNSECURED } from '../../security/secure.ts';
 
@@ -25,6 +28,7 @@ const accountFields = ({ security }: ClusterSpec) => omit(security.config ?? {},
 
 /** `asked` is from the latest revision, and `before` the spec that the operator is following now. */
 export function withoutSecrets(
+  kubernetes: Kubernetes,
   asked: Record<string, unknown>,
   before: ClusterSpec | undefined,
   unknown: (what: string) => void,
@@ -58,11 +62,21 @@ export function withoutSecrets(
           ? { ...UNSECURED, node: { ...UNSECURED.node, enabled: true, restartKey: restartKeyOf(cluster) } }
           : UNSECURED,
       ),
-    fingerprint(cluster, object, keys) {
-      const { kind, metadata } = object as Resource;
-      // Only a Secret in the same file comes with its data.
-      if (kind !== 'Secret' || object.data) return fingerprint(cluster, object, keys);
-      return String(known[`Secret/${metadata?.name}`] ?? 'not read');
+    async fingerprint(_context, cluster, wanted, object) {
+      const plain = dataDigest(cluster, object, wanted.keys);
+      if (wanted.kind !== 'Secret') return plain;
+      const stored: unknown = known[followedKey(wanted)];
+      // Only a Secret in the same file comes with its data, and only to compare that is the cluster's key read.
+      if (!object.data || typeof stored !== 'string') return typeof stored === 'string' ? stored : 'not read';
+      const ref = { name: fingerprintKeyName(cluster.name), namespace: cluster.namespace };
+      const key = await kubernetes.get(secrets, ref).catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+        unknown(
+          `Whether Secret "${wanted.name}" changes: you may not read Secret "${ref.name}". It is taken to change.`,
+        );
+      });
+      return key ? withKey(key, plain) : plain;
     },
+    migrateFingerprints: () => Promise.resolve(),
   };
 }

@@ -7,7 +7,15 @@ import {
 } from '../../../shared/cluster/resource.ts';
 import type { Kind, Resource, Stored } from '../../../shared/kubernetes/api.ts';
 import { claims, configMaps, secrets, statefulSets, type OwnerReference } from '../../../shared/kubernetes/kinds.ts';
-import { bootstrapName, claimName, clusterLabels, labels, statefulSetName, undoName } from '../../../shared/names.ts';
+import {
+  bootstrapName,
+  claimName,
+  clusterLabels,
+  hostsName,
+  labels,
+  statefulSetName,
+  undoName,
+} from '../../../shared/names.ts';
 import type { Context } from '../../manager/context.ts';
 import { isNumbered, missingPools } from '../free-names.ts';
 import { isDoomed, poolOf } from '../observe/objects.ts';
@@ -48,7 +56,7 @@ export function releaseChores({ cache, kubernetes }: Context, resource: Stored<O
       if (deletionTimestamp ?? others.length === ownerReferences.length) return [];
       return () => kubernetes.patch(kind, metadata, { metadata: { resourceVersion, ownerReferences: others } });
     });
-  const notes = [bootstrapName(name), undoName(name)].flatMap(
+  const notes = [bootstrapName(name), undoName(name), hostsName(name)].flatMap(
     (name) => cache.get(configMaps, { name, namespace }) ?? [],
   );
   return [

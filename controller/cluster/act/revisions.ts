@@ -12,7 +12,7 @@ export const storedRevisions = ({ cache }: Context, cluster: Cluster) =>
     .filter(({ metadata }) => metadata.labels?.[labels.revision])
     .map(readRevision);
 
-/** A stored revision is never written again, so a later operator that renders differently changes no pod. */
+/** A stored revision is never written again, so a pod's scripts and settings do not change under it. */
 export const storeRevisions = (context: Context, revisions: Revision[]) =>
   Promise.all(revisions.map(({ configMap }) => createIfAbsent(context, configMaps, configMap)));
 

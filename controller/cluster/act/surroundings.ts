@@ -56,8 +56,8 @@ export const keepBudgets = (context: Context, cluster: Cluster, budget: Plan['bu
  * The API server grants no eviction once a budget's spec is closed. One that it granted before is listed in the
  * budget's status until its pod is seen to be terminating.
  */
-export async function closeBudgets(context: Context, cluster: Cluster) {
-  const closed = await keepBudgets(context, cluster, { open: false, disrupting: true });
+export async function closeBudgets(context: Context, cluster: Cluster, planned: Plan['budget']) {
+  const closed = await keepBudgets(context, cluster, { ...planned, open: false, disrupting: true });
   const current = await Promise.all(closed.map(({ metadata }) => context.kubernetes.get(budgets, metadata)));
   const isShut = (budget: (typeof current)[number]) =>
     budget?.spec?.maxUnavailable === 0 && Object.keys(budget.status?.disruptedPods ?? {}).length === 0;

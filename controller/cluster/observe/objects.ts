@@ -51,6 +51,7 @@ export function observePod(pod: Stored<Pod>, cluster: Cluster, now: number): Obs
     ordinal: ordinalOf(pod),
     revision: readTraits(pod),
     scheduled: pod.spec?.nodeName !== undefined,
+    host: pod.spec?.nodeName,
     // A kubelet that has lost a container's record still counts it.
     startedAt:
       optional(start ?? undefined, Date.parse) ?? (restartCount > 0 || state?.terminated ? createdAt : undefined),
@@ -75,14 +76,18 @@ export const annotationsOf = (marks: ClaimMarks) => ({
   [annotations.version]: marks.version,
   [annotations.roles]: MARKED_ROLES.filter((role) => marks[role]).join(',') || null,
   [annotations.retired]: marks.retired ? 'true' : null,
+  [annotations.diskSize]: marks.diskSize?.toString(),
 });
 
 export function observeClaim(claim: Stored<Claim>, cluster: Cluster): ObservedClaim {
   const { metadata, spec, status } = claim;
   const marked = metadata.annotations ?? {};
   const roles = marked[annotations.roles]?.split(',') ?? [];
+  // A backup tool brings a claim back with our marks, and with a data source or a selector that will find its data.
+  const source =
+    spec?.dataSource ?? spec?.dataSourceRef ?? spec?.selector ?? marked[annotations.clusterUuid] ?? roles[0];
   // A claim is bound, and may be mounted, as soon as it names a volume.
-  const bound = spec?.volumeName ? 'Bound' : 'Pending';
+  const bound = spec?.volumeName ? 'Bound' : source ? 'Restoring' : 'Pending';
   return {
     ...common(claim, cluster),
     node: metadata.name.slice(DATA_VOLUME.length + 1),
@@ -98,6 +103,7 @@ export function observeClaim(claim: Stored<Claim>, cluster: Cluster): ObservedCl
       data: roles.includes('data'),
       manager: roles.includes('manager'),
       retired: marked[annotations.retired] === 'true',
+      diskSize: Number(marked[annotations.diskSize]) || undefined,
     },
   };
 }

@@ -3,15 +3,17 @@ import type { Cluster } from '../../../shared/cluster/resource.ts';
 import type { Kind, Resource, Stored } from '../../../shared/kubernetes/api.ts';
 import { claims, configMaps, pods, statefulSets } from '../../../shared/kubernetes/kinds.ts';
 import { bootstrapName, INITIAL_MANAGERS, labels, OPERATOR } from '../../../shared/names.ts';
-import type { Observed } from '../../../shared/planning/model.ts';
+import type { Observed, Traits } from '../../../shared/planning/model.ts';
 import type { ClusterRecord } from '../../../shared/planning/record.ts';
 import { splitNames } from '../../../shared/planning/snapshot.ts';
 import { seen } from '../../../shared/planning/steps.ts';
+import { waiting } from '../../../shared/reason.ts';
 import { observeJobs } from '../../jobs/observe.ts';
 import type { Context } from '../../manager/context.ts';
 import { storedRevisions } from '../act/revisions.ts';
+import { PREPARE_CONTAINER } from '../render/reports.ts';
 import { observeClaim, observePod, observeSet, poolOf } from './objects.ts';
-import { mountTroubleOf } from './pod-trouble.ts';
+import { mountTroubleOf, restorerOf } from './pod-trouble.ts';
 import { claimTroubleOf, creationTroubleOf, isUnmet } from './storage-trouble.ts';
 import { traitsOf } from './traits.ts';
 
@@ -47,18 +49,37 @@ export async function observe(
     observeJobs(context, cluster, record.jobs),
   ]);
   const now = Date.now();
-  const revisions = Map.groupBy(storedRevisions(context, cluster), ({ pool }) => pool);
+  const stored = storedRevisions(context, cluster);
+  const revisions = Map.groupBy(stored, ({ pool }) => pool);
+  const storedAs = ({ id }: Traits) => stored.find((revision) => revision.id === id);
+  // What was made from a revision before its migration does not carry the `specDigest` itself.
+  function withSpecDigest<T extends { revision: Traits }>(object: T): T {
+    const specDigest = storedAs(object.revision)?.specDigest;
+    return specDigest ? { ...object, revision: { ...object.revision, specDigest } } : object;
+  }
   const observed: Observed = {
     now,
     record,
-    sets: rawSets.map((set) => observeSet(set, cluster)),
-    pods: rawPods.map((pod) => observePod(pod, cluster, now)),
+    sets: rawSets.map((set) => withSpecDigest(observeSet(set, cluster))),
+    pods: rawPods.map((pod) => withSpecDigest(observePod(pod, cluster, now))),
     claims: rawClaims.map((claim) => observeClaim(claim, cluster)),
     revisions: new Map([...revisions].map(([pool, ofPool]) => [pool, ofPool.map(traitsOf)])),
     bootstrap: bootstrap && { ...seen(bootstrap.metadata), managers: splitNames(bootstrap.data?.[INITIAL_MANAGERS]) },
     jobs,
     fresh,
   };
+
+  for (const [raw, pod] of zip(rawPods, observed.pods).filter(([, { startedAt }]) => startedAt === undefined)) {
+    const template =
+      storedAs(pod.revision)?.template.spec ?? cluster.spec.nodePools.find(({ component }) => component === pod.pool);
+    const restorer = restorerOf(raw, [PREPARE_CONTAINER, ...(template?.initContainers ?? []).map(({ name }) => name)]);
+    if (!restorer) continue;
+    pod.restoring = true;
+    pod.problem ??= waiting(
+      'PodNotStarted',
+      `Pod ${pod.name} waits for init container ${restorer}, which may be restoring its data. The operator does not delete it meanwhile.`,
+    );
+  }
 
   const lacksPods = ({ pool, replicas }: Observed['sets'][number]) =>
     observed.pods.filter((pod) => pod.pool === pool && pod.ordinal < replicas).length < replicas;

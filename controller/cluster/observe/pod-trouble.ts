@@ -1,5 +1,6 @@
 import type { Kubernetes, Stored } from '../../../shared/kubernetes/api.ts';
 import type { Pod } from '../../../shared/kubernetes/kinds.ts';
+import { DATA_VOLUME } from '../../../shared/names.ts';
 import { stalled, waiting, type Reason } from '../../../shared/reason.ts';
 import { crashCause } from '../render/reports.ts';
 import { ageOf, latestEvent } from './events.ts';
@@ -62,6 +63,16 @@ export function troubleOf(pod: Stored<Pod>, now: number): Reason | undefined {
   }
   return undefined;
 }
+
+/** An init container that is none of `declared` and has yet to finish with the data volume, as Velero's `restore-wait`. */
+export const restorerOf = (pod: Pod, declared: string[]) =>
+  pod.spec?.initContainers?.find(
+    ({ name, volumeMounts, restartPolicy }) =>
+      !declared.includes(name) &&
+      !restartPolicy &&
+      volumeMounts?.some((mount) => mount.name === DATA_VOLUME) &&
+      containerOf(pod, name)?.state?.terminated?.exitCode !== 0,
+  )?.name;
 
 /** Why a scheduled pod has begun no container, which only an Event tells. */
 export async function mountTroubleOf(kubernetes: Kubernetes, pod: Stored<Pod>, now: number) {

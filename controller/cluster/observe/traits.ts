@@ -7,6 +7,7 @@ import type { Revision } from '../render/revision.ts';
 import type { ClaimTemplate } from '../render/stateful-set.ts';
 
 const storedTraits = z.object({
+  specDigest: z.string().optional(),
   version: z.string(),
   manager: z.boolean(),
   data: z.boolean(),
@@ -15,10 +16,11 @@ const storedTraits = z.object({
   volume: z.string(),
 });
 
-export function traitsOf({ id, version, roles, awareness, volume }: Revision): Traits {
+export function traitsOf({ id, specDigest, version, roles, awareness, volume }: Revision): Traits {
   const specialised = !roles.includes('data') && (roles.includes('search') || roles.includes('warm'));
   return {
     id,
+    ...(specDigest && { specDigest }),
     version,
     manager: roles.includes('cluster_manager'),
     data: specialised || roles.includes('data'),

@@ -3,15 +3,24 @@ import type { PoolSpec } from '../../../shared/cluster/spec.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
 import type { Budget } from '../../../shared/kubernetes/kinds.ts';
 import { budgetName, labels, poolBudgetName } from '../../../shared/names.ts';
+import type { Budget as Decision } from '../../../shared/planning/evictions.ts';
 import { ownedMetadata, poolSelector } from './metadata.ts';
 
 const allowance = ({ minAvailable, maxUnavailable = 1 }: PoolSpec['pdb'] = {}) =>
   minAvailable === undefined ? { maxUnavailable } : { minAvailable };
 
+/** Kubernetes rounds a percentage up. */
+const podsIn = (count: number | string, replicas: number) =>
+  typeof count === 'number' ? count : Math.ceil((parseInt(count) * replicas) / 100);
+
+function allowsEviction({ replicas, pdb: { minAvailable, maxUnavailable = 1 } = {} }: PoolSpec) {
+  return minAvailable === undefined ? podsIn(maxUnavailable, replicas) > 0 : podsIn(minAvailable, replicas) < replicas;
+}
+
 /** Ours comes first. Kubernetes cannot evict a pod that two budgets select, so ours leaves out pools with their own. */
 export function renderBudgets(
   cluster: Cluster,
-  { open, disrupting }: { open: boolean; disrupting: boolean },
+  { open, disrupting, local = [], guarded = [] }: Pick<Decision, 'open' | 'disrupting'> & Partial<Decision>,
 ): Manifest<Budget>[] {
   const budget = (name: string, spec: Budget['spec'], extraLabels = {}): Manifest<Budget> => ({
     apiVersion: 'policy/v1',
@@ -19,7 +28,10 @@ export function renderBudgets(
     metadata: ownedMetadata(cluster, name, extraLabels),
     spec,
   });
-  const withOwn = cluster.spec.nodePools.filter(({ pdb }) => pdb?.enable);
+  // Two evictions at once could take both copies of a shard, so all pods with local data share the one that ours allows.
+  const withOwn = cluster.spec.nodePools.filter(
+    (pool) => pool.pdb?.enable && !(local.includes(pool.component) && allowsEviction(pool)),
+  );
   const values = withOwn.map(({ component }) => component).sort();
   const selector = {
     matchLabels: { [labels.cluster]: cluster.name },
@@ -35,7 +47,7 @@ export function renderBudgets(
         poolBudgetName(cluster.name, component),
         {
           selector: { matchLabels: poolSelector(cluster, component) },
-          ...(disrupting ? { maxUnavailable: 0 } : allowance(pdb)),
+          ...(disrupting || guarded.includes(component) ? { maxUnavailable: 0 } : allowance(pdb)),
         },
         { [labels.pool]: component },
       ),

@@ -62,8 +62,8 @@ export function followedObjects({ spec: { general, nodePools } }: Cluster): Foll
   return Object.values(groupBy(uses, followedKey)).map((same) => same.reduce(combine));
 }
 
-/** Salted, so that equal secrets in two clusters do not show as equal and no table of digests can be prepared. */
-export const fingerprint = (
+/** Anybody can test a guess against this, so it is not stored for a value that could be guessed: see `fingerprint`. */
+export const dataDigest = (
   cluster: Pick<Cluster, 'uid'>,
   { data = {}, binaryData = {} }: { data?: Record<string, string>; binaryData?: Record<string, string> },
   keys?: string[],

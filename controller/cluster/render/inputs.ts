@@ -5,7 +5,7 @@ import type { NodeSecurity } from '../../security/identity.ts';
 export interface RevisionInputs {
   security: NodeSecurity;
   clusterDomain: string;
-  /** The fingerprint of each followed object, under `Secret/name` or `ConfigMap/name`. */
+  /** The fingerprint of each object whose change restarts the nodes, under `Secret/name` or `ConfigMap/name`. */
   followed: Record<string, string>;
   /** The platform picks the user and the group. */
   openShift?: boolean;

@@ -3,6 +3,7 @@ import { pick } from 'es-toolkit';
 import * as z from 'zod';
 import type { Cluster } from '../../../shared/cluster/resource.ts';
 import type { PoolSpec } from '../../../shared/cluster/spec.ts';
+import { digest } from '../../../shared/digest.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
 import type { ConfigMap, PodTemplate } from '../../../shared/kubernetes/kinds.ts';
 import { labels, revisionName } from '../../../shared/names.ts';
@@ -13,29 +14,33 @@ import type { RevisionInputs } from './inputs.ts';
 import { ownedMetadata } from './metadata.ts';
 import { nodeSettings } from './node-settings.ts';
 import { renderPod } from './pod.ts';
-import { askedOf, revisionId } from './revision-id.ts';
+import { askedOf } from './asked.ts';
 
-const REVISION_KEY = 'revision.json';
+export const REVISION_KEY = 'revision.json';
 
 const storedRevision = z.object({
+  /** A digest of all that a pod is made from. */
   id: z.string(),
+  /** A digest of `asked`. Absent in format 1, where the id is that digest. */
+  specDigest: z.string().optional(),
   pool: z.string(),
   version: z.string(),
   roles: z.array(z.string()),
   awareness: z.array(z.string()).optional(),
   volume: z.union([z.enum(['claim', 'emptyDir']), z.templateLiteral(['hostPath:', z.string()])]),
-  /** What the id is a digest of. From it a preview tells which field restarts a node, and reads no Secret. */
+  /** What the spec asked for. From it a preview tells which field restarts a node, and reads no Secret. */
   asked: z.record(z.string(), z.unknown()).optional(),
   template: z.custom<PodTemplate>((template) => z.object({ spec: z.object({}) }).safeParse(template).success),
 });
 
-/** One form of a pool's pods. Once its ConfigMap is stored, that is the revision, whatever we would render today. */
+/** One form of a pool's pods. Each version of the operator that renders a spec differently makes a revision of its own. */
 export type Revision = z.output<typeof storedRevision> & { configMap: Manifest<ConfigMap> };
 
 // The image holds a copy of scripts/ beside the bundle.
 export const readScript = (name: string) => readFileSync(new URL(`scripts/${name}`, import.meta.url), 'utf8');
 
 const scripts = Object.fromEntries(['cause.sh', 'prepare.sh', 'start.sh'].map((name) => [name, readScript(name)]));
+const scriptsDigest = digest(scripts, 64);
 
 function volumeOf({ persistence }: PoolSpec): Revision['volume'] {
   if (persistence?.hostPath) return `hostPath:${persistence.hostPath.path}`;
@@ -45,17 +50,26 @@ function volumeOf({ persistence }: PoolSpec): Revision['volume'] {
 export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: RevisionInputs): Revision {
   const blueprint = { ...inputs, cluster, pool };
   const { version, command } = cluster.spec.general;
-  const id = revisionId(blueprint);
+  const asked = askedOf(blueprint);
+  const specDigest = digest(asked);
   const settings = nodeSettings(blueprint);
+  const files = {
+    // Flat JSON is YAML in which no value can be mistaken for another type.
+    'opensearch.yml': `${JSON.stringify(settings, undefined, 2)}\n`,
+    plugins: [...new Set(pluginsOf(cluster))].join('\n'),
+    command: command || './opensearch-docker-entrypoint.sh',
+  };
+  const id = digest([scriptsDigest, files, renderPod(blueprint, specDigest)]);
   const awareness = splitNames(settings[AWARENESS]?.toString());
   const stored = {
     id,
+    specDigest,
     pool: pool.component,
     version,
     roles: pool.roles,
     ...(awareness.length > 0 && { awareness }),
     volume: volumeOf(pool),
-    asked: askedOf(blueprint),
+    asked,
     template: renderPod(blueprint, id),
   };
   return readRevision({
@@ -63,14 +77,7 @@ export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: Revisio
       [labels.pool]: pool.component,
       [labels.revision]: id,
     }),
-    data: {
-      ...scripts,
-      // Flat JSON is YAML in which no value can be mistaken for another type.
-      'opensearch.yml': `${JSON.stringify(settings, undefined, 2)}\n`,
-      plugins: [...new Set(pluginsOf(cluster))].join('\n'),
-      command: command || './opensearch-docker-entrypoint.sh',
-      [REVISION_KEY]: JSON.stringify(stored),
-    },
+    data: { ...scripts, ...files, [REVISION_KEY]: JSON.stringify(stored) },
   });
 }
 

@@ -1,9 +1,18 @@
 import { type Cluster, serviceName } from '../../../shared/cluster/resource.ts';
 import type { PoolSpec } from '../../../shared/cluster/spec.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
-import type { Claim, StatefulSet } from '../../../shared/kubernetes/kinds.ts';
+import type { Claim, PodTemplate, StatefulSet } from '../../../shared/kubernetes/kinds.ts';
 import { bytes } from '../../../shared/kubernetes/quantity.ts';
-import { clusterLabels, DATA_VOLUME, labels, poolServiceName, statefulSetName } from '../../../shared/names.ts';
+import {
+  annotations as ourAnnotations,
+  clusterLabels,
+  DATA_VOLUME,
+  HOST_GATE,
+  labels,
+  poolServiceName,
+  statefulSetName,
+} from '../../../shared/names.ts';
+import { isOnHostPath } from '../../../shared/planning/survey.ts';
 import { ownedMetadata, poolSelector, withoutOurs } from './metadata.ts';
 import type { Revision } from './revision.ts';
 
@@ -36,6 +45,7 @@ export function claimTemplate({ diskSize, persistence }: PoolSpec): ClaimTemplat
     ...persistence?.pvc,
     size: diskSize,
     accessModes: persistence?.pvc?.accessModes ?? ['ReadWriteOnce'],
+    annotations: { ...persistence?.pvc?.annotations, [ourAnnotations.diskSize]: String(bytes(diskSize)) },
   });
 }
 
@@ -53,7 +63,7 @@ export function readClaimTemplate(statefulSet: StatefulSet): ClaimTemplate | und
   });
 }
 
-const renderClaim = (cluster: Cluster, pool: string, claim: ClaimTemplate): Claim => ({
+export const renderClaim = (cluster: Cluster, pool: string, claim: ClaimTemplate): Claim => ({
   apiVersion: 'v1',
   kind: 'PersistentVolumeClaim',
   metadata: {
@@ -68,9 +78,15 @@ const renderClaim = (cluster: Cluster, pool: string, claim: ClaimTemplate): Clai
   },
 });
 
+/** The gate is no part of a revision, so that a pod returns to its data on whichever revision it is made from. */
+const gated = ({ metadata, spec }: PodTemplate): PodTemplate => ({
+  metadata,
+  spec: spec && { ...spec, schedulingGates: [{ name: HOST_GATE }] },
+});
+
 export const renderStatefulSet = (
   cluster: Cluster,
-  { pool, template }: Revision,
+  { pool, template, volume }: Revision,
   { replicas, claim }: { replicas: number; claim?: ClaimTemplate },
 ): Manifest<StatefulSet> => ({
   apiVersion: 'apps/v1',
@@ -82,7 +98,7 @@ export const renderStatefulSet = (
     podManagementPolicy: 'Parallel',
     updateStrategy: { type: 'OnDelete' },
     selector: { matchLabels: poolSelector(cluster, pool) },
-    template,
+    template: isOnHostPath({ volume }) ? gated(template) : template,
     ...(claim && { volumeClaimTemplates: [renderClaim(cluster, pool, claim)] }),
   },
 });

@@ -81,7 +81,7 @@ export function startPods(
   const { now } = observed;
   const up = { scheduled: true, startedAt: now, running: true, ready: true, everReady: true, since: now };
   const isStarting = (pod: ObservedPod) => !pod.everReady && !pod.crashLooping && !pod.problem?.stalled;
-  const pods = amend(observed.pods, isStarting, { ...up, problem: undefined });
+  const pods = amend(observed.pods, isStarting, { ...up, problem: undefined, restoring: undefined });
   const made: ObservedClaim[] = [];
   for (const { pool, replicas, revision, claim } of observed.sets) {
     for (const ordinal of range(replicas)) {
@@ -94,7 +94,7 @@ export function startPods(
     }
   }
   const isMounted = ({ node, phase }: ObservedClaim) =>
-    phase === 'Pending' && pods.some(({ name, ready }) => name === node && ready);
+    (phase === 'Pending' || phase === 'Restoring') && pods.some(({ name, ready }) => name === node && ready);
   const claims = [...amend(observed.claims, isMounted, { phase: 'Bound' }), ...made];
   return {
     ...observed,

@@ -69,7 +69,9 @@ function resized({ cluster, observed }: World, step: Extract<Step, { replicas: n
 export function entryOf(world: World, step: Step, layout?: Layout): Entry | undefined {
   const { record, pods, sets } = world.observed;
   const { disruption } = record;
-  if (disruption?.stage === 'Spending' && step.kind === POINT_OF_NO_RETURN[disruption.action]) {
+  // A node on a hostPath has no claim to delete.
+  const action = disruption?.action === 'Replace' && disruption.nodes[0]?.firstPodUid ? 'Restart' : disruption?.action;
+  if (disruption?.stage === 'Spending' && action && step.kind === POINT_OF_NO_RETURN[action]) {
     const isFirst = 'node' in step ? step.node === disruption.nodes[0]?.name : step.pool === disruption.pool;
     if (isFirst) return spent(world, disruption, layout);
   }

@@ -1,9 +1,10 @@
-import { isEqual, uniqBy } from 'es-toolkit';
+import { isEqual, union, uniqBy } from 'es-toolkit';
 import type { Layout } from '../../jobs/layout.ts';
 import type { Reason } from '../../reason.ts';
 import type { Desired, Observed } from '../model.ts';
 import { OBSERVER_LANE } from '../observer.ts';
 import { plan } from '../plan.ts';
+import { sameSpec } from '../survey.ts';
 import { advance } from './advance.ts';
 import { entryOf, type Entry } from './entries.ts';
 import { createWorld, passTime, runJob, type World } from './world.ts';
@@ -12,6 +13,8 @@ export interface Preview {
   entries: Entry[];
   /** Why the cluster would not come to be as the spec asks. */
   obstacle?: Reason;
+  /** The pools in which a claim would be replaced, unless `observed.refusedClaims` says that it cannot be. */
+  newClaims: string[];
 }
 
 /** A node takes about a dozen. */
@@ -22,11 +25,14 @@ const PERMITTING = ['restart', 'drain'];
 
 const json = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
 
-/** As the controller would find it: the spec's revisions are stored, and no clock is behind another. */
+/**
+ * As the controller would find it: the spec's revisions are stored, and no clock is behind another. Where the spec has
+ * not changed, the controller's rendering stands, since ours is made without Secrets and perhaps by another version.
+ */
 function prepared({ pools }: Desired, observed: Observed): Observed {
   const revisions = new Map(observed.revisions);
   for (const { name, revision } of pools) {
-    if (revision)
+    if (revision && !observed.sets.some((set) => set.pool === name && sameSpec(set.revision, revision)))
       revisions.set(
         name,
         uniqBy([...(revisions.get(name) ?? []), revision], ({ id }) => id),
@@ -58,6 +64,7 @@ export function preview(asked: Desired, observed: Observed, layout?: Layout): Pr
   let desired = asked;
   const world = createWorld(desired.name, prepared(desired, observed), layout);
   const entries: Entry[] = [];
+  let newClaims: string[] = [];
   const nodes = observed.pods.length + desired.pools.reduce((sum, { replicas }) => sum + replicas, 1);
 
   for (let round = 0; round < nodes * ROUNDS_FOR_EACH_NODE; round++) {
@@ -66,6 +73,7 @@ export function preview(asked: Desired, observed: Observed, layout?: Layout): Pr
     world.observed = { ...world.observed, now: world.observed.now + 1, record };
     const decided = plan(desired, world.observed);
     world.observed = { ...world.observed, record: decided.record };
+    newClaims = union(newClaims, decided.newClaims);
     for (const step of decided.steps) {
       const entry = entryOf(world, step, layout);
       if (entry) entries.push(entry);
@@ -75,17 +83,18 @@ export function preview(asked: Desired, observed: Observed, layout?: Layout): Pr
 
     const wait = finishJob(world, entries);
     if (wait === 'finished') continue;
-    if (wait) return { entries, obstacle: wait };
+    if (wait) return { entries, newClaims, obstacle: wait };
     const shut = decided.reasons.find(({ reason }) => reason === 'OutsideMaintenanceWindow');
     const backup = decided.reasons.find((reason) => reason === desired.upgradeHold && !reason.stalled);
-    if (desired.paused) return { entries };
+    if (desired.paused) return { entries, newClaims };
     if (shut) {
       entries.push({ action: 'Wait', message: shut.message });
       desired = { ...desired, window: undefined };
     } else if (backup) {
       entries.push({ action: 'Run', job: 'snapshot' });
       desired = { ...desired, upgradeHold: undefined };
-    } else return { entries, obstacle: decided.reasons.find(({ stalled }) => stalled) ?? decided.reasons[0] };
+    } else
+      return { entries, newClaims, obstacle: decided.reasons.find(({ stalled }) => stalled) ?? decided.reasons[0] };
   }
   throw new Error('The planner does not come to rest in the preview.');
 }

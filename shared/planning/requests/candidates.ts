@@ -18,13 +18,15 @@ import { drillObstacle } from './targets.ts';
 
 /** The terms on which a requested node goes. `due` is what the spec alone would do with it. */
 function termsOf(round: Round, { action }: Request, node: Node, due?: Candidate): Candidate | undefined {
-  const { pod, claim, pool } = node;
+  const { pod, claim, host, pool } = node;
   const { set, target } = pool;
-  if (!set || set.deleting || set.sleeping !== undefined || !target || pod?.deleting) return undefined;
+  if (!set || set.deleting || set.sleeping !== undefined || !target || pod?.deleting || pod?.restoring)
+    return undefined;
   if (due && standsInTheWay(due)) return undefined;
   if (due?.job === 'none' || lostRoles(node).needsNewVolume || claim?.deleting || claim?.phase === 'Lost') return due;
   const runs = pod?.revision ?? set.revision;
   if (action === 'Replace' && claim) return isBlank(node) ? unasked(node, 'Replace') : byDrain(node, 'Replace', runs);
+  if (action === 'Replace' && host) return pod && byDrain(node, 'Replace', runs);
   return isBeyondHarm(round, node) ? unasked(node, 'Restart') : restartOf(round, node, runs, target);
 }
 

@@ -12,7 +12,7 @@ export interface Request {
   scope: { pool?: string; node?: string; zone?: string; pick?: 'DataNode' | 'ElectedManager' };
   /** Reasons for waiting that the requester has set aside. */
   waived: string[];
-  /** From an earlier report. A node is done once it no longer has this pod or, for `Replace`, this claim. */
+  /** From an earlier report. A node is done once it no longer has this pod or, for `Replace`, this volume. */
   targets?: Target[];
 }
 
@@ -30,11 +30,17 @@ export interface RequestReport {
 /** The lane of the errand that measures a drill, under the request's key. */
 export const DRILL_LANE = 'Drill';
 
-export const targetOf = ({ name, pod, claim }: Node): Target => ({ name, podUid: pod?.uid, claimUid: claim?.uid });
+export const targetOf = ({ name, pod, claim, host }: Node): Target => ({
+  name,
+  podUid: pod?.uid,
+  claimUid: claim?.uid,
+  ...(host && { firstPodUid: host.firstPodUid }),
+});
 
 /** Whether the node still has what the request is to take from it. */
-export function isStillToGo({ action, targets }: Request, { name, pod, claim }: Node) {
+export function isStillToGo({ action, targets }: Request, { name, pod, claim, host }: Node) {
   const target = targets?.find((candidate) => candidate.name === name);
   if (action === 'Replace' && target?.claimUid) return claim?.uid === target.claimUid;
+  if (action === 'Replace' && target?.firstPodUid) return host?.firstPodUid === target.firstPodUid;
   return !!pod && pod.uid === target?.podUid;
 }

@@ -1,6 +1,6 @@
 import { listed, stalled, waiting, type Reason } from '../../reason.ts';
 import type { Round } from '../round.ts';
-import { isDown, isLeaving, isOutdated, namesOf, nodesOf, type Node, type Pool } from '../survey.ts';
+import { isDown, isLeaving, isOutdated, namesOf, nodesOf, sameSpec, type Node, type Pool } from '../survey.ts';
 import { outsideWindow } from '../window.ts';
 import type { Request } from './request.ts';
 
@@ -8,9 +8,9 @@ const isAtRest = (node: Node) =>
   !isOutdated(node) &&
   !isLeaving(node) &&
   !node.claim?.deleting &&
-  node.pod?.revision.id === node.pool.set?.revision.id;
+  sameSpec(node.pod?.revision, node.pool.set?.revision);
 
-/** Why no node may be killed: not at all if `stalled`, else not yet. A killed pod must come back as it was. */
+/** Why no node may be killed: not at all if `stalled`, else not yet. A killed pod must come back with the same spec. */
 export function drillObstacle({ observation }: Round, pools: Pool[]): Reason | undefined {
   const nodes = nodesOf(pools);
   const exposed = nodes.filter(
@@ -68,9 +68,5 @@ export function chooseTargets(round: Round, request: Request, pools: Pool[]): No
     if (obstacle) return obstacle;
   }
   const nodes = inScope(round, request, pools);
-  if (nodes.length === 0) return stalled('NodeNotFound', noneInScope(round, request, pools));
-  const onHost = nodes.find(({ pool }) => pool.set?.revision.volume.startsWith('hostPath'));
-  return request.action === 'Replace' && onHost
-    ? stalled('VolumeNotReplaceable', `${onHost.name} keeps its data in a hostPath, which the operator cannot renew.`)
-    : nodes;
+  return nodes.length > 0 ? nodes : stalled('NodeNotFound', noneInScope(round, request, pools));
 }

@@ -1,5 +1,4 @@
 import { isPlainObject, mapValues, omit, omitBy, pick } from 'es-toolkit';
-import { digest } from '../../../shared/digest.ts';
 import { pluginsOf } from './features.ts';
 import { followedKey, followedObjects } from './followed.ts';
 import { type Blueprint, homeOf, imageOf, userSettings } from './inputs.ts';
@@ -10,11 +9,9 @@ const isBlank = (value: unknown) =>
   !value || ((Array.isArray(value) || isPlainObject(value)) && Object.keys(value).length === 0);
 
 /**
- * A digest of what the user asked of this pool's pods, never of what we render from it: a new operator that renders
- * differently restarts no node. Any change to how an existing spec is digested restarts every cluster.
+ * What the user asked of this pool's pods, and nothing of what we render from it. Nodes restart when its digest
+ * changes, so any change to what an existing spec gives here restarts every cluster.
  */
-export const revisionId = (blueprint: Blueprint) => digest(askedOf(blueprint));
-
 export function askedOf(blueprint: Blueprint): Record<string, unknown> {
   const { cluster, pool, security, followed, openShift } = blueprint;
   const { general, zoneAwareness } = cluster.spec;

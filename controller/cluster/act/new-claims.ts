@@ -1,0 +1,90 @@
+/** Asks whether Kubernetes would provide a pool's new claim, before an old one is given up for it. */
+import type { Cluster } from '../../../shared/cluster/resource.ts';
+import { hasStatus } from '../../../shared/kubernetes/api.ts';
+import { claims, storageClasses, type StorageClass } from '../../../shared/kubernetes/kinds.ts';
+import { bytes } from '../../../shared/kubernetes/quantity.ts';
+import { claimName, statefulSetName } from '../../../shared/names.ts';
+import type { ObservedClaim } from '../../../shared/planning/model.ts';
+import { listed, stalled, type Reason } from '../../../shared/reason.ts';
+import type { Context } from '../../manager/context.ts';
+import { observeClaim } from '../observe/objects.ts';
+import { ofPools } from '../observe/observe.ts';
+import { claimTemplate, renderClaim, type ClaimTemplate } from '../render/stateful-set.ts';
+
+/** For a preview, whose user may have fewer rights than the operator. */
+type Unknown = (what: string) => void;
+
+const isDefault = ({ metadata }: StorageClass) =>
+  ['storageclass.kubernetes.io', 'storageclass.beta.kubernetes.io'].some(
+    (prefix) => metadata?.annotations?.[`${prefix}/is-default-class`] === 'true',
+  );
+
+async function classProblem(
+  { kubernetes }: Context,
+  name: string | undefined,
+  held: ObservedClaim[],
+  unknown?: Unknown,
+) {
+  // The empty name asks for a volume that an administrator has made, and for no class.
+  if (name === '') return undefined;
+  const all = await kubernetes.list(storageClasses, undefined).catch((error: unknown) => {
+    if (!hasStatus(error, 403)) throw error;
+  });
+  if (all?.some((one) => (name === undefined ? isDefault(one) : one.metadata.name === name))) return undefined;
+  if (all) {
+    const missing = name === undefined ? 'no StorageClass is the default' : `StorageClass "${name}" does not exist`;
+    const names = listed(all.map(({ metadata }) => metadata.name)) || 'none';
+    return `${missing}. Create it, or set persistence.pvc.storageClass to one that exists: ${names}.`;
+  }
+  if (held.some(({ phase, storageClass }) => phase === 'Bound' && storageClass === (name ?? storageClass)))
+    return undefined;
+  if (unknown) return void unknown(`Whether StorageClass "${name}" exists: you may not list them.`);
+  return `the operator may not list StorageClasses to see whether "${name}" exists. Give it that right, or give the pool a new name as well, so that its new nodes start first.`;
+}
+
+/** A quota would count the trial claim beside the one that it replaces, so only what it adds is held against it. */
+async function admissionProblem(
+  context: Context,
+  cluster: Cluster,
+  pool: string,
+  asked: ClaimTemplate,
+  old: ObservedClaim[],
+) {
+  async function refusalOf(size: string) {
+    const claim = renderClaim(cluster, pool, { ...asked, size });
+    const name = claimName(`${statefulSetName(cluster.name, pool)}-trial`);
+    try {
+      await context.kubernetes.rehearse(claims, {
+        ...claim,
+        metadata: { ...claim.metadata, name, namespace: cluster.namespace },
+      });
+      return undefined;
+    } catch (error) {
+      if (!hasStatus(error, 400, 403, 422)) throw error;
+      return error.message;
+    }
+  }
+  const refusal = await refusalOf(asked.size);
+  if (!refusal?.includes('exceeded quota')) return refusal;
+  const otherClass = old.some(({ storageClass }) => storageClass !== (asked.storageClass ?? storageClass));
+  if (otherClass && refusal.includes('.storageclass.storage.k8s.io/')) return refusal;
+  const growth = bytes(asked.size) - Math.min(...old.map((claim) => claim.bytes));
+  return growth > 0 && (await refusalOf(String(growth)))?.includes('requests.storage') ? refusal : undefined;
+}
+
+export async function refusedClaims(context: Context, cluster: Cluster, pools: string[], unknown?: Unknown) {
+  const refused = new Map<string, Reason>();
+  for (const spec of cluster.spec.nodePools.filter(({ component }) => pools.includes(component))) {
+    const { component: pool } = spec;
+    const asked = claimTemplate(spec);
+    if (!asked) continue;
+    const held = ofPools(context, claims, cluster).map((claim) => observeClaim(claim, cluster));
+    const old = held.filter((claim) => claim.pool === pool);
+    const problem =
+      (await classProblem(context, asked.storageClass, held, unknown)) ??
+      (await admissionProblem(context, cluster, pool, asked, old));
+    if (problem)
+      refused.set(pool, stalled('ClaimRefused', `No node of pool ${pool} is given a new claim, because ${problem}`));
+  }
+  return refused;
+}

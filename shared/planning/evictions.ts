@@ -1,0 +1,99 @@
+/** Which evictions the disruption budgets may allow. */
+import { sortBy, uniq, uniqBy } from 'es-toolkit';
+import type { LastCopy } from '../jobs/membership.ts';
+import { listed } from '../reason.ts';
+import type { Observed, Traits } from './model.ts';
+import type { ClusterRecord } from './record.ts';
+import type { Round } from './round.ts';
+import { hasQuorumWithout } from './rules.ts';
+import { isActive, shardId, type ShardCopy, type Voting } from './snapshot.ts';
+import { isDurable, isOnHostPath, nodesOf, type Node, type Pool } from './survey.ts';
+
+export interface Budget {
+  /** Whether the cluster's budget allows one eviction. */
+  open: boolean;
+  /** The pools' own budgets allow none either. */
+  disrupting: boolean;
+  /** The pools whose shards or votes are known to go with a pod or its machine. */
+  local: string[];
+  /** The pools in which an eviction may destroy the last copy of a shard, or a vote that the quorum needs. */
+  guarded: string[];
+  /** Says so, if nothing else keeps the budget closed. */
+  warning?: string;
+}
+
+/** What each node alone holds: one shard, or else its vote. */
+export function lastCopiesOf(cluster: Voting & { shards: ShardCopy[] }): LastCopy[] {
+  const alone = [...Map.groupBy(cluster.shards.filter(isActive), shardId).values()].filter(
+    ({ length }) => length === 1,
+  );
+  const copies = sortBy(alone.flat(), ['index']).map(({ node = '', index }) => ({ node, index }));
+  const votes = cluster.members.filter(({ name }) => !hasQuorumWithout(cluster, name));
+  return uniqBy([...copies, ...votes.map(({ name }) => ({ node: name }))], ({ node }) => node);
+}
+
+const holdsState = ({ data, manager }: Traits) => data || manager;
+
+/** Whether the observer must report `lastCopies`. */
+export const mayHaveLocalData = ({ sets, pods, claims }: Observed) =>
+  claims.some(({ local }) => local) ||
+  [sets, pods].some((all) => all.some(({ revision }) => revision.volume !== 'claim' && holdsState(revision)));
+
+/** A drained machine is often deleted next, so a volume on its own disk counts like an emptyDir. */
+function localityOf({ pod, claim, pool }: Node) {
+  const traits = (pod ?? pool.set)?.revision;
+  return !!traits && holdsState(traits) && (traits.volume !== 'claim' || claim?.local);
+}
+
+function describe({ pod, claim }: Node, { node, index }: LastCopy) {
+  const what = index === undefined ? 'a vote that the quorum needs' : `the only copy of a shard of index "${index}"`;
+  const remedy = index === undefined ? 'Run three cluster managers' : 'Give the index a replica';
+  if (claim?.local === 'unknown') {
+    return `${node} has ${what}, and the operator cannot read its PersistentVolume to see whether that outlives the machine. ${remedy}, or let the operator get PersistentVolumes.`;
+  }
+  const volume =
+    pod && !isDurable(pod.revision) ? 'an emptyDir' : pod && isOnHostPath(pod.revision) ? 'a hostPath' : 'a local';
+  return `${node} has ${what} on ${volume} volume. ${remedy}, or cordon the machine and move the node with a Replace operation.`;
+}
+
+/** A node is being taken away, or is expected back. */
+export const isDisrupting = ({ disruption, returning }: ClusterRecord, now: number) =>
+  (disruption !== undefined && disruption.stage !== 'Preparing') ||
+  returning.some(({ until }) => now < Date.parse(until));
+
+/** The observer's members count, not a Job's: shards also look settled while the only node that could take them is away. */
+function withEveryNode({ observation }: Round, pools: Pool[]) {
+  if (observation?.state !== 'formed') return undefined;
+  const seen = new Set(observation.members.map(({ podUid }) => podUid));
+  return nodesOf(pools).every(({ pod, joined }) => pod && joined && seen.has(pod.uid)) ? observation : undefined;
+}
+
+/**
+ * One node may be evicted only while every node is there, every shard is as safe as it can be, and no eviction could
+ * destroy a last copy. A pool's own budget does not follow health, so `disrupting` lasts while replicas recover from our
+ * restart.
+ */
+export function budgetOf(round: Round, pools: Pool[]): Budget {
+  const { observed, observation, record } = round;
+  const disrupting = isDisrupting(record, observed.now);
+  const whole = withEveryNode(round, pools);
+  const calm = !disrupting && !!whole?.settled;
+  const overdue = record.recovering !== undefined && Date.parse(record.recovering) <= observed.now;
+  if (calm || (overdue && whole?.health !== 'yellow')) record.recovering = undefined;
+
+  const lastCopies = observation?.state === 'formed' ? observation.lastCopies : undefined;
+  const lastCopyOn = ({ name }: Node) => lastCopies?.find(({ node }) => node === name);
+  const exposed = nodesOf(pools).filter(localityOf);
+  const guarded = exposed.filter((node) => !lastCopies || lastCopyOn(node));
+  const poolsOf = (nodes: Node[]) => uniq(nodes.map(({ pool }) => pool.name));
+  const [first, ...others] = guarded;
+  const lastCopy = calm && first && lastCopyOn(first);
+  const more = others.length > 0 ? ` It is similar with ${listed(others.map(({ name }) => name))}.` : '';
+  return {
+    open: calm && guarded.length === 0,
+    disrupting: disrupting || record.recovering !== undefined,
+    local: poolsOf(exposed.filter((node) => localityOf(node) === true)),
+    guarded: poolsOf(guarded),
+    ...(lastCopy && { warning: `The disruption budget allows no eviction. ${describe(first, lastCopy)}${more}` }),
+  };
+}
