@@ -5,6 +5,7 @@ import { clusters } from '../../shared/cluster/resource.ts';
 import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import { configMaps, pods } from '../../shared/kubernetes/kinds.ts';
 import { OBSERVER_LANE } from '../../shared/planning/observer.ts';
+import { listed } from '../../shared/reason.ts';
 import { poolOf } from '../cluster/observe/objects.ts';
 import { conditionOf, troubleOf } from '../cluster/observe/pod-trouble.ts';
 import { readTraits } from '../cluster/observe/traits.ts';
@@ -73,6 +74,7 @@ function describeOne(cluster: Awaited<ReturnType<typeof detailsOf>>) {
     ['Operation', cluster.operation && plain(cluster.operation)],
     ['Progress', rollout && `${rollout.done} of ${rollout.done + rollout.left} nodes${end}`],
     cluster.stalled ? ['Stalled', red(waitingFor ?? '')] : ['Waiting', waitingFor && plain(waitingFor)],
+    ['Older template', cluster.nodesWithOlderTemplate && plain(listed(cluster.nodesWithOlderTemplate))],
     ['Certificates', expiry && `expire ${relative(expiry)}`],
     [
       'Last backup',
