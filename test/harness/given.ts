@@ -27,6 +27,21 @@ export const pool = (component: string, replicas: number, roles = ['cluster_mana
   ...fields,
 });
 
+/** A pool's fields for a new folder on each machine. The namespace must be `privileged`. */
+export const onHostPath = () => ({
+  persistence: { hostPath: { path: `/var/lib/e2e-${Date.now()}`, type: 'DirectoryOrCreate' } },
+  initContainers: [
+    {
+      name: 'open',
+      image: 'busybox:latest',
+      imagePullPolicy: 'Never',
+      command: ['chmod', '777', '/host'],
+      securityContext: { runAsUser: 0 },
+      volumeMounts: [{ name: 'data', mountPath: '/host' }],
+    },
+  ],
+});
+
 /** How full the host's disk is must not decide a test. */
 export const ANY_DISK = Object.fromEntries(
   ['low', 'high', 'flood_stage'].map((mark) => [`cluster.routing.allocation.disk.watermark.${mark}`, '200mb']),

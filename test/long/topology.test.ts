@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { cleanUpClusters, givenCluster, pool } from '../harness/given.ts';
+import { cleanUpClusters, givenCluster, onHostPath, pool } from '../harness/given.ts';
 import { green, podUids, watchRestarts } from '../harness/restart-watch.ts';
 import { needsSandbox } from '../harness/sandbox-powers.ts';
 import { eventually } from '../harness/wait.ts';
@@ -146,21 +146,12 @@ describe('a cluster on hostPath volumes that restarts a zone at a time', () => {
   it('keeps its documents, and takes nodes of one zone that share no shard together', async function () {
     needsSandbox(this);
     const inZone = (zone, fields = {}) => ({ nodeSelector: { 'topology.kubernetes.io/zone': zone }, ...fields });
-    const hostPath = { path: `/var/lib/e2e-${Date.now()}`, type: 'DirectoryOrCreate' };
-    const open = {
-      name: 'open',
-      image: 'busybox:latest',
-      imagePullPolicy: 'Never',
-      command: ['chmod', '777', '/host'],
-      securityContext: { runAsUser: 0 },
-      volumeMounts: [{ name: 'data', mountPath: '/host' }],
-    };
     const cluster = await givenCluster({
       secure: false,
       podSecurity: 'privileged',
       pools: [
         pool('steady', 1, ['cluster_manager', 'data'], inZone('zone-1')),
-        pool('many', 3, ['data'], inZone('zone-2', { persistence: { hostPath }, initContainers: [open] })),
+        pool('many', 3, ['data'], inZone('zone-2', onHostPath())),
       ],
       spec: { zoneAwareness: {}, updateStrategy: { maxUnavailable: 3 } },
     });

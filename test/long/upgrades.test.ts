@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { tryEviction } from '../harness/evictions.ts';
 import { cleanUpClusters, givenCluster, pool } from '../harness/given.ts';
 import { green, podUids, versionsOf, watchRestarts } from '../harness/restart-watch.ts';
 import { needsOpenSearch } from '../harness/sandbox-powers.ts';
@@ -11,17 +12,6 @@ describe('a minor upgrade of three pools', () => {
 
   const templateVersion = async (component) =>
     (await cluster.get('statefulsets', `search-${component}`)).spec.template.spec.containers[0].image.split(':').at(-1);
-
-  /** What the API server would answer to `kubectl drain`. */
-  const tryEviction = (name) =>
-    cluster
-      .kubectl(['create', '--raw', `/api/v1/namespaces/${cluster.namespace}/pods/${name}/eviction?dryRun=All`, '-f-'], {
-        input: { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name } },
-      })
-      .then(
-        () => 'allowed',
-        ({ message }) => message,
-      );
 
   before(async () => {
     needsOpenSearch('3.6.0');
@@ -38,13 +28,16 @@ describe('a minor upgrade of three pools', () => {
 
   it('stops at a canary that has started on the new version and failed, and takes no volume back', async () => {
     const before = await podUids(cluster);
-    await eventually('an eviction to be allowed', async () => (await tryEviction('search-mixed-0')) === 'allowed');
+    await eventually(
+      'an eviction to be allowed',
+      async () => (await tryEviction(cluster, 'search-mixed-0')) === 'allowed',
+    );
     await cluster.patch({ general: { version: '3.6.0', additionalConfig: { 'no.such.setting': 1 } } });
     await cluster.reports(/^Stalled CanaryFailed.*unknown setting \[no\.such\.setting\].*not rolled back/, {
       seconds: 240,
     });
-    expect(await tryEviction('search-mixed-0'), "the pool's own budget").to.include('disruption budget');
-    expect(await tryEviction('search-managers-0'), "the cluster's budget").to.include('disruption budget');
+    expect(await tryEviction(cluster, 'search-mixed-0'), "the pool's own budget").to.include('disruption budget');
+    expect(await tryEviction(cluster, 'search-managers-0'), "the cluster's budget").to.include('disruption budget');
 
     await cluster.patch({ general: { version: '3.5.0' } });
     await cluster.reports(/^Stalled.*3\.6\.0 has run on this cluster's volumes/);
@@ -69,6 +62,9 @@ describe('a minor upgrade of three pools', () => {
     expect(await versionsOf(cluster)).to.eql(Array(4).fill('3.6.0'));
     expect(await witness.stop()).to.include(UNHARMED);
     expect(await cluster.leftovers()).to.eql([]);
-    await eventually('an eviction to be allowed', async () => (await tryEviction('search-mixed-0')) === 'allowed');
+    await eventually(
+      'an eviction to be allowed',
+      async () => (await tryEviction(cluster, 'search-mixed-0')) === 'allowed',
+    );
   });
 });
