@@ -6,7 +6,7 @@ const FENCED = /^( *)```(\w*).*\n([^]*?)^\1```$/gm;
 
 export const read = (path: string) => readFileSync(join(PROJECT, path), 'utf8');
 
-export const pages = ['README.md', ...globSync('docs/**/*.md', { cwd: PROJECT }).sort()];
+export const pages = ['README.md', 'CHANGELOG.md', ...globSync('docs/**/*.md', { cwd: PROJECT }).sort()];
 
 export const withoutBlocks = (text: string) => text.replace(FENCED, '');
 
