@@ -40,20 +40,20 @@ describe('sharing the one disruption with evictions', () => {
     const cluster = returned();
     const joined = cluster.round();
     expect(joined.record.returning).to.eql([]);
-    expect(joined.budget).to.eql({ open: false, disrupting: true });
+    expect(joined.budget).to.include({ open: false, disrupting: true });
     cluster.report({ health: 'yellow', settled: false });
-    expect(cluster.round(700).budget).to.eql({ open: false, disrupting: true });
+    expect(cluster.round(700).budget).to.include({ open: false, disrupting: true });
     cluster.report();
-    expect(cluster.round().budget).to.eql({ open: true, disrupting: false });
+    expect(cluster.round().budget).to.include({ open: true, disrupting: false });
     cluster.report({ health: 'yellow', settled: false });
-    expect(cluster.round().budget).to.eql({ open: false, disrupting: false });
+    expect(cluster.round().budget).to.include({ open: false, disrupting: false });
   });
 
   it("opens a pool's own budget after the rejoin time-out if something else is amiss", () => {
     const cluster = returned();
     cluster.round();
     cluster.report({ health: 'red', settled: false });
-    expect(cluster.round(500).budget).to.eql({ open: false, disrupting: true });
-    expect(cluster.round(200).budget).to.eql({ open: false, disrupting: false });
+    expect(cluster.round(500).budget).to.include({ open: false, disrupting: true });
+    expect(cluster.round(200).budget).to.include({ open: false, disrupting: false });
   });
 });

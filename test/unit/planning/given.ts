@@ -49,7 +49,7 @@ export function givenCluster(version = '2.19.1', sizes: Record<string, number> =
       ...seen(`claim-${name}`),
       ...SHAPE,
       ...{ node: name, pool, ordinal, phase: 'Bound' as const, capacity: 10 },
-      marks: { uuid: 'uuid', version, manager, data, retired: false },
+      marks: { uuid: 'uuid', version, manager, data, retired: false, diskSize: 10 },
     })),
     revisions,
     jobs,

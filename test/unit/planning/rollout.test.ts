@@ -14,7 +14,11 @@ const UNPULLED = { ready: false, everReady: false, running: false, startedAt: un
 describe('planning a rollout', () => {
   it('plans nothing for a cluster at rest', () => {
     const { steps, reasons, budget, summary } = givenCluster().round();
-    expect({ steps, reasons, budget }).to.eql({ steps: [], reasons: [], budget: { open: true, disrupting: false } });
+    expect({ steps, reasons, budget }).to.eql({
+      steps: [],
+      reasons: [],
+      budget: { open: true, disrupting: false, local: [], guarded: [] },
+    });
     expect(summary).to.include({ phase: 'Running', readyNodes: '5/5', health: 'green', version: '2.19.1' });
   });
 

@@ -112,3 +112,7 @@ export class Violation extends Error {
     this.invariant = invariant;
   }
 }
+
+export function demand(holds: unknown, invariant: string, message: () => string) {
+  if (!holds) throw new Violation(invariant, message());
+}

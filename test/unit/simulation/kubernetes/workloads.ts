@@ -1,12 +1,12 @@
 import { nodeName } from '../../../../shared/names.ts';
 import type { ObservedSet } from '../../../../shared/planning/model.ts';
-import { checkVolumeEnd } from '../invariants.ts';
+import { checkVolumeEnd } from '../invariants/disruptions.ts';
 import { CLUSTER } from '../spec.ts';
 import { acts, note, type World } from '../world.ts';
 import { put, remove } from './store.ts';
 
 function createClaim(world: World, { pool, claim }: ObservedSet, node: string, ordinal: number) {
-  const marks = { data: false, manager: false, retired: false };
+  const marks = { data: false, manager: false, retired: false, diskSize: claim.bytes };
   const storageClass = claim.storageClass ?? 'standard';
   const state = { createdAt: world.now, phase: 'Pending', deleting: false } as const;
   put(world, 'claims', node, { ...claim, ...state, storageClass, node, pool, ordinal, marks });

@@ -1,6 +1,7 @@
 import { uniqBy } from 'es-toolkit';
 import type { Observation } from '../../../../shared/jobs/membership.ts';
 import { ALLOCATION, EXCLUDED_NAMES, type Write } from '../../../../shared/planning/converge.ts';
+import { lastCopiesOf } from '../../../../shared/planning/evictions.ts';
 import type { ShardCopy, Snapshot } from '../../../../shared/planning/snapshot.ts';
 import type { World } from '../world.ts';
 import { excludedOf, homesFor, isRecovering, type Cluster, type Shard } from './state.ts';
@@ -57,7 +58,7 @@ export const snapshotOf = (cluster: Cluster): Snapshot => ({
   allocation: cluster.allocation,
 });
 
-export function observationOf({ cluster, processes }: World): Observation {
+export function observationOf({ cluster, processes }: World, withLastCopies = false): Observation {
   if (!cluster?.manager) return { state: processes.size > 0 ? 'no-manager' : 'unreachable', message: '' };
   const red = cluster.shards.filter(({ copies }) => !copies[0]?.started);
   const green = cluster.shards.every(({ copies, replicas }) => copies[replicas]?.started);
@@ -71,6 +72,7 @@ export function observationOf({ cluster, processes }: World): Observation {
     versions: [],
     redIndices: red.map(({ index }) => index),
     fullDisks: [],
+    lastCopies: withLastCopies ? lastCopiesOf(snapshotOf(cluster)) : undefined,
   };
 }
 

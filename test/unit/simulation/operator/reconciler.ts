@@ -3,7 +3,7 @@ import { plan, type Plan } from '../../../../shared/planning/plan.ts';
 import type { ClusterRecord } from '../../../../shared/planning/record.ts';
 import { timeOf } from '../../../../shared/planning/round.ts';
 import type { Step } from '../../../../shared/planning/steps.ts';
-import { checkStep } from '../invariants.ts';
+import { checkStep } from '../invariants/disruptions.ts';
 import { isSame, put, replaced, resourceOf } from '../kubernetes/store.ts';
 import { CLUSTER } from '../spec.ts';
 import { acts, KINDS, note, type Store, type World } from '../world.ts';

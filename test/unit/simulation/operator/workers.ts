@@ -12,7 +12,7 @@ import {
 import type { RecordedJob } from '../../../../shared/planning/record.ts';
 import { timeOf } from '../../../../shared/planning/round.ts';
 import { waiting } from '../../../../shared/reason.ts';
-import { checkWorkerWrite } from '../invariants.ts';
+import { checkWorkerWrite } from '../invariants/disruptions.ts';
 import { isSame, put, resourceOf } from '../kubernetes/store.ts';
 import { membersOf, observationOf, send, snapshotOf } from '../opensearch/rest.ts';
 import { acts, note, type World } from '../world.ts';
@@ -93,11 +93,11 @@ function* once(world: World, run: Run, act?: () => void): Work {
   return { outcome: 'succeeded', output: {} };
 }
 
-function* observe(world: World, run: Run, { lifetimeSeconds, measured }): Work {
+function* observe(world: World, run: Run, { lifetimeSeconds, measured, lastCopies }): Work {
   const { name } = run.job;
   const until = world.now + lifetimeSeconds * 1000;
   for (let last: Observation | undefined; read(world, run) && world.now < until; yield 'idle') {
-    const observation = observationOf(world);
+    const observation = observationOf(world, lastCopies);
     if (measured && observation.state === 'formed') observation.load = measured.flatMap((pool) => loadOf(world, pool));
     if (!isSame(observation, last)) put(world, 'mails', name, { observation });
     if (!world.api.jobs.get(name).ready) put(world, 'jobs', name, { ready: true });

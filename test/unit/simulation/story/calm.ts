@@ -2,6 +2,7 @@ import { isEqual } from 'es-toolkit';
 import { nodeName } from '../../../../shared/names.ts';
 import { hasUndo } from '../../../../shared/jobs/protocol.ts';
 import { splitNames, type Layered } from '../../../../shared/planning/snapshot.ts';
+import { lossWith } from '../invariants/evictions.ts';
 import { resourceOf } from '../kubernetes/store.ts';
 import { isMajority } from '../opensearch/state.ts';
 import { scaledDesired } from '../operator/autoscaler.ts';
@@ -64,7 +65,11 @@ function checkOutcome(world: World) {
   expectSame('the cluster setting', cluster.setting, spec.setting || undefined);
   expectSame('the initial managers', api.bootstrap.get(CLUSTER)?.managers ?? [], []);
   expectSame('the record', [hasUndo(record.undo), record.disruption, record.uuid], [false, undefined, cluster.uuid]);
-  expectSame('the budget is open', api.budget.get(CLUSTER).open, true);
+  expectSame(
+    'the budget is open',
+    api.budget.get(CLUSTER).open,
+    !cluster.members.some((member) => lossWith(world, member)),
+  );
 }
 
 /** Faults stop. The cluster must become Ready, match the spec, and then be left alone. */

@@ -1,16 +1,12 @@
-import { nodeName } from '../../../shared/names.ts';
-import type { Write } from '../../../shared/planning/converge.ts';
-import type { ClusterRecord, Disruption } from '../../../shared/planning/record.ts';
-import type { Step } from '../../../shared/planning/steps.ts';
-import { volumeOf } from './kubernetes/store.ts';
-import { excludedOf, homesFor, isMajority, managerIds, type Process, type Volume } from './opensearch/state.ts';
-import { scaledDesired } from './operator/autoscaler.ts';
-import { CLUSTER, rank } from './spec.ts';
-import { Violation, type World } from './world.ts';
-
-function demand(holds: unknown, invariant: string, message: () => string) {
-  if (!holds) throw new Violation(invariant, message());
-}
+import { nodeName } from '../../../../shared/names.ts';
+import type { Write } from '../../../../shared/planning/converge.ts';
+import type { ClusterRecord, Disruption } from '../../../../shared/planning/record.ts';
+import type { Step } from '../../../../shared/planning/steps.ts';
+import { volumeOf } from '../kubernetes/store.ts';
+import { excludedOf, homesFor, isMajority, managerIds, type Process, type Volume } from '../opensearch/state.ts';
+import { scaledDesired } from '../operator/autoscaler.ts';
+import { CLUSTER, rank } from '../spec.ts';
+import { demand, type World } from '../world.ts';
 
 /** No bad luck excuses these: the operator gives up a volume only when nothing depends on it. */
 export function checkVolumeEnd({ cluster, blame }: World, volume: Volume) {
