@@ -2373,6 +2373,11 @@ spec:
                     lastVerifiedSnapshot:
                       description: Its name in the repository.
                       type: string
+                    failedVerification:
+                      description: Snapshots that did not pass verification, until they are deleted. None counts as a backup.
+                      type: array
+                      items:
+                        type: string
                     scheduledUntil:
                       description: No run of the schedule up to this time is still owed.
                       type: string

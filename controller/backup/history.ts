@@ -43,6 +43,9 @@ export const unsoundOf = (history: SnapshotResource[]) =>
     spec.verification && status?.phase === 'Failed' && !status.verified ? (status.snapshot ?? []) : [],
   );
 
+/** The snapshots that `_latest` must not stand for, beyond those that the repository itself shows to be bad. */
+export const notGood = (backup: BackupStatus | undefined) => backup?.failedVerification ?? [];
+
 const isAfter = (time: string, mark?: string) => !mark || Date.parse(time) > Date.parse(mark);
 
 /** Moves the cluster's marks on. They never go back, so they outlast the resources that they were read from. */

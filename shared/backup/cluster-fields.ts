@@ -31,6 +31,10 @@ export const backupStatus = z.object({
   lastGoodSnapshot: z.string().optional().describe('Its name in the repository.'),
   lastVerifiedAt: z.string().optional().describe('When the last backup that passed verification began.'),
   lastVerifiedSnapshot: z.string().optional().describe('Its name in the repository.'),
+  failedVerification: z
+    .array(z.string())
+    .optional()
+    .describe('Snapshots that did not pass verification, until they are deleted. None counts as a backup.'),
   scheduledUntil: z.string().optional().describe('No run of the schedule up to this time is still owed.'),
   scratchIndices: z.boolean().optional().describe("A verification's temporary index may exist."),
 });

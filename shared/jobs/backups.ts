@@ -27,7 +27,12 @@ export const snapshot = defineOperation({
   result: z.object({ takenAt: z.iso.datetime(), indices: z.int() }),
 });
 
-const restoreRequest = restoreSource.extend({ repository, owner });
+const restoreRequest = restoreSource.extend({
+  repository,
+  owner,
+  /** Snapshots that `_latest` must not stand for. */
+  avoid: z.array(z.string()).optional(),
+});
 export type RestoreRequest = z.infer<typeof restoreRequest>;
 
 export const restore = defineOperation({

@@ -4,13 +4,14 @@ import { listed, waiting } from '../../shared/reason.ts';
 import { OpenSearchError } from '../gateway/errors.ts';
 import { readCatalogue, readRecoveries, RESTORED_BY, setIndexState, startRestore } from '../gateway/restores.ts';
 import type { Catalogue } from '../gateway/restores.ts';
-import { listSnapshots, readRunningSnapshots, readSnapshots, type SnapshotInfo } from '../gateway/snapshots.ts';
+import { listSnapshots, readRunningSnapshots, readSnapshot, type SnapshotInfo } from '../gateway/snapshots.ts';
 import { Blocked, type Context } from '../implementation.ts';
 import type { Attempt } from '../until.ts';
 import { describeProgress } from './progress.ts';
 import { untilRefused } from './refusals.ts';
 import { openRepository } from './repository.ts';
-import { quoted, refuseClashes, type Targets } from './selection.ts';
+import { quoted } from './patterns.ts';
+import { refuseClashes, type Targets } from './selection.ts';
 
 interface Source {
   repository: Repository;
@@ -22,7 +23,7 @@ export async function openSnapshot(context: Context, { repository, snapshot }: S
   const { name } = repository;
   await openRepository(context, repository);
   return untilRefused<SnapshotInfo>(context, 'RepositoryUnusable', `Cannot read repository "${name}"`, async () => {
-    const [found] = await readSnapshots(context.gateway, name, [snapshot]);
+    const found = await readSnapshot(context.gateway, name, snapshot);
     if (found?.state === 'IN_PROGRESS') return { wait: waiting('SnapshotRunning', `Waiting for ${snapshot} to end.`) };
     if (found) return { done: found };
     const good = (await listSnapshots(context.gateway, name)).filter(({ state }) => state === 'SUCCESS');

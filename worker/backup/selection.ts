@@ -1,45 +1,8 @@
-import { attempt, difference, escapeRegExp, uniq } from 'es-toolkit';
+import { attempt, difference, uniq } from 'es-toolkit';
 import type { RestoreRequest } from '../../shared/jobs/backups.ts';
-import { listed } from '../../shared/reason.ts';
 import type { Catalogue } from '../gateway/restores.ts';
-import type { SnapshotInfo } from '../gateway/snapshots.ts';
 import { Blocked } from '../implementation.ts';
-
-export const SECURITY_INDEX = '.opendistro_security';
-
-const BACKING = '.ds-';
-
-export const quoted = (names: string[]) => listed(names.map((name) => `"${name}"`));
-
-/** A list that begins by leaving something out starts from everything. */
-export const fromAll = (patterns: string[] = ['*']) => (patterns[0]?.startsWith('-') ? ['*', ...patterns] : patterns);
-
-const fits = (pattern: string, name: string) =>
-  new RegExp(`^${pattern.split(/\*+/).map(escapeRegExp).join('.*')}$`).test(name);
-
-/** As in a shell, a pattern takes a name with a leading dot only if it has one. None takes the security index. */
-const takes = (pattern: string, name: string) =>
-  pattern === name ||
-  (name !== SECURITY_INDEX && (pattern.startsWith('.') || !name.startsWith('.')) && fits(pattern, name));
-
-type Contents = Pick<SnapshotInfo, 'snapshot' | 'indices' | 'data_streams'>;
-
-/** The data streams that the patterns choose, and the indices, those of the data streams included. */
-export function select({ snapshot, indices, data_streams }: Contents, patterns?: string[]) {
-  const all = [...indices, ...data_streams].sort();
-  const chosen = fromAll(patterns).reduce<string[]>((sofar, pattern) => {
-    if (pattern.startsWith('-')) return sofar.filter((name) => !fits(pattern.slice(1), name));
-    if (!pattern.includes('*') && !all.includes(pattern))
-      throw new Blocked('IndexNotInSnapshot', `Snapshot ${snapshot} has no index "${pattern}". It has ${quoted(all)}.`);
-    return uniq([...sofar, ...all.filter((name) => takes(pattern, name))]);
-  }, []);
-  if (chosen.length === 0)
-    throw new Blocked('NoIndices', `Snapshot ${snapshot} has no index that matches ${quoted(fromAll(patterns))}.`);
-
-  const streams = chosen.filter((name) => data_streams.includes(name));
-  const backing = indices.filter((name) => streams.includes(/^\.ds-(.+)-\d+$/.exec(name)?.[1] ?? ''));
-  return { streams, backing, plain: chosen.filter((name) => !streams.includes(name) && !backing.includes(name)) };
-}
+import { BACKING, quoted, SECURITY_INDEX, select, type Contents } from './patterns.ts';
 
 type Renaming = Pick<RestoreRequest, 'renamePattern' | 'renameReplacement'>;
 

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { refusedWith } from './errors.ts';
 import { acknowledged, repositoryPath } from './repositories.ts';
 import type { Gateway } from './transport.ts';
 
@@ -28,7 +29,7 @@ export async function listSnapshots(gateway: Gateway, repository: string) {
   return snapshots;
 }
 
-/** One read in the repository for each name. Those that do not exist are left out. */
+/** One read in the repository for each name. Those that do not exist or cannot be read are left out. */
 export async function readSnapshots(gateway: Gateway, repository: string, names: string[]) {
   const { snapshots } = await gateway.call({
     method: 'GET',
@@ -39,7 +40,59 @@ export async function readSnapshots(gateway: Gateway, repository: string, names:
   return snapshots;
 }
 
+/** Undefined only if the repository has no such snapshot. */
+export async function readSnapshot(gateway: Gateway, repository: string, name: string) {
+  const reply = z.object({ snapshots: z.tuple([snapshotInfo]) });
+  try {
+    return (await gateway.call({ method: 'GET', path: snapshotPath(repository, name), reply })).snapshots[0];
+  } catch (error) {
+    if (!refusedWith(error, 404) || error.type !== 'snapshot_missing_exception') throw error;
+    // OpenSearch says the same of a snapshot that it lists, when one of its files is gone.
+    if ((await listSnapshots(gateway, repository)).some(({ snapshot }) => snapshot === name)) throw error;
+    return undefined;
+  }
+}
+
+/** OpenSearch takes a request line of 4 KiB, and reads a file of the repository for each shard. */
+const PER_REQUEST = { characters: 2500, indices: 20 };
+
+/** Index names as lists for the path of a URL. */
+export function inBatches(indices: string[]) {
+  const batches: { names: string[]; path: string }[] = [];
+  for (const index of indices) {
+    const [last, encoded] = [batches.at(-1), encodeURIComponent(index)];
+    if (last && last.names.length < PER_REQUEST.indices && last.path.length + encoded.length < PER_REQUEST.characters) {
+      last.names.push(index);
+      last.path += `,${encoded}`;
+    } else batches.push({ names: [index], path: encoded });
+  }
+  return batches;
+}
+
 const size = z.object({ size_in_bytes: z.number() });
+
+const indexStatus = z.object({ shards_stats: z.object({ total: z.number() }), stats: z.object({ total: size }) });
+const statuses = z.object({ snapshots: z.tuple([z.object({ indices: z.record(z.string(), indexStatus) })]) });
+
+/** The primary shards of these indices in a finished snapshot, and the bytes that a restore of them writes. */
+export async function readSizes(gateway: Gateway, repository: string, snapshot: string, indices: string[]) {
+  const sizes = new Map<string, { shards: number; bytes: number }>();
+  for (const { names, path } of inBatches(indices)) {
+    const { snapshots } = await gateway.call({
+      method: 'GET',
+      path: `${snapshotPath(repository, snapshot)}/${path}/_status`,
+      reply: statuses,
+    });
+    const found = new Map(Object.entries(snapshots[0].indices));
+    for (const index of names) {
+      // The manager keeps the list of indices in a field that concurrent requests share, so it may answer for others.
+      const status = found.get(index);
+      if (!status) throw new Error(`The status of snapshot ${snapshot} says nothing of index "${index}".`);
+      sizes.set(index, { shards: status.shards_stats.total, bytes: status.stats.total.size_in_bytes });
+    }
+  }
+  return sizes;
+}
 
 const running = z.object({
   snapshot: z.string(),

@@ -1,6 +1,7 @@
 import { untilRefused } from '../backup/refusals.ts';
 import { openSnapshot, restoreOnce } from '../backup/restoring.ts';
-import { SECURITY_INDEX, targetsOf } from '../backup/selection.ts';
+import { SECURITY_INDEX } from '../backup/patterns.ts';
+import { targetsOf } from '../backup/selection.ts';
 import { reloadSecurity } from '../gateway/restores.ts';
 import { readSettings, writeSettings } from '../gateway/settings.ts';
 import type { Implementation } from '../implementation.ts';

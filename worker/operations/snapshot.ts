@@ -4,7 +4,7 @@ import { describeProgress } from '../backup/progress.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { openRepository } from '../backup/repository.ts';
 import { marksOf } from '../backup/retention.ts';
-import { fromAll } from '../backup/selection.ts';
+import { fromAll } from '../backup/patterns.ts';
 import { readRunningSnapshots, readSnapshots, startSnapshot, type SnapshotInfo } from '../gateway/snapshots.ts';
 import { Blocked, type Implementation } from '../implementation.ts';
 

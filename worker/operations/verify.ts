@@ -1,7 +1,7 @@
 import { digest } from '../../shared/digest.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { openSnapshot, restoreOnce } from '../backup/restoring.ts';
-import { select } from '../backup/selection.ts';
+import { select } from '../backup/patterns.ts';
 import { countDocuments, deleteIndex, readCatalogue } from '../gateway/restores.ts';
 import { Blocked, type Context, type Implementation } from '../implementation.ts';
 
