@@ -54,7 +54,7 @@ spec:
                 - opensearchCluster
                 - type
               x-kubernetes-validations:
-                - rule: self == oldSelf
+                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.type) ? has(oldSelf.type) && self.type == oldSelf.type : !has(oldSelf.type)) && (has(self.pool) ? has(oldSelf.pool) && self.pool == oldSelf.pool : !has(oldSelf.pool)) && (has(self.node) ? has(oldSelf.node) && self.node == oldSelf.node : !has(oldSelf.node)) && (has(self.waive) ? has(oldSelf.waive) && self.waive == oldSelf.waive : !has(oldSelf.waive)) && (has(self.forceMerge) ? has(oldSelf.forceMerge) && self.forceMerge == oldSelf.forceMerge : !has(oldSelf.forceMerge)) && (has(self.rotateCertificates) ? has(oldSelf.rotateCertificates) && self.rotateCertificates == oldSelf.rotateCertificates : !has(oldSelf.rotateCertificates)) && (has(self.drill) ? has(oldSelf.drill) && self.drill == oldSelf.drill : !has(oldSelf.drill))"
                   message: "cannot change: delete it and create another"
                 - rule: "(has(self.pool) ? 1 : 0) + (has(self.node) ? 1 : 0) <= 1"
                   message: set only one of pool, node
@@ -112,8 +112,7 @@ spec:
                   type: string
                   maxLength: 1024
                 ttlSecondsAfterFinished:
-                  default: 604800
-                  description: How long this resource is kept once it is Complete or Failed.
+                  description: "How long this resource is kept once it is Complete or Failed. Default: until you delete it."
                   type: integer
                   minimum: 0
                 type:

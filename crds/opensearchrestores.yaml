@@ -55,7 +55,7 @@ spec:
                 - repository
                 - snapshot
               x-kubernetes-validations:
-                - rule: self == oldSelf
+                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.repository) ? has(oldSelf.repository) && self.repository == oldSelf.repository : !has(oldSelf.repository)) && (has(self.snapshot) ? has(oldSelf.snapshot) && self.snapshot == oldSelf.snapshot : !has(oldSelf.snapshot)) && (has(self.indices) ? has(oldSelf.indices) && self.indices == oldSelf.indices : !has(oldSelf.indices)) && (has(self.renamePattern) ? has(oldSelf.renamePattern) && self.renamePattern == oldSelf.renamePattern : !has(oldSelf.renamePattern)) && (has(self.renameReplacement) ? has(oldSelf.renameReplacement) && self.renameReplacement == oldSelf.renameReplacement : !has(oldSelf.renameReplacement)) && (has(self.replaceExisting) ? has(oldSelf.replaceExisting) && self.replaceExisting == oldSelf.replaceExisting : !has(oldSelf.replaceExisting)) && (has(self.includeAliases) ? has(oldSelf.includeAliases) && self.includeAliases == oldSelf.includeAliases : !has(oldSelf.includeAliases)) && (has(self.includeGlobalState) ? has(oldSelf.includeGlobalState) && self.includeGlobalState == oldSelf.includeGlobalState : !has(oldSelf.includeGlobalState))"
                   message: "cannot change: delete it and create another"
                 - rule: has(self.renamePattern) == has(self.renameReplacement)
                   message: set both renamePattern and renameReplacement, or neither
@@ -80,8 +80,7 @@ spec:
                   type: string
                   maxLength: 1024
                 ttlSecondsAfterFinished:
-                  default: 604800
-                  description: How long this resource is kept once it is Complete or Failed.
+                  description: "How long this resource is kept once it is Complete or Failed. Default: until you delete it."
                   type: integer
                   minimum: 0
                 repository:

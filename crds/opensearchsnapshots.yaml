@@ -54,7 +54,7 @@ spec:
                 - opensearchCluster
                 - repository
               x-kubernetes-validations:
-                - rule: self == oldSelf
+                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.repository) ? has(oldSelf.repository) && self.repository == oldSelf.repository : !has(oldSelf.repository)) && (has(self.indices) ? has(oldSelf.indices) && self.indices == oldSelf.indices : !has(oldSelf.indices)) && (has(self.verification) ? has(oldSelf.verification) && self.verification == oldSelf.verification : !has(oldSelf.verification)) && (has(self.scheduled) ? has(oldSelf.scheduled) && self.scheduled == oldSelf.scheduled : !has(oldSelf.scheduled))"
                   message: "cannot change: delete it and create another"
               properties:
                 opensearchCluster:
@@ -77,8 +77,7 @@ spec:
                   type: string
                   maxLength: 1024
                 ttlSecondsAfterFinished:
-                  default: 604800
-                  description: How long this resource is kept once it is Complete or Failed.
+                  description: "How long this resource is kept once it is Complete or Failed. Default: until you delete it."
                   type: integer
                   minimum: 0
                 repository:

@@ -33,6 +33,10 @@ export const annotations = {
   createdBy: `${GROUP}/created-by-request`,
   /** On a resource that the HTTP API changed: `<key>:<request>` digests of the latest changes that had a key. */
   changedBy: `${GROUP}/changed-by-requests`,
+  /** On a snapshot, restore or operation: the UID under which the operator first saw it. With another, it is a copy. */
+  requestUid: `${GROUP}/request-uid`,
+  /** On an OpensearchIndex, by the user: the value that its reason `DataLost` names. */
+  acceptDataLoss: `${GROUP}/accept-data-loss`,
   /** On a claim: the cluster whose data it holds. */
   clusterUuid: `${GROUP}/cluster-uuid`,
   /** On a claim: the highest version that has opened it. */
@@ -70,6 +74,8 @@ export const annotations = {
   /** On the same Secret, by the certificates service: the `renewAt` that has come. */
   renewalRequested: `${GROUP}/renewal-requested`,
 } as const;
+
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export const clusterLabels = (cluster: string) => ({ [labels.managedBy]: OPERATOR, [labels.cluster]: cluster });
 

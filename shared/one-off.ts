@@ -8,7 +8,8 @@ import type { Kind, Resource } from './kubernetes/api.ts';
 /** How many Job names a status keeps. */
 export const MOST_JOB_NAMES = 50;
 
-const WEEK_SECONDS = 7 * 24 * 3600;
+/** The time to live that the operator, its HTTP API and its plugin give the requests that they create. */
+export const WEEK_SECONDS = 7 * 24 * 3600;
 
 const commonSpec = z.object({
   opensearchCluster: z
@@ -19,16 +20,26 @@ const commonSpec = z.object({
   ttlSecondsAfterFinished: z
     .int()
     .min(0)
-    .default(WEEK_SECONDS)
-    .describe('How long this resource is kept once it is Complete or Failed.'),
+    .optional()
+    .describe('How long this resource is kept once it is Complete or Failed. Default: until you delete it.'),
 });
 export type OneOffSpec = z.output<typeof commonSpec>;
 
-/** The spec of a request that is carried out once. It cannot be edited. */
+/** The time to live is left out: a stored request may have one from an earlier CRD, which its manifest lacks. */
+const unchanged = (shape: z.ZodRawShape): Rule => ({
+  rule: Object.keys({ ...commonSpec.shape, ...shape })
+    .filter((field) => field !== 'ttlSecondsAfterFinished')
+    .map(
+      (field) =>
+        `(has(self.${field}) ? has(oldSelf.${field}) && self.${field} == oldSelf.${field} : !has(oldSelf.${field}))`,
+    )
+    .join(' && '),
+  message: 'cannot change: delete it and create another',
+});
+
+/** The spec of a request that is carried out once. Only its time to live can be edited. */
 export const oneOffSpec = <Shape extends z.ZodRawShape>(shape: Shape, ...rules: Rule[]) =>
-  commonSpec
-    .extend(shape)
-    .meta(validations({ rule: 'self == oldSelf', message: 'cannot change: delete it and create another' }, ...rules));
+  commonSpec.extend(shape).meta(validations(unchanged(shape), ...rules));
 
 /** Each kind extends this with optional fields of its own. */
 export const oneOffStatus = z.object({

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Kind, Stored } from '../../shared/kubernetes/api.ts';
 import { collection } from '../../shared/kubernetes/client.ts';
 import { annotations, labels } from '../../shared/names.ts';
+import { WEEK_SECONDS } from '../../shared/one-off.ts';
 import { mustRepeat, type Receipt, receiptOf, REPLAYED } from './idempotency.ts';
 import { Problem } from './problem.ts';
 import { bodyOf, type Exchange, type Served, shown } from './route.ts';
@@ -48,7 +49,7 @@ export async function create(exchange: Exchange, kind: Kind<Served>, isRequest: 
     ...pick(kind, ['apiVersion', 'kind']),
     ...body,
     metadata: metadataOf(body, isRequest, receipt),
-    spec: { ...body.spec, ...(isRequest && { requester: caller.username }) },
+    spec: isRequest ? { ttlSecondsAfterFinished: WEEK_SECONDS, ...body.spec, requester: caller.username } : body.spec,
   };
   const answer = (resource: Served, headers?: object) =>
     http.json(shown(resource), 201, { location: `${http.req.path}/${resource.metadata?.name}`, ...headers });

@@ -74,7 +74,7 @@ function routesOfKind(definition: Definition): Route[] {
       id: `delete${noun}`,
       method: 'DELETE',
       path: one,
-      summary: `${hasRequester ? 'Cancel and delete' : 'Delete'} an ${kind.kind}`,
+      summary: `Delete an ${kind.kind}${hasRequester ? ', and cancel what can still be stopped' : ''}`,
       needs: right('delete'),
       query: deleteQuery,
       reply: { status: 204 },

@@ -4,8 +4,9 @@ import { snapshots, type SnapshotSpec, type SnapshotStatus } from '../../shared/
 import { ownerReference, type Cluster } from '../../shared/cluster/resource.ts';
 import type { Ref, Stored } from '../../shared/kubernetes/api.ts';
 import { clusterLabels, OPERATOR } from '../../shared/names.ts';
-import { isFinished, type OneOffResource } from '../../shared/one-off.ts';
+import { isFinished, type OneOffResource, WEEK_SECONDS } from '../../shared/one-off.ts';
 import type { Context } from '../manager/context.ts';
+import { isCopy } from '../one-off/origin.ts';
 
 /** The API server has checked it against the schema, and filled in the defaults. */
 export type SnapshotResource = Stored<OneOffResource> & { spec: SnapshotSpec; status?: SnapshotStatus };
@@ -30,7 +31,12 @@ export const requestSnapshot = (
       labels: clusterLabels(cluster.name),
       ownerReferences: [ownerReference(cluster)],
     },
-    spec: { opensearchCluster: { name: cluster.name }, requester: OPERATOR, ...spec },
+    spec: {
+      opensearchCluster: { name: cluster.name },
+      requester: OPERATOR,
+      ttlSecondsAfterFinished: WEEK_SECONDS,
+      ...spec,
+    },
   });
 
 /** A snapshot of other indices than the schedule's, or without its verification, must neither displace a backup nor hide that the backups fail. */
@@ -66,7 +72,7 @@ export function marksOf(cluster: Cluster, before: BackupStatus, history: Snapsho
 
 /** The warning, if the schedule's last run has failed. */
 export function failureOf({ spec: { backup } }: Cluster, history: SnapshotResource[]) {
-  const last = history.findLast(({ spec, status = {} }) => spec.scheduled && isFinished(status));
+  const last = history.findLast((run) => run.spec.scheduled && isFinished(run.status ?? {}) && !isCopy(run));
   return backup && last?.status?.phase === 'Failed'
     ? `OpenSearchSnapshot ${last.metadata.name} failed: ${last.status.message}`
     : undefined;

@@ -1,8 +1,10 @@
+import { snapshots } from '../../shared/backup/snapshot.ts';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import { digest } from '../../shared/digest.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
 import { stalled, waiting } from '../../shared/reason.ts';
 import type { Context } from '../manager/context.ts';
+import { isCopy } from '../one-off/origin.ts';
 import { requestSnapshot, type SnapshotResource } from './history.ts';
 
 const REASON = 'SnapshotBeforeUpgrade';
@@ -13,8 +15,10 @@ export function upgradeGate(context: Context, cluster: Cluster, history: Snapsho
   if (!backup?.beforeUpgrade) return undefined;
   const name = `${cluster.name}-before-${general.version}-${digest([cluster.uid, cluster.generation], 5)}`;
   const found = history.find(({ metadata }) => metadata.name === name);
-  const { phase, message = '' } = found?.status ?? {};
-  if (phase === 'Complete') return undefined;
+  if (found?.status?.phase === 'Complete') return undefined;
+  // A copy from a backup takes no snapshot, so it makes way for a request that does.
+  const copy = found && isCopy(found) ? found.metadata : undefined;
+  const { phase, message = '' } = copy ? {} : (found?.status ?? {});
 
   const subject = `The upgrade to ${general.version} waits for OpenSearchSnapshot ${name}`;
   const hold =
@@ -28,7 +32,8 @@ export function upgradeGate(context: Context, cluster: Cluster, history: Snapsho
     hold,
     /** The planner gives the hold as a reason only once nothing else stands between the cluster and the upgrade. */
     async deliver({ reasons }: Plan) {
-      if (found || paused || hibernate || !reasons.includes(hold)) return;
+      if ((found && !copy) || paused || hibernate || !reasons.includes(hold)) return;
+      if (copy) await context.kubernetes.delete(snapshots, copy, { uid: copy.uid });
       const reason = `Before the upgrade to ${general.version}.`;
       await requestSnapshot(context, cluster, name, { repository: backup.repository, reason });
     },

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { Command } from 'commander';
 import type { Kind, Stored } from '../../shared/kubernetes/api.ts';
-import { isFinished, type OneOffResource, type OneOffStatus } from '../../shared/one-off.ts';
+import { isFinished, type OneOffResource, type OneOffStatus, WEEK_SECONDS } from '../../shared/one-off.ts';
 import { green, outputOption, plain, print, red, type Output } from './output.ts';
 import { follow, waiting, type Patience } from './progress.ts';
 import { findCluster, sessionOf, textOf, type ClusterResource, type Session } from './session.ts';
@@ -57,7 +57,7 @@ export const oneOffCommand = <Options, Status>({ name, description, kind, spec, 
       const asked = { ...spec(options, cluster), requester: await whoAmI(session), reason: options.reason };
       const created = await session.kubernetes.create(kind, {
         metadata: { name: `${clusterName}-${name}-${randomBytes(3).toString('hex')}`, namespace: session.namespace },
-        spec: { opensearchCluster: { name: clusterName }, ...asked },
+        spec: { opensearchCluster: { name: clusterName }, ttlSecondsAfterFinished: WEEK_SECONDS, ...asked },
       });
       const title = `${kind.kind.toLowerCase()}/${created.metadata.name}`;
       if (!options.wait) return print(options, created, () => [`${title} created`]);

@@ -75,3 +75,16 @@ export async function writeState<Spec extends OneOffSpec, Status extends OneOffS
   await tell(context, kind, stored, newsOf(before, status, state));
   return stored;
 }
+
+/** An edit of the time to live makes a new generation, and GitOps tools wait until the status speaks of that. */
+export async function keepCurrent<Spec extends OneOffSpec, Status extends OneOffStatus>(
+  { kubernetes }: Context,
+  { kind, status: schema }: OneOffDefinition<Spec, Status>,
+  resource: Stored<OneOffResource>,
+) {
+  const before = schema.parse(resource.status);
+  const observedGeneration = resource.metadata.generation;
+  if (before.observedGeneration === observedGeneration) return resource;
+  const conditions = before.conditions?.map((condition) => ({ ...condition, observedGeneration }));
+  return kubernetes.replaceStatus(kind, { ...resource, status: { ...before, observedGeneration, conditions } });
+}

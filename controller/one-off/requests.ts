@@ -1,6 +1,8 @@
-import { sortBy } from 'es-toolkit';
+import { attemptAsync, sortBy } from 'es-toolkit';
 import * as z from 'zod';
 import { hasStatus, type Ref, type Stored } from '../../shared/kubernetes/api.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { annotations } from '../../shared/names.ts';
 import {
   isFinished,
   type OneOffDefinition,
@@ -8,12 +10,27 @@ import {
   type OneOffSpec,
   type OneOffStatus,
 } from '../../shared/one-off.ts';
-import type { Reason } from '../../shared/reason.ts';
+import { stalled, type Reason } from '../../shared/reason.ts';
 import type { Context } from '../manager/context.ts';
-import { failed, writeState, type State } from './report.ts';
+import { expire } from './expiry.ts';
+import { isCopy, noteOrigin } from './origin.ts';
+import { failed, keepCurrent, writeState, type State } from './report.ts';
 
 /** A request may be applied together with its cluster. One with a mistyped name must not lie in wait for ever. */
 const CLUSTER_GRACE_MS = 60_000;
+
+const COPIED = failed(
+  'Copied',
+  `Nothing was done: this is a copy, from a backup or an export, of a request that may have run already. To run it, delete it and apply a manifest without the UID, the status, Velero's labels and the annotation ${annotations.requestUid}.`,
+);
+
+const unnoted = (refusal: unknown): State => ({
+  phase: 'Pending',
+  ...stalled(
+    'KubernetesRefused',
+    `The operator cannot annotate this request, which it must do before it runs it: ${messageOf(refusal)}`,
+  ),
+});
 
 export interface OneOff<Spec, Status> {
   metadata: Stored<OneOffResource>['metadata'];
@@ -26,24 +43,34 @@ export interface OneOff<Spec, Status> {
 
 /**
  * A cluster's requests of one kind that are neither finished nor deleted, oldest first. On the way it removes those
- * whose time to live is up, and fails those that cannot be parsed.
+ * whose time to live is up, and fails those that are copies or cannot be parsed.
  */
 export async function openRequests<Spec extends OneOffSpec, Status extends OneOffStatus>(
   context: Context,
   definition: OneOffDefinition<Spec, Status>,
   cluster: Required<Ref>,
 ): Promise<OneOff<Spec, Status>[]> {
-  const { cache, kubernetes } = context;
+  const { cache } = context;
   const { kind } = definition;
   if (!cache.has(kind)) return [];
 
-  const open = async (resource: Stored<OneOffResource>) => {
+  const open = async (cached: Stored<OneOffResource>) => {
+    const [refusal, noted] = await attemptAsync(() => noteOrigin(context, kind, cached));
+    if (hasStatus(refusal, 404)) return [];
+    const resource = noted ?? cached;
     const { metadata } = resource;
     const status = definition.status.parse(resource.status ?? {});
     if (isFinished(status)) {
-      const { ttlSecondsAfterFinished } = resource.spec as OneOffSpec;
-      if (Date.parse(status.completionTime ?? '') + ttlSecondsAfterFinished * 1000 <= Date.now())
-        await kubernetes.delete(kind, metadata, { uid: metadata.uid });
+      await expire(context, kind, await keepCurrent(context, definition, resource));
+      return [];
+    }
+    // Velero may write the original's status over ours. If that is unfinished, the copy comes here again.
+    if (isCopy(resource)) {
+      await writeState(context, definition, resource, COPIED);
+      return [];
+    }
+    if (refusal && !status.startTime) {
+      await writeState(context, definition, resource, unnoted(refusal));
       return [];
     }
     const { data: spec, error } = definition.spec.safeParse(resource.spec);

@@ -3,6 +3,7 @@ import { operationKind } from '../../shared/operation/resource.ts';
 import { operationSpec } from '../../shared/operation/spec.ts';
 import type { OperationStatus } from '../../shared/operation/status.ts';
 import type { Context } from '../manager/context.ts';
+import { isCopy } from '../one-off/origin.ts';
 import { createCa } from './issue.ts';
 import type { Authority } from './ledger.ts';
 
@@ -15,7 +16,8 @@ export interface Renewal {
 
 /** What the RotateCertificates operation that is running asks for. */
 export function requestedRenewal({ cache }: Context, cluster: Cluster): Renewal | undefined {
-  for (const { metadata, spec, status } of cache.has(operationKind) ? cache.ofCluster(operationKind, cluster) : []) {
+  const operations = cache.has(operationKind) ? cache.ofCluster(operationKind, cluster) : [];
+  for (const { metadata, spec, status } of operations.filter((operation) => !isCopy(operation))) {
     const asked = (status as OperationStatus | undefined)?.phase === 'Running' && operationSpec.safeParse(spec).data;
     if (asked && asked.type === 'RotateCertificates')
       return { id: metadata.uid, ca: asked.rotateCertificates?.ca ?? false };

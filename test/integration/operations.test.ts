@@ -10,6 +10,7 @@ import { conditionOf } from '../harness/kubernetes.ts';
 import { PROJECT } from '../harness/process.ts';
 import { eventually } from '../harness/wait.ts';
 import { startReplica } from '../harness/replica.ts';
+import { runOnce } from './operations/run-once.ts';
 
 const mistakes = {
   'a replacement without a node': [{ type: 'Replace' }, /spec.node: .*required by the type Replace/],
@@ -96,6 +97,8 @@ describe('operations and the autoscaler, on a real API server', () => {
     expect(operation.status.result.findings.join()).to.include('logs-nodes-0');
     await eventually('its removal', async () => !(await client.get(operationKind, ref('why'))));
   });
+
+  describe('requests', () => runOnce(() => ({ server, client })));
 
   it('fails a drill that is not allowed, and a rotation without security, each with an Event', async () => {
     await ask('drill', { type: 'Drill', drill: { target: 'AllNodes' } });

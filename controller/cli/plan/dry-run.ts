@@ -3,9 +3,8 @@ import { isPlainObject, mapValues, union } from 'es-toolkit';
 import { clusters } from '../../../shared/cluster/resource.ts';
 import type { Ref } from '../../../shared/kubernetes/api.ts';
 import { collection, pathOf } from '../../../shared/kubernetes/client.ts';
+import { LAST_APPLIED } from '../../../shared/names.ts';
 import { textOf, type ClusterResource, type Session } from '../session.ts';
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /** A merge patch that also removes what the last `kubectl apply` set and this manifest leaves out. */
 function withRemovals(manifest: unknown, last: unknown): unknown {
