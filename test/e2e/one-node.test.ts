@@ -1,4 +1,6 @@
 import { expect } from 'chai';
+import { range } from 'es-toolkit';
+import { askRestore, askSnapshot, fsRepository, sharedVolume, singleNodeClaim } from '../harness/backups.ts';
 import { applyCluster, cleanUpClusters, pool } from '../harness/given.ts';
 import { eventually } from '../harness/wait.ts';
 
@@ -27,6 +29,7 @@ describe('a secured cluster of one node, on 3.5.0', () => {
     };
     cluster = await applyCluster({
       version: '3.5.0',
+      objects: [singleNodeClaim],
       pools: [
         pool('nodes', 1, ['cluster_manager', 'data'], {
           jvm: '-Dexample.flag=on',
@@ -35,7 +38,11 @@ describe('a secured cluster of one node, on 3.5.0', () => {
         }),
       ],
       spec: {
-        general: { additionalConfig },
+        general: {
+          additionalConfig,
+          additionalVolumes: [sharedVolume],
+          snapshotRepositories: [fsRepository('backups')],
+        },
         security: { config: { adminCredentialsSecret: { name: 'my-admin' } } },
         worker,
       },
@@ -93,6 +100,26 @@ describe('a secured cluster of one node, on 3.5.0', () => {
       expect(spec).to.deep.include({ nodeSelector: worker.nodeSelector, imagePullSecrets: worker.imagePullSecrets });
       expect(spec.tolerations).to.deep.include(worker.tolerations[0]);
     }
+  });
+
+  it('takes a backup, restores it over the live index, and gives the figures of both', async () => {
+    await cluster.createIndex('orders', { number_of_shards: 2, number_of_replicas: 0 });
+    await cluster.addDocuments('orders', 50);
+    const taken = await (await askSnapshot(cluster, 'backup', { indices: ['orders'] })).ended();
+    expect(taken, taken.message).to.include({ phase: 'Complete', indices: 1, documents: 50 });
+    expect(taken.bytes).to.be.above(0);
+
+    await cluster.call('DELETE', '/orders/_doc/1');
+    await cluster.call('PUT', '/orders/_doc/2', { number: -2 });
+    await cluster.call('PUT', '/orders/_doc/later?refresh=true', { number: 50 });
+    const { snapshot } = taken;
+    const restored = await (await askRestore(cluster, 'back', { snapshot, replaceExisting: true })).ended();
+    expect(restored, restored.message).to.include({ phase: 'Complete', snapshot, indices: 1, documents: 50 });
+    expect(restored.bytes).to.be.above(0);
+    const { hits } = await cluster.call('GET', '/orders/_search?size=100&sort=number');
+    expect(hits.hits.map(({ _id, _source }) => [_id, _source])).to.eql(
+      range(50).map((number) => [String(number), { number }]),
+    );
   });
 
   it('has a witness that notices lost writes, failed searches and red health', async () => {

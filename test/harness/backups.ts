@@ -13,6 +13,9 @@ export const sharedClaim = {
   spec: { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '1Gi' } } },
 };
 
+/** For a cluster of one node, which then needs no StorageClass that can share a volume. */
+export const singleNodeClaim = { ...sharedClaim, spec: { ...sharedClaim.spec, accessModes: ['ReadWriteOnce'] } };
+
 export const sharedVolume = { name: 'backups', path: BACKUPS, persistentVolumeClaim: { claimName: 'backups' } };
 
 export const fsRepository = (name: string, settings = {}) => ({
