@@ -8,8 +8,8 @@ import { BRIEFLY, type Moment, MOMENTS, type Progress, readProgress } from './pr
 import type { Run } from './run.ts';
 import { hits, outcomes } from './tally.ts';
 
-/** A request that has not ended this long after it was last disturbed waits for ever. */
-const PATIENCE_SECONDS = 150;
+/** A request that has not ended this long after it was last disturbed waits for ever. A restore may await a node for 180 s. */
+const PATIENCE_SECONDS = 240;
 
 export interface Request {
   kind: 'snapshot' | 'restore';

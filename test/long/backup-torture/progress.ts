@@ -34,9 +34,9 @@ export async function readProgress({ cluster, nodes }: Run, status) {
   function momentOf(): Moment {
     if (operation === 'prune') return 'retention';
     if (operation === 'verify' && worker) return 'verification';
+    if (temporary.length > 0 && temporary.every((shard) => shard.state === 'STARTED')) return 'swap';
     if (copying.length > 0) return status.takenAt ? 'verification' : 'copy';
     if (state?.snapshots?.snapshots?.length > 0) return 'copy';
-    if (temporary.length > 0 && temporary.every((shard) => shard.state === 'STARTED')) return 'swap';
     return worker && state && status.jobs.length === 1 ? 'start' : 'other';
   }
   const moment = momentOf();
