@@ -85,7 +85,7 @@ function interrupterOf(run: Run, plan: Planned[], read: () => Promise<{ status? 
   return interrupter;
 }
 
-/** Resolves to the last status, with the reason of the condition that ends it. */
+/** Resolves to the last status, and whether an interruption would have excused a failure. */
 export async function follow(run: Run, { kind, name, spec, plan, whileCopying }: Request) {
   const { cluster, say } = run;
   const read = () => cluster.get(`opensearch${kind}s`, name);
@@ -133,5 +133,5 @@ export async function follow(run: Run, { kind, name, spec, plan, whileCopying }:
   outcomes.push({ version: run.version, outcome: `${kind} ${phase}${phase === 'Failed' ? ` (${reason})` : ''}` });
   if (phase !== 'Complete' && !interrupter.excused)
     throw new Error(`${name} failed, though no node or blob was touched. ${reason}: ${message}`);
-  return { ...resource.status, reason };
+  return { ...resource.status, excused: interrupter.excused };
 }

@@ -37,7 +37,7 @@ const SPECS = {
   replace: { replaceExisting: true },
 };
 
-function expectFigures(name: string, status, figures: { indices: number; documents: number }) {
+function expectFigures(name: string, status, figures: { indices: number; documents?: number }) {
   if (ON_RELEASE) return;
   expect(status, `the status of ${name}`).to.include(figures);
   expect(status.bytes, `the bytes of ${name}`).to.be.above(0);
@@ -78,8 +78,9 @@ export function requestsOf(run: Run) {
     await expectCleanedUp(run);
     expectSame(`${name} has changed the live data`, held, await readWhole(run));
     const indices = Object.values(held.indices);
-    if (status.phase === 'Complete')
-      expectFigures(name, status, { indices: indices.length, documents: documentsIn(indices) });
+    // Documents cannot be counted while a shard is away, and the snapshot is then taken without their number.
+    const documents = status.excused && status.documents === undefined ? {} : { documents: documentsIn(indices) };
+    if (status.phase === 'Complete') expectFigures(name, status, { indices: indices.length, ...documents });
     // A request that fails only in retention has made a good snapshot.
     if (status.phase === 'Complete' || (status.takenAt && (!spec.verification || status.verified)))
       good.push({ snapshot: status.snapshot, held, scheduled: spec.scheduled });
