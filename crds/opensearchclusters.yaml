@@ -2664,6 +2664,12 @@ spec:
                             prior:
                               description: The transient value to put back, if there was one.
                               type: string
+                    restoredAt:
+                      description: When the last restore ended. Declared indices are then written again.
+                      type: string
+                    overwrittenAt:
+                      description: When the last restore of the security index or global state ended.
+                      type: string
                     disruption:
                       description: The disruption in hand.
                       type: object
@@ -2824,6 +2830,9 @@ spec:
                           firstPodUid:
                             type: string
                             description: The UID of the first pod that ran there.
+                    restoring:
+                      description: A restore has begun, and has not yet ended and cleaned up.
+                      type: boolean
                     suspects:
                       description: The UIDs of pods that had not been ready when a rollback ended.
                       type: array

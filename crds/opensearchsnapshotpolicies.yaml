@@ -273,6 +273,9 @@ spec:
                     mark:
                       description: A digest of the object as OpenSearch then showed it. Any other is drift.
                       type: string
+                    createdAt:
+                      description: Of an index or data stream that has existed, its creation date. Its absence from then on is a loss.
+                      type: string
                     failure:
                       description: Why the object is not as declared.
                       type: object

@@ -1,14 +1,21 @@
 import { readOnly, repositoryOf } from '../../shared/backup/repositories.ts';
 import type { Cluster } from '../../shared/cluster/resource.ts';
+import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import { digest } from '../../shared/digest.ts';
 import type { Desired } from '../../shared/planning/model.ts';
-import { stalled } from '../../shared/reason.ts';
+import { stalled, waiting } from '../../shared/reason.ts';
 
 /** The snapshots controller lifts it. If that is off or failing, the upgrade must not go ahead without its snapshot. */
 const UNATTENDED = stalled(
   'SnapshotBeforeUpgrade',
   'The upgrade waits for a snapshot, but the snapshots controller is not running. Enable it and install its CRD, or set spec.backup.beforeUpgrade to false.',
 );
+
+/** Why nothing else may make an index yet: an empty one would stand in the way of the snapshot's. */
+export const seedAhead = ({ name, spec }: Cluster, { record }: ClusterStatus) =>
+  spec.restoreFrom && record?.applied.seed === undefined
+    ? waiting('Restoring', `Waiting for cluster ${name} to be restored from the snapshot in spec.restoreFrom.`)
+    : undefined;
 
 /** What the planner itself does about backups. */
 export function backupWishes({ spec }: Cluster): Pick<Desired, 'repositories' | 'seed' | 'upgradeHold'> {

@@ -5,6 +5,7 @@ import { hasStatus } from '../../shared/kubernetes/api.ts';
 import { messageOf } from '../../shared/logging.ts';
 import type { Summary } from '../../shared/planning/summary.ts';
 import { type Reason, waiting } from '../../shared/reason.ts';
+import { seedAhead } from '../backup/desired.ts';
 import { keepDashboards } from '../dashboards/keep.ts';
 import type { ReconcileContext } from '../manager/context.ts';
 import { NotOurs } from '../manager/ensure.ts';
@@ -21,6 +22,8 @@ export interface Setting {
   access?: Access;
   /** What is wrong with its Secret. */
   problem?: Reason;
+  /** Set until the cluster has been restored from `restoreFrom`. */
+  unrestored?: Reason;
   /** It has a condition, so something of it may be left to remove. */
   known: boolean;
 }
@@ -58,6 +61,7 @@ export async function keepCompanions(
       summary,
       access: clients?.[client],
       problem: clientProblems?.[client],
+      unrestored: seedAhead(cluster, status),
       known: !!earlier,
     };
     try {

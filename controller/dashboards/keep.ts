@@ -75,7 +75,7 @@ function readiness(context: Context, cluster: Cluster, deployment: Deployment, h
 }
 
 export async function keepDashboards(context: ReconcileContext, setting: Setting): Promise<Outcome> {
-  const { cluster, summary, access, problem } = setting;
+  const { cluster, summary, access, problem, unrestored } = setting;
   const { dashboards: spec, security, paused } = cluster.spec;
   const live = context.cache.get(deployments, { name: dashboardsName(cluster.name), namespace: cluster.namespace });
   if (paused) return live && readiness(context, cluster, live);
@@ -85,6 +85,8 @@ export async function keepDashboards(context: ReconcileContext, setting: Setting
     await context.kubernetes.patch(deployments, live.metadata, { spec: { replicas: 0 } });
   }
   if (securityEnabled(security) && !access) return problem;
+  // Dashboards makes `.kibana_1` as it starts, and the saved objects could then not be restored.
+  if (unrestored && !live) return problem ?? unrestored;
   const { release, held } = chooseRelease(cluster, spec, summary, releaseOf(live));
   if (!release) return held;
 

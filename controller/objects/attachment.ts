@@ -1,5 +1,6 @@
 import { lowerCase, partition } from 'es-toolkit';
 import { objectKinds } from '../../shared/objects/kinds.ts';
+import { REAPPLYING } from '../../shared/planning/overwrites.ts';
 import { listed, type Reason } from '../../shared/reason.ts';
 import type { Attachment } from '../cluster/attachment.ts';
 import { LANE, orderBatch } from './batch.ts';
@@ -7,6 +8,7 @@ import { declaredFor } from './declared.ts';
 import { asDeclared, type Deletion, readDeletions, uuidOnVolumes, writeDeletions } from './deferred.ts';
 import { tellObservers } from './mail.ts';
 import { report } from './report.ts';
+import { isOverwritten, isRestoring, makeWay } from './restores.ts';
 import { DELETING, type Standing, standingsOf } from './standing.ts';
 import { reportUnattended } from './unattended.ts';
 
@@ -48,8 +50,10 @@ export const objectsAttachment: Attachment = {
         .filter(({ clusterUUID }) => clusterUUID === status.clusterUUID)
         .flatMap((deletion) => asDeclared(context, cluster, deletion)),
     ];
-    const standings = declared.length > 0 ? await standingsOf(context, cluster, status, declared) : [];
-    const { errand, problem } = await orderBatch(context, cluster, status, standings);
+    const restoring = isRestoring(context, cluster, status);
+    const found = declared.length > 0 ? await standingsOf(context, cluster, status, declared) : [];
+    const standings = found.map((standing) => makeWay(standing, cluster, status, restoring));
+    const { errand, problem } = await orderBatch(context, cluster, status, standings, restoring);
     return {
       amend: (desired) => (errand ? { ...desired, errands: [...(desired.errands ?? []), errand] } : desired),
       async deliver({ errands, record }) {
@@ -66,6 +70,7 @@ export const objectsAttachment: Attachment = {
         ]);
         return {
           busy: !problem && standings.some(({ due, reason }) => due === true || reason === DELETING),
+          reasons: standings.some((standing) => isOverwritten(status, standing)) ? [REAPPLYING] : [],
           warnings: { OrphanedObjects: warningOf(ofDeletions) },
         };
       },

@@ -17,7 +17,7 @@ import type { Standing } from './standing.ts';
 export const LANE = 'objects';
 
 /** The keys of the Secret. The worker reads only the first. */
-const [ORDER, STAMP, REMOVALS, BINDINGS] = ['objects.json', 'stamp', 'removals', 'bindings'];
+const [ORDER, STAMP, REMOVALS, BINDINGS, INDICES] = ['objects.json', 'stamp', 'removals', 'bindings', 'indices'];
 
 /** The order must fit a Secret, and the result a ConfigMap. */
 const MOST = { objects: 500, bytes: 640 * 1024 };
@@ -67,13 +67,14 @@ const errandFor = (stamp: string): Errand => ({
 
 /**
  * Keeps the order for the cluster's next Job in a Secret, which is empty at rest. A batch in flight is left as it is,
- * unless it would take away what is still wanted.
+ * unless it would take away what is still wanted, or change an index under a restore.
  */
 export async function orderBatch(
   context: ReconcileContext,
   cluster: Cluster,
   { record, clusterUUID }: ClusterStatus,
   standings: Standing[],
+  restoring: boolean,
 ): Promise<{ errand?: Errand; problem?: Reason }> {
   const name = objectsSecretName(cluster.name);
   const cached = context.cache.get(secrets, { name, namespace: cluster.namespace });
@@ -87,7 +88,10 @@ export async function orderBatch(
       compact(read(REMOVALS).split(',')),
       removalsIn(standings.flatMap(({ item }) => item ?? [])),
     );
-    const outdated = regretted.length > 0 || lacksBinding(compact(read(BINDINGS).split(',')), standings);
+    const outdated =
+      regretted.length > 0 ||
+      (restoring && read(INDICES) !== '') ||
+      lacksBinding(compact(read(BINDINGS).split(',')), standings);
     if (!outdated || mailbox?.data?.[keys.result]) return { errand: errandFor(ordered) };
   }
 
@@ -110,6 +114,7 @@ export async function orderBatch(
     [REMOVALS]: removalsIn(items).join(),
     // A binding that is new has no member to take away.
     [BINDINGS]: items.some((item) => isBinding(item) && item.owned) ? bindingsIn(items).join() : '',
+    [INDICES]: items.some(({ type }) => type === 'index') ? 'true' : '',
     [ORDER]: JSON.stringify({ stamp, items, bindings }),
   };
   await store.write(live, { name, files });

@@ -3,6 +3,7 @@ import type { Cluster } from '../../shared/cluster/resource.ts';
 import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import { digest } from '../../shared/digest.ts';
 import { type Item, type Probe, targetId } from '../../shared/jobs/objects.ts';
+import { annotations } from '../../shared/names.ts';
 import type { Sync } from '../../shared/objects/status.ts';
 import { type Reason, waiting } from '../../shared/reason.ts';
 import type { ReconcileContext } from '../manager/context.ts';
@@ -13,6 +14,7 @@ import { driftedTickets, outcomesOf } from './mail.ts';
 import { type Password, passwordOf } from './password.ts';
 import { deletionRule } from './policy.ts';
 import { hasFinalizer } from './report.ts';
+import { precedesRestore, revisionSuffix } from './restores.ts';
 
 const RETRY = { firstMs: 15_000, mostMs: 900_000 };
 
@@ -23,6 +25,8 @@ const REMOVAL = 'removal';
 
 /** The mark of an object that exists, when none of its fields is compared. */
 const EXISTS = digest([[]]);
+
+const ABSENT = digest([]);
 
 export const PENDING = waiting('Pending', 'Waiting for a Job to write the object.');
 const DRIFTED = waiting('Drifted', 'Somebody has changed the object in OpenSearch. A Job will put it back.');
@@ -51,6 +55,9 @@ interface Facts extends Password {
   owned: boolean;
   /** Deleting the resource is meant to delete the object. */
   deletes: boolean;
+  /** What the last restore adds to the revision. */
+  suffix: string;
+  precedesRestore: boolean;
 }
 
 const isRetryDue = ({ failure, failures, at }: Sync) =>
@@ -100,12 +107,22 @@ function leaving(declared: Declared & Pick<Standing, 'deferred'>, facts: Facts, 
   return { ...held, item: itemOf(declared, facts, REMOVAL), due, reason: last?.failure ?? DELETING };
 }
 
+/** A status that is older than `createdAt` still shows whether the index has existed. */
+function createdAtOf({ target }: Declared, sync: Sync | undefined) {
+  if (target.type !== 'index' || !sync?.owned) return undefined;
+  return sync.createdAt ?? ((sync.mark ?? ABSENT) === ABSENT ? undefined : 'unknown');
+}
+
 function staying(declared: Declared, facts: Facts): Standing {
   const { sync, ticket, drifted, deletes, password, version, problem } = facts;
   const { resource, rendering, target, content } = declared;
   if (problem) return { ...declared, sync, held: deletes && hasFinalizer(resource), reason: problem };
-  const revision = digest([content, version]);
+  const acceptedLoss = resource.metadata.annotations?.[annotations.acceptDataLoss];
+  const revision = digest([content, version ?? acceptedLoss]) + facts.suffix;
   const last = sync?.revision === revision ? sync : undefined;
+  // Once a resource has been told that the object is not its own, only `adoptExisting` changes that.
+  const inherit = sync?.failure?.reason !== 'AlreadyExists';
+  const watched = last?.failure ? undefined : last?.createdAt;
   return {
     ...declared,
     sync,
@@ -114,11 +131,13 @@ function staying(declared: Declared, facts: Facts): Standing {
     item: {
       ...itemOf(declared, facts, revision),
       body: { ...rendering?.body, ...(password && { password }) },
-      // Once a resource has been told that the object is not its own, only `adoptExisting` changes that.
-      inherit: sync?.failure?.reason !== 'AlreadyExists',
+      inherit,
+      restored: (inherit && facts.precedesRestore) || undefined,
+      createdAt: createdAtOf(declared, sync),
+      acceptedLoss,
     },
     due: !last || drifted || isRetryDue(last),
-    probe: last?.mark === undefined ? undefined : { ...target, ticket, mark: last.mark },
+    probe: last?.mark === undefined ? undefined : { ...target, ticket, mark: last.mark, createdAt: watched },
   };
 }
 
@@ -142,6 +161,8 @@ export async function standingsOf(context: ReconcileContext, cluster: Cluster, s
       owned: outcome.sync?.owned === true || passedOn.has(targetId(declared.target)),
       // A cluster that has not formed holds nothing of ours.
       deletes: status.clusterUUID !== undefined && isMeantToDelete(declared) && !bar,
+      suffix: revisionSuffix(status, declared.target.type),
+      precedesRestore: precedesRestore(cluster, status, declared),
     };
   }
 

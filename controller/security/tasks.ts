@@ -7,6 +7,7 @@ import type { Call } from '../../shared/jobs/operations.ts';
 import type { Stored } from '../../shared/kubernetes/api.ts';
 import type { Pod } from '../../shared/kubernetes/kinds.ts';
 import { annotations, NODE_CONTAINER } from '../../shared/names.ts';
+import { OVERWRITTEN } from '../../shared/planning/overwrites.ts';
 import { entriesOf } from './accounts.ts';
 import { leafFor, ORDERS } from './copies.ts';
 import type { NodeSecurity } from './identity.ts';
@@ -36,7 +37,8 @@ export const stampIn = (key: string | undefined) => key?.split('/')[0];
  */
 export function securityTasks(accounts: Accounts, appliedKey: string | undefined): Task[] {
   const { stamp, applied } = accounts;
-  if (appliedKey === stamp || (applied && entriesOf(accounts).length === 0)) return [];
+  const isAsFormed = applied && entriesOf(accounts).length === 0 && appliedKey !== OVERWRITTEN;
+  if (appliedKey === stamp || isAsFormed) return [];
   const input = { file: `${WORKER_DIRECTORY}/${ORDERS.security}`, stamp };
   return [{ key: stamp, call: { operation: 'security', input } }];
 }

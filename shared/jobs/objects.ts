@@ -50,6 +50,11 @@ export type Target = z.infer<typeof target>;
 
 export const targetId = ({ type, name }: { type: string; name: string }) => `${type}/${name}`;
 
+const createdAt = z
+  .string()
+  .optional()
+  .describe('Of an index or data stream that has existed, its creation date. Its absence from then on is a loss.');
+
 const item = target.extend({
   /** Names a resource and its last outcome, so that no outcome is taken twice or out of turn. */
   ticket: z.string(),
@@ -61,6 +66,11 @@ const item = target.extend({
   adopt: z.boolean(),
   /** It may take over an object that the operator made for a resource of another name. */
   inherit: z.boolean().optional(),
+  /** It may take over an object that a restore has brought. */
+  restored: z.boolean().optional(),
+  createdAt,
+  /** The `createdAt` of an index whose loss the user has accepted. */
+  acceptedLoss: z.string().optional(),
   /** Absent to remove the object. */
   body: z.record(z.string(), z.unknown()).optional(),
   /** What is added and taken away piece by piece: a binding's members, an index's settings and aliases. */
@@ -82,6 +92,7 @@ export const bindingId = (name: string) => digest(name);
 export const verdict = z.object({
   owned: z.boolean().describe('Whether the operator has made or adopted the object.'),
   mark: z.string().optional().describe('A digest of the object as OpenSearch then showed it. Any other is drift.'),
+  createdAt,
   failure: reason.optional().describe('Why the object is not as declared.'),
 });
 export type Verdict = z.infer<typeof verdict>;
@@ -95,7 +106,7 @@ export const objectsResult = z.object({
 export const objects = defineOperation({ name: 'objects', request: mountedOrder, result: objectsResult });
 
 /** What the observer is to keep an eye on. It answers with the tickets of those that no longer have their mark. */
-export const probes = z.array(target.extend({ ticket: z.string(), mark: z.string() }));
+export const probes = z.array(target.extend({ ticket: z.string(), mark: z.string(), createdAt }));
 export type Probe = z.infer<typeof probes>[number];
 
 export const drifted = z.array(z.string());

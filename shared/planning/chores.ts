@@ -6,6 +6,7 @@ import { isErrand } from './errands.ts';
 import { DISRUPTION_LANE, runLane, type Wish } from './lanes.ts';
 import type { Task } from './model.ts';
 import { OBSERVER_LANE } from './observer.ts';
+import { recordOverwrites } from './overwrites.ts';
 import type { Round } from './round.ts';
 import { namesOf, nodesOf, type Pool } from './survey.ts';
 
@@ -67,10 +68,12 @@ function settingsTask(round: Round, pools: Pool[]): Task | undefined {
 
 const isTask = (lane: string) => lane !== DISRUPTION_LANE && lane !== OBSERVER_LANE && !isErrand(lane);
 
-export function recordTasks({ record, successes }: Round) {
+export function recordTasks(round: Round) {
+  const { record, successes } = round;
   for (const { job } of successes) {
     if (isTask(job.lane)) record.applied = { ...record.applied, [job.lane]: job.key };
   }
+  recordOverwrites(round);
 }
 
 /** Each task has a lane of its own, so that none waits behind a drain. */

@@ -70,6 +70,8 @@ export const clusterRecord = z.object({
   applied: z.record(z.string(), z.string()).describe('For each operation, the key of its last success.'),
   settings: z.array(z.string()).describe('The cluster settings that the operator has set from the spec.'),
   undo: undo.describe('What the operator has changed in OpenSearch for the time being.'),
+  restoredAt: z.string().optional().describe('When the last restore ended. Declared indices are then written again.'),
+  overwrittenAt: z.string().optional().describe('When the last restore of the security index or global state ended.'),
   disruption: disruption.optional().describe('The disruption in hand.'),
   returning: z.array(returning).describe('Restarted nodes that have not rejoined yet.'),
   outage: z.string().optional().describe('What is unavailable until they do.'),
@@ -84,6 +86,7 @@ export const clusterRecord = z.object({
     .optional()
     .describe('The revision that was rolled back.'),
   hosts: hosts.optional().describe('For each node on a hostPath, the Kubernetes node that has its data.'),
+  restoring: z.boolean().optional().describe('A restore has begun, and has not yet ended and cleaned up.'),
   suspects: z.array(z.string()).optional().describe('The UIDs of pods that had not been ready when a rollback ended.'),
   recovering: z.string().optional().describe('The rejoin deadline of the last node to go, until the cluster is whole.'),
   rollout: z

@@ -62,6 +62,20 @@ describe('Dashboards, monitoring and NetworkPolicies, by the controller with its
     expect((await podOf()).spec.containers[0].env.map(({ name }) => name)).not.to.include('OPENSEARCH_PASSWORD');
   });
 
+  it('F31: starts no Dashboards until the cluster is restored from restoreFrom', async () => {
+    const general = { version: '3.5.0', snapshotRepositories: [{ name: 'backups', type: 'fs' }] };
+    const restoreFrom = { repository: 'backups', snapshot: 'nightly' };
+    await create('seeded', { general, restoreFrom, security: { enabled: false }, dashboards: { enable: true } });
+    await reports('DashboardsReady', 'Restoring', 'seeded');
+    expect(await get(deployments, 'seeded-dashboards')).to.equal(undefined);
+    await until('the record of the restore', async () => {
+      const cluster = await get(clusters, 'seeded');
+      cluster.status.record.applied.seed = 'done';
+      return kubernetes.replaceStatus(clusters, cluster);
+    });
+    await until('Dashboards', () => get(deployments, 'seeded-dashboards'));
+  });
+
   it('has pods that are restricted, and that only their own Service selects', async () => {
     const { metadata, spec } = await podOf();
     const disguised = await rollingAfter(() =>

@@ -23,7 +23,12 @@ export async function readIndex(gateway: Gateway, name: string) {
   if (!newest) return undefined;
   const [key, { data_stream, ...contents }] = newest;
   const dataStream = data_stream === name;
-  return { ...contents, dataStream, isAlias: key !== name && !dataStream };
+  return {
+    ...contents,
+    dataStream,
+    isAlias: key !== name && !dataStream,
+    original: !dataStream || key.endsWith('-000001'),
+  };
 }
 
 export const createIndex = (gateway: Gateway, name: string, body: object) =>

@@ -8,12 +8,18 @@ export interface Live {
   content: unknown;
   /** Why it may not be touched, even by adoption. */
   reserved?: string;
+  /** Of an index, or of the one that a data stream writes to: its creation date, which a restore keeps. */
+  createdAt?: string;
+  /** That date is the object's own: it is an index, or a data stream that has not rolled over. */
+  original?: boolean;
+  /** Whether one of our restores has made it. Absent where that cannot be told. */
+  restored?: boolean;
 }
 
 /** Finds objects by name. It may answer from one listing, so a fresh look takes a new one. */
 export type Look = (name: string) => Promise<Live | undefined>;
 
-export interface Change extends Pick<Item, 'name' | 'body' | 'parts'> {
+export interface Change extends Pick<Item, 'name' | 'body' | 'parts' | 'createdAt'> {
   /** Parts that we added earlier, and that nobody wants any more. */
   dropped: Path[];
   /** Parts that we added earlier. */

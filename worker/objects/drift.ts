@@ -9,6 +9,7 @@ import { otherCluster } from '../until.ts';
 import { markOf } from './adapter.ts';
 import { adapters } from './adapters.ts';
 import { isRefusal } from './attempts.ts';
+import { isMadeAnew } from './loss.ts';
 
 const SAMPLE_MS = 10_000;
 
@@ -20,7 +21,8 @@ export async function findDrift(gateway: Gateway, all: Probe[]) {
     for (const probe of ofType) {
       const [error, live] = await attemptAsync(() => look(probe.name));
       if (error && !isRefusal(error)) break;
-      if (error ?? markOf(probe, live ?? undefined) !== probe.mark) drifted.push(probe);
+      const found = live ?? undefined;
+      if (error || markOf(probe, found) !== probe.mark || isMadeAnew(found, probe.createdAt)) drifted.push(probe);
     }
   }
   return drifted;

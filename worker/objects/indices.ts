@@ -2,10 +2,12 @@ import { filterAsync, isEqual, omit, pickBy } from 'es-toolkit';
 import * as z from 'zod';
 import { refusedWith } from '../gateway/errors.ts';
 import * as api from '../gateway/index-contents.ts';
+import { RESTORED_BY } from '../gateway/restores.ts';
 import { anything } from '../gateway/stored.ts';
 import type { Gateway } from '../gateway/transport.ts';
 import { Blocked } from '../implementation.ts';
-import { type Adapter, type Change, inTurn } from './adapter.ts';
+import { type Adapter, type Change, inTurn, type Live } from './adapter.ts';
+import { lossOf } from './loss.ts';
 
 const declared = z.object({
   dataStream: z.boolean(),
@@ -61,12 +63,24 @@ async function movedOn(gateway: Gateway, { name, before }: Change, live: Index |
   return filterAsync(lost, (alias) => api.hasSuccessor(gateway, name, alias));
 }
 
+const liveOf = (content: Index): Live => ({
+  content,
+  reserved: content.isAlias ? 'is the name of an alias' : undefined,
+  createdAt: z.string().safeParse(content.settings['index.creation_date']).data,
+  original: content.original,
+  restored: Object.hasOwn(content.settings, RESTORED_BY),
+});
+
 async function apply(gateway: Gateway, change: Change) {
   const { name, body } = change;
   let live = await api.readIndex(gateway, name);
   if (!body) return live && api.deleteIndex(gateway, name, live.dataStream);
   const asked = declared.parse(body);
-  const wanted = { ...asked, aliases: omit(asked.aliases, await movedOn(gateway, change, live)) };
+  const rolledOver = await movedOn(gateway, change, live);
+  // A policy deletes an index that has rolled over as a matter of course.
+  const loss = change.createdAt && rolledOver.length === 0 && lossOf(name, live && liveOf(live), change.createdAt);
+  if (loss) throw loss;
+  const wanted = { ...asked, aliases: omit(asked.aliases, rolledOver) };
   const { dataStream, ...contents } = wanted;
   if (!live && !dataStream) return api.createIndex(gateway, name, contents);
   if (!live) live = await api.createDataStream(gateway, name).then(() => api.readIndex(gateway, name));
@@ -83,7 +97,7 @@ export const indices: Adapter = {
   look: (gateway) => async (name) => {
     if (name.startsWith('.')) return { content: null, reserved: 'begins with a dot, as system indices do' };
     const content = await api.readIndex(gateway, name);
-    return content && { content, reserved: content.isAlias ? 'is the name of an alias' : undefined };
+    return content && liveOf(content);
   },
   apply: inTurn(apply),
 };

@@ -13,7 +13,8 @@ export const isOurs = (item: Item, register: Register) =>
 /** The verdict on an object that must be left alone, or none if it may be changed. */
 export function leaveAlone(adapter: Adapter, item: Item, live: Live | undefined, ours: boolean): Verdict | undefined {
   if (!item.body) return ours && live && !live.reserved ? undefined : { owned: false };
-  if (!live || (!live.reserved && (ours || item.adopt || adapter.shared))) return undefined;
+  const isRestored = item.restored === true && live?.restored !== false;
+  if (!live || (!live.reserved && (ours || isRestored || item.adopt || adapter.shared))) return undefined;
   const failure = live.reserved
     ? stalled('Reserved', `"${item.name}" ${live.reserved}. Choose another name.`)
     : stalled(

@@ -11,6 +11,8 @@ const claim = z.object({
   parts: z.array(z.array(z.string())),
   /** Where the claim was made: a restored snapshot may bring another cluster's register. */
   clusterUUID: z.string().optional(),
+  /** As in a resource's status, which a backup tool does not bring back. */
+  createdAt: z.string().optional(),
 });
 export type Claim = z.infer<typeof claim>;
 

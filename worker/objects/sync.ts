@@ -4,6 +4,7 @@ import type { Context } from '../implementation.ts';
 import { type Adapter, type Change, type Live, markOf, valueAt } from './adapter.ts';
 import { adapters } from './adapters.ts';
 import { applyAll, failureOf, refusalOrThrow, UNAVAILABLE } from './attempts.ts';
+import { DATA_LOST } from './loss.ts';
 import { holdings, isOurs, leaveAlone } from './ownership.ts';
 import type { Register } from './register.ts';
 
@@ -35,12 +36,15 @@ export async function syncType(
 ) {
   const adapter = adapters[type];
   const verdicts = new Map<Item, Verdict>();
-  const claim = ({ name, owner }: Item, parts: Path[]) => register.set({ type, name, owner, parts });
+  const createdAtOf = (item: Item) =>
+    item.createdAt ?? (register.isMadeHere(item) ? register.get(item)?.createdAt : undefined);
+  const claim = (item: Item, parts: Path[], createdAt = createdAtOf(item)) =>
+    register.set({ type, name: item.name, owner: item.owner, parts, createdAt });
 
   const { found, unread } = await lookUp(context, adapter, items);
   for (const [item, failure] of unread) {
     const owned = isOurs(item, register);
-    verdicts.set(item, (item.body ?? owned) ? { owned, failure } : { owned });
+    verdicts.set(item, (item.body ?? owned) ? { owned, failure, createdAt: createdAtOf(item) } : { owned });
   }
   for (const [item, live] of found) {
     const verdict = leaveAlone(adapter, item, live, isOurs(item, register));
@@ -54,7 +58,15 @@ export async function syncType(
   const changes: Change[] = [];
   for (const { item, before, during, dropped } of held) {
     claim(item, during);
-    changes.push({ ...item, before, dropped, body: item.body && ((await adapter.prepare?.(item.body)) ?? item.body) });
+    const body = item.body && ((await adapter.prepare?.(item.body)) ?? item.body);
+    const createdAt = createdAtOf(item);
+    changes.push({
+      ...item,
+      before,
+      dropped,
+      body,
+      createdAt: createdAt === item.acceptedLoss ? undefined : createdAt,
+    });
   }
   await register.save();
   const failures = await applyAll(context, adapter, changes);
@@ -64,15 +76,20 @@ export async function syncType(
     const failure = failures[position] ?? outcome.unread.get(item);
     const live = outcome.found.get(item);
     if (failure?.reason === UNAVAILABLE || outcome.unread.has(item)) {
-      verdicts.set(item, { owned: true, failure });
+      verdicts.set(item, { owned: true, failure, createdAt: createdAtOf(item) });
       continue;
     }
+    if (failure?.reason === DATA_LOST) {
+      verdicts.set(item, { owned: true, failure, createdAt: createdAtOf(item), mark: markOf(item, live) });
+      continue;
+    }
+    const createdAt = live?.createdAt;
     // A claim on what was never made would take it from whoever makes it later.
     const owned = failure ? live !== undefined : item.body !== undefined;
     if (!owned) register.delete(item);
-    else claim(item, failure ? during.filter((part) => valueAt(live?.content, part) !== undefined) : after);
+    else claim(item, failure ? during.filter((part) => valueAt(live?.content, part) !== undefined) : after, createdAt);
     const vanished = item.body && !live && !failure ? VANISHED : undefined;
-    verdicts.set(item, { owned, failure: failure ?? vanished, mark: item.body && markOf(item, live) });
+    verdicts.set(item, { owned, failure: failure ?? vanished, createdAt, mark: item.body && markOf(item, live) });
   }
   await register.save();
   return verdicts;

@@ -1,0 +1,69 @@
+import { expect } from 'chai';
+import { securityTasks } from '../../../controller/security/tasks.ts';
+import { givenCluster } from './given.ts';
+
+const succeeded = (output = {}) => ({ outcome: 'succeeded', output });
+const ACCOUNTS = { stamp: 'stamp', applied: true, admin: { username: 'admin' }, clients: {}, entries: [] };
+const WRITTEN = succeeded({ written: 1, removed: 0 });
+
+function given(input = {}) {
+  const cluster = givenCluster();
+  const { desired, observed } = cluster;
+  desired.clusterSettings = { 'search.max_buckets': '5' };
+  cluster.round();
+  cluster.answer('settings', succeeded());
+  desired.errands = [{ lane: 'restore', key: 'uid', call: { operation: 'restore', input } }];
+  cluster.round();
+  const round = () => {
+    desired.tasks = securityTasks(ACCOUNTS, observed.record.applied.security);
+    return cluster.round();
+  };
+  function end(result) {
+    cluster.answer('errand/restore', result);
+    const decided = round();
+    desired.errands = [];
+    return decided;
+  }
+  return { ...cluster, round, end, running: () => ['security', 'settings'].filter(cluster.jobIn) };
+}
+
+describe('after a restore', () => {
+  it('of indices, applies neither passwords nor settings', () => {
+    const cluster = given();
+    const { reasons, record } = cluster.end(succeeded({ indices: 1 }));
+    cluster.round();
+    expect([reasons, cluster.running(), record.overwrittenAt]).to.eql([[], [], undefined]);
+    expect(record.restoredAt).to.be.a('string');
+  });
+
+  it('F68: of the security index, applies the passwords again, and is not ready in between', () => {
+    const cluster = given();
+    expect(cluster.end(succeeded({ indices: 1, security: true })).reasons).not.to.eql([]);
+    expect(cluster.round().reasons).not.to.eql([]);
+    expect(cluster.running()).to.eql(['security']);
+    cluster.answer('security', WRITTEN);
+    cluster.round();
+    expect([cluster.round().reasons, cluster.running()]).to.eql([[], []]);
+  });
+
+  it('of the global state, applies the cluster settings too, also if it has failed', () => {
+    for (const result of [
+      succeeded({ indices: 0, globalState: true }),
+      { outcome: 'blocked', reason: 'RestoreFailed', message: '' },
+    ]) {
+      const cluster = given({ includeGlobalState: true });
+      cluster.end(result);
+      cluster.round();
+      expect(cluster.running()).to.eql(['security', 'settings']);
+    }
+  });
+
+  it('trusts no Job that ran beside it', () => {
+    const cluster = given();
+    cluster.desired.clusterSettings = { 'search.max_buckets': '6' };
+    cluster.round();
+    const { name } = cluster.jobIn('settings');
+    const { record } = cluster.end(succeeded({ indices: 1, globalState: true }));
+    expect(record.jobs.find((job) => job.name === name).withdrawnAt).to.be.a('string');
+  });
+});
