@@ -1606,6 +1606,8 @@ spec:
                   x-kubernetes-validations:
                     - rule: has(self.renamePattern) == has(self.renameReplacement)
                       message: set both renamePattern and renameReplacement, or neither
+                    - rule: "!has(self.inPlace) || !self.inPlace || self.replaceExisting"
+                      message: inPlace needs replaceExisting
                   properties:
                     repository:
                       type: string
@@ -1615,8 +1617,8 @@ spec:
                     snapshot:
                       type: string
                       maxLength: 300
-                      pattern: ^[a-z0-9][-a-z0-9_.:+@]*$
-                      description: The snapshot's name in the repository.
+                      pattern: ^([a-z0-9][-a-z0-9_.:+@]*|_latest)$
+                      description: The snapshot's name in the repository, or _latest for the latest good one.
                     indices:
                       description: "Names or * patterns of indices and data streams; a leading - leaves out. Default: all that do not begin with a dot."
                       minItems: 1
@@ -1638,7 +1640,13 @@ spec:
                       pattern: ^([-a-z0-9_.+]|\$[1-9])*$
                     replaceExisting:
                       default: false
-                      description: Overwrite indices that exist, open or closed.
+                      description: Replace indices and data streams that exist, once their copies from the snapshot are whole.
+                      type: boolean
+                    inPlace:
+                      description: With replaceExisting, delete them first. That needs less room, and loses them if the restore fails.
+                      type: boolean
+                    manageWithIsm:
+                      description: Let ISM templates take the restored indices, which a policy may delete at once for their age.
                       type: boolean
                     includeAliases:
                       description: "Restore the aliases of the indices too. Default: unless they are renamed."
@@ -2410,6 +2418,22 @@ spec:
                       revision:
                         description: The revision that a new pod would run.
                         type: string
+                restoredFrom:
+                  description: What spec.restoreFrom has brought.
+                  type: object
+                  properties:
+                    snapshot:
+                      description: The snapshot that was restored.
+                      type: string
+                    indices:
+                      description: How many indices were restored.
+                      type: integer
+                    documents:
+                      description: How many documents they held, nested ones included.
+                      type: integer
+                    bytes:
+                      description: The size of their primary shards.
+                      type: integer
                 nodesWithOlderTemplate:
                   description: The nodes whose pods are from an earlier spec or an earlier operator. A restart brings one up to date.
                   type: array

@@ -55,10 +55,12 @@ spec:
                 - repository
                 - snapshot
               x-kubernetes-validations:
-                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.repository) ? has(oldSelf.repository) && self.repository == oldSelf.repository : !has(oldSelf.repository)) && (has(self.snapshot) ? has(oldSelf.snapshot) && self.snapshot == oldSelf.snapshot : !has(oldSelf.snapshot)) && (has(self.indices) ? has(oldSelf.indices) && self.indices == oldSelf.indices : !has(oldSelf.indices)) && (has(self.renamePattern) ? has(oldSelf.renamePattern) && self.renamePattern == oldSelf.renamePattern : !has(oldSelf.renamePattern)) && (has(self.renameReplacement) ? has(oldSelf.renameReplacement) && self.renameReplacement == oldSelf.renameReplacement : !has(oldSelf.renameReplacement)) && (has(self.replaceExisting) ? has(oldSelf.replaceExisting) && self.replaceExisting == oldSelf.replaceExisting : !has(oldSelf.replaceExisting)) && (has(self.includeAliases) ? has(oldSelf.includeAliases) && self.includeAliases == oldSelf.includeAliases : !has(oldSelf.includeAliases)) && (has(self.includeGlobalState) ? has(oldSelf.includeGlobalState) && self.includeGlobalState == oldSelf.includeGlobalState : !has(oldSelf.includeGlobalState))"
+                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.repository) ? has(oldSelf.repository) && self.repository == oldSelf.repository : !has(oldSelf.repository)) && (has(self.snapshot) ? has(oldSelf.snapshot) && self.snapshot == oldSelf.snapshot : !has(oldSelf.snapshot)) && (has(self.indices) ? has(oldSelf.indices) && self.indices == oldSelf.indices : !has(oldSelf.indices)) && (has(self.renamePattern) ? has(oldSelf.renamePattern) && self.renamePattern == oldSelf.renamePattern : !has(oldSelf.renamePattern)) && (has(self.renameReplacement) ? has(oldSelf.renameReplacement) && self.renameReplacement == oldSelf.renameReplacement : !has(oldSelf.renameReplacement)) && (has(self.replaceExisting) ? has(oldSelf.replaceExisting) && self.replaceExisting == oldSelf.replaceExisting : !has(oldSelf.replaceExisting)) && (has(self.inPlace) ? has(oldSelf.inPlace) && self.inPlace == oldSelf.inPlace : !has(oldSelf.inPlace)) && (has(self.manageWithIsm) ? has(oldSelf.manageWithIsm) && self.manageWithIsm == oldSelf.manageWithIsm : !has(oldSelf.manageWithIsm)) && (has(self.includeAliases) ? has(oldSelf.includeAliases) && self.includeAliases == oldSelf.includeAliases : !has(oldSelf.includeAliases)) && (has(self.includeGlobalState) ? has(oldSelf.includeGlobalState) && self.includeGlobalState == oldSelf.includeGlobalState : !has(oldSelf.includeGlobalState))"
                   message: "cannot change: delete it and create another"
                 - rule: has(self.renamePattern) == has(self.renameReplacement)
                   message: set both renamePattern and renameReplacement, or neither
+                - rule: "!has(self.inPlace) || !self.inPlace || self.replaceExisting"
+                  message: inPlace needs replaceExisting
               properties:
                 opensearchCluster:
                   type: object
@@ -91,8 +93,8 @@ spec:
                 snapshot:
                   type: string
                   maxLength: 300
-                  pattern: ^[a-z0-9][-a-z0-9_.:+@]*$
-                  description: The snapshot's name in the repository.
+                  pattern: ^([a-z0-9][-a-z0-9_.:+@]*|_latest)$
+                  description: The snapshot's name in the repository, or _latest for the latest good one.
                 indices:
                   description: "Names or * patterns of indices and data streams; a leading - leaves out. Default: all that do not begin with a dot."
                   minItems: 1
@@ -114,7 +116,13 @@ spec:
                   pattern: ^([-a-z0-9_.+]|\$[1-9])*$
                 replaceExisting:
                   default: false
-                  description: Overwrite indices that exist, open or closed.
+                  description: Replace indices and data streams that exist, once their copies from the snapshot are whole.
+                  type: boolean
+                inPlace:
+                  description: With replaceExisting, delete them first. That needs less room, and loses them if the restore fails.
+                  type: boolean
+                manageWithIsm:
+                  description: Let ISM templates take the restored indices, which a policy may delete at once for their age.
                   type: boolean
                 includeAliases:
                   description: "Restore the aliases of the indices too. Default: unless they are renamed."
@@ -187,6 +195,15 @@ spec:
                       lastTransitionTime:
                         type: string
                         description: When its status last changed.
+                snapshot:
+                  description: The snapshot that was restored.
+                  type: string
                 indices:
                   description: How many indices were restored.
+                  type: integer
+                documents:
+                  description: How many documents they held, nested ones included.
+                  type: integer
+                bytes:
+                  description: The size of their primary shards.
                   type: integer

@@ -8,7 +8,11 @@ import { untilInCluster } from './until.ts';
  * Empty component templates: they are in the cluster state, so they need no shard and last as long as the data. Each
  * is written by one operation only, because a template is replaced as a whole.
  */
-export const REGISTERS = { objects: `${OPERATOR}-objects`, security: `${OPERATOR}-security` };
+export const REGISTERS = {
+  objects: `${OPERATOR}-objects`,
+  security: `${OPERATOR}-security`,
+  restore: `${OPERATOR}-restore`,
+};
 
 const DESCRIPTION = 'The objects that the operator owns. Do not edit.';
 

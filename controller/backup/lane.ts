@@ -5,16 +5,20 @@ import type { ErrandReport } from '../../shared/planning/errands.ts';
 import { isDisrupting } from '../../shared/planning/evictions.ts';
 import type { Desired, Task } from '../../shared/planning/model.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
+import { RESTORE_LANE } from '../../shared/planning/restores.ts';
 import { waiting, type Reason } from '../../shared/reason.ts';
 import { recordOf } from '../cluster/status.ts';
 import type { OneOff } from '../one-off/requests.ts';
 
 /** Why no snapshot or restore may begin. One that has begun goes on in OpenSearch anyway, and is followed. */
-function tooEarly(desired: Desired, status: ClusterStatus): Reason | undefined {
+function tooEarly(lane: string, desired: Desired, status: ClusterStatus): Reason | undefined {
   const record = recordOf(status);
   if (!record.applied.join) return waiting('ClusterNotFormed', `Waiting for cluster ${desired.name} to form.`);
   if (isDisrupting(record, Date.now()))
     return waiting('NodeRestarting', `Waiting for a node of cluster ${desired.name} to return.`);
+  // A snapshot would hold indices that are half restored, and would keep the restore from replacing any.
+  if (record.restoring && lane !== RESTORE_LANE)
+    return waiting('Restoring', `Waiting for a restore into cluster ${desired.name} to end.`);
   const lacksRepository =
     status.observedGeneration !== desired.generation ||
     (record.applied.repositories === REPOSITORIES_CHANGING && status.rollout !== undefined);
@@ -35,7 +39,7 @@ export function takeTurns<Request extends OneOff<OneOffSpec, OneOffStatus>>(
   let hindrance: Reason | undefined;
   return {
     amend(desired: Desired): Desired {
-      hindrance = current?.status.startTime ? undefined : tooEarly(desired, status);
+      hindrance = current?.status.startTime ? undefined : tooEarly(lane, desired, status);
       if (!task || hindrance) return desired;
       const resumes = task.call.operation === 'snapshot' && current.status.startTime !== undefined;
       return { ...desired, errands: [...(desired.errands ?? []), { ...task, lane, resumes }] };

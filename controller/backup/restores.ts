@@ -1,10 +1,25 @@
+import { LATEST } from '../../shared/backup/fields.ts';
 import { repositoryOf } from '../../shared/backup/repositories.ts';
 import { restoreDefinition, restores } from '../../shared/backup/restore.ts';
-import { restore } from '../../shared/jobs/backups.ts';
+import { restore, type Restored } from '../../shared/jobs/backups.ts';
+import { RESTORE_LANE } from '../../shared/planning/restores.ts';
+import { listed } from '../../shared/reason.ts';
+import { size } from '../../shared/size.ts';
 import type { Attachment } from '../cluster/attachment.ts';
 import { complete, errandState } from '../one-off/report.ts';
 import { leaveRequests, openRequests } from '../one-off/requests.ts';
+import { notGood } from './history.ts';
 import { takeTurns } from './lane.ts';
+
+function describe({ snapshot, indices, documents, bytes, aliasesLeft, outsideIsm }: Restored) {
+  const figures = documents === undefined ? '' : `, with ${documents} documents in ${size(bytes ?? 0)}`;
+  const parts = [
+    `Restored ${indices} indices from snapshot ${snapshot}${figures}.`,
+    aliasesLeft && `Alias ${listed(aliasesLeft)} is in other use now, and was left as it is.`,
+    outsideIsm && 'No ISM policy manages these indices until you add one to them.',
+  ];
+  return parts.filter(Boolean).join(' ');
+}
 
 /** Restores have a lane of their own, so that none waits behind a long snapshot. */
 export const restoreAttachment: Attachment = {
@@ -14,11 +29,12 @@ export const restoreAttachment: Attachment = {
 
   async attend(context, cluster, status) {
     const requests = await openRequests(context, restoreDefinition, cluster);
-    const turns = takeTurns('restore', requests, status, ({ metadata: { uid }, spec }) => {
+    const turns = takeTurns(RESTORE_LANE, requests, status, ({ metadata: { uid }, spec }) => {
       const input = restore.request.parse({
         ...spec,
         repository: repositoryOf(cluster.spec, spec.repository),
         owner: uid,
+        ...(spec.snapshot === LATEST && { avoid: notGood(status.backup) }),
       });
       return { key: uid, call: { operation: 'restore', input } };
     });
@@ -27,9 +43,13 @@ export const restoreAttachment: Attachment = {
       async deliver(plan) {
         await turns.deliver(plan, (request, report) => {
           const output =
-            report.result?.outcome === 'succeeded' ? restore.result.parse(report.result.output) : undefined;
-          const done = () => complete(`Restored ${output?.indices} indices from snapshot ${request.spec.snapshot}.`);
-          return request.report(errandState(report, done), output);
+            report.result?.outcome === 'succeeded'
+              ? { snapshot: request.spec.snapshot, ...restore.result.parse(report.result.output) }
+              : undefined;
+          return request.report(
+            errandState(report, () => complete(describe(output ?? {}))),
+            output,
+          );
         });
         return {};
       },

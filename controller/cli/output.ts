@@ -39,11 +39,6 @@ export function table(rows: string[][]) {
 
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-export function size(bytes: number) {
-  const power = Math.min(5, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'][power]}`;
-}
-
 /** In the largest unit of which there are at least two. */
 export function span(milliseconds: number) {
   const seconds = Math.max(0, milliseconds / 1000);

@@ -66,17 +66,21 @@ const restore = oneOffCommand({
       'renamePattern',
       'renameReplacement',
       'replaceExisting',
+      'inPlace',
+      'manageWithIsm',
       'includeGlobalState',
     ]),
     repository: options.repository ?? usualRepository(cluster),
   }),
 })
-  .requiredOption('--snapshot <name>', 'its name in the repository')
+  .requiredOption('--snapshot <name>', 'its name in the repository, or _latest for the latest good one')
   .addOption(repositoryOption())
   .option('--indices <patterns>', 'separated by commas; default: all that do not begin with a dot', list)
   .option('--rename-pattern <regex>', 'what to replace in each name, such as (.+)')
   .option('--rename-replacement <text>', 'what takes its place, such as restored-$1')
-  .option('--replace-existing', 'overwrite indices that exist')
+  .option('--replace-existing', 'replace indices and data streams that exist, once their copies are whole')
+  .option('--in-place', 'delete them first, for want of room; they are lost if the restore fails')
+  .option('--manage-with-ism', 'let ISM templates take the restored indices')
   .option('--include-global-state', 'also overwrite persistent settings, templates, pipelines and scripts');
 
 export const requestCommands = [restart, snapshot, restore, diagnose];

@@ -11,9 +11,10 @@ import { type Finding, standardFindings, toConditions, warningFindings } from '.
 
 export const statusOf = (resource: OpenSearchCluster) => clusterStatus.parse(resource.status ?? {});
 
-export const recordOf = ({ record, clusterUUID }: ClusterStatus): ClusterRecord => ({
+export const recordOf = ({ record, clusterUUID, restoredFrom }: ClusterStatus): ClusterRecord => ({
   ...(record ?? EMPTY_RECORD),
   uuid: clusterUUID,
+  ...(restoredFrom && { restoredFrom }),
 });
 
 export interface Report {
@@ -32,7 +33,7 @@ export async function publish(
   { summary, record, reasons, warnings, companions }: Report,
 ) {
   const before = statusOf(resource);
-  const { uuid, ...notes } = record;
+  const { uuid, restoredFrom, ...notes } = record;
   const observedGeneration = resource.metadata.generation ?? 0;
   const ready = {
     reason: 'Running',
@@ -51,6 +52,7 @@ export async function publish(
         autoscaling: before.autoscaling,
         observedGeneration,
         clusterUUID: uuid,
+        restoredFrom,
         conditions,
         record: notes,
       }),

@@ -34,6 +34,7 @@ const SYSTEM_INDICES = [
   '.opensearch-notebooks',
   '.opensearch-notifications-*',
   '.opensearch-observability',
+  '.operator-verify-*',
   '.plugins-flow-framework-*',
   '.plugins-ml-*',
   '.ql-datasources',

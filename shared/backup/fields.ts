@@ -13,6 +13,9 @@ export const snapshotName = z
   .max(300)
   .regex(/^[a-z0-9][-a-z0-9_.:+@]*$/);
 
+/** In place of a name. OpenSearch lets no snapshot's name begin with an underscore. */
+export const LATEST = '_latest';
+
 export const indexPatterns = z
   .array(
     z
@@ -36,7 +39,11 @@ export const takeFields = {
 
 export const restoreFields = {
   repository: repositoryName.describe('The repository to read from.'),
-  snapshot: snapshotName.describe("The snapshot's name in the repository."),
+  snapshot: z
+    .string()
+    .max(300)
+    .regex(/^([a-z0-9][-a-z0-9_.:+@]*|_latest)$/)
+    .describe("The snapshot's name in the repository, or _latest for the latest good one."),
   indices: indexPatterns
     .optional()
     .describe(
@@ -55,7 +62,18 @@ export const restoreFields = {
     .regex(/^([-a-z0-9_.+]|\$[1-9])*$/)
     .optional()
     .describe('What takes its place, such as restored-$1.'),
-  replaceExisting: z.boolean().default(false).describe('Overwrite indices that exist, open or closed.'),
+  replaceExisting: z
+    .boolean()
+    .default(false)
+    .describe('Replace indices and data streams that exist, once their copies from the snapshot are whole.'),
+  inPlace: z
+    .boolean()
+    .optional()
+    .describe('With replaceExisting, delete them first. That needs less room, and loses them if the restore fails.'),
+  manageWithIsm: z
+    .boolean()
+    .optional()
+    .describe('Let ISM templates take the restored indices, which a policy may delete at once for their age.'),
   includeAliases: z
     .boolean()
     .optional()
@@ -71,7 +89,20 @@ export const renameRule = {
   message: 'set both renamePattern and renameReplacement, or neither',
 };
 
-export const restoreSource = z.object(restoreFields).meta(validations(renameRule));
+export const inPlaceRule = {
+  rule: '!has(self.inPlace) || !self.inPlace || self.replaceExisting',
+  message: 'inPlace needs replaceExisting',
+};
+
+export const restoreSource = z.object(restoreFields).meta(validations(renameRule, inPlaceRule));
+
+/** What a restore has brought. */
+export const restoredFigures = z.object({
+  snapshot: z.string().optional().describe('The snapshot that was restored.'),
+  indices: z.int().optional().describe('How many indices were restored.'),
+  documents: z.int().optional().describe('How many documents they held, nested ones included.'),
+  bytes: z.int().optional().describe('The size of their primary shards.'),
+});
 
 export const retention = z.object({
   keep: z.int().min(1).optional().describe('How many good snapshots stay.'),

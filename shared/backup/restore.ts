@@ -2,16 +2,14 @@ import * as z from 'zod';
 import { defineKind } from '../kubernetes/kinds.ts';
 import { API_VERSION } from '../names.ts';
 import { defineOneOff, oneOffSpec, oneOffStatus, type OneOffResource } from '../one-off.ts';
-import { renameRule, restoreFields } from './fields.ts';
+import { inPlaceRule, renameRule, restoredFigures, restoreFields } from './fields.ts';
 
 export const restores = defineKind<OneOffResource>(API_VERSION, 'OpenSearchRestore', 'opensearchrestores');
 
-export const restoreSpec = oneOffSpec(restoreFields, renameRule);
+export const restoreSpec = oneOffSpec(restoreFields, renameRule, inPlaceRule);
 export type RestoreSpec = z.output<typeof restoreSpec>;
 
-export const restoreStatus = oneOffStatus.extend({
-  indices: z.int().optional().describe('How many indices were restored.'),
-});
+export const restoreStatus = oneOffStatus.extend(restoredFigures.shape);
 
 export const restoreDefinition = defineOneOff({
   kind: restores,

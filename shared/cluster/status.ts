@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { backupStatus } from '../backup/cluster-fields.ts';
+import { restoredFigures } from '../backup/fields.ts';
 import { clusterRecord } from '../planning/record.ts';
 import { poolMarks } from './autoscaling.ts';
 
@@ -53,6 +54,7 @@ export const clusterStatus = z.object({
     )
     .optional()
     .describe('The state of each pool.'),
+  restoredFrom: restoredFigures.optional().describe('What spec.restoreFrom has brought.'),
   nodesWithOlderTemplate: z
     .array(z.string())
     .optional()

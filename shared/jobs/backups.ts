@@ -1,5 +1,12 @@
 import * as z from 'zod';
-import { indexPatterns, repositoryName, restoreSource, retention, snapshotName } from '../backup/fields.ts';
+import {
+  indexPatterns,
+  repositoryName,
+  restoredFigures,
+  restoreSource,
+  retention,
+  snapshotName,
+} from '../backup/fields.ts';
 import { defineOperation } from './protocol.ts';
 
 const repository = z.object({
@@ -35,14 +42,20 @@ const restoreRequest = restoreSource.extend({
 });
 export type RestoreRequest = z.infer<typeof restoreRequest>;
 
-export const restore = defineOperation({
-  name: 'restore',
-  request: restoreRequest,
-  result: z.object({ indices: z.int() }),
+export const restored = restoredFigures.extend({
+  /** Some of the snapshot's aliases whose names are in other use today. */
+  aliasesLeft: z.array(z.string()).optional(),
+  outsideIsm: z.boolean().optional(),
+  /** Whether the security index, and the global state, have been overwritten. */
+  security: z.boolean().optional(),
+  globalState: z.boolean().optional(),
 });
+export type Restored = z.infer<typeof restored>;
+
+export const restore = defineOperation({ name: 'restore', request: restoreRequest, result: restored });
 
 /** The restore that a new cluster starts from. It happens once in the life of the cluster's volumes. */
-export const seed = defineOperation({ name: 'seed', request: restoreRequest, result: z.object({}) });
+export const seed = defineOperation({ name: 'seed', request: restoreRequest, result: restored });
 
 export const verify = defineOperation({
   name: 'verify',
@@ -50,8 +63,12 @@ export const verify = defineOperation({
   result: z.object({ indices: z.int(), documents: z.int() }),
 });
 
-/** Removes the temporary index of a verification that was cancelled. */
-export const tidy = defineOperation({ name: 'tidy', request: z.object({}), result: z.object({}) });
+/** Removes the temporary index of a verification that was cancelled or, with `restore`, ends a cancelled restore. */
+export const tidy = defineOperation({
+  name: 'tidy',
+  request: z.object({ restore: z.boolean().optional() }),
+  result: restored,
+});
 
 export const prune = defineOperation({
   name: 'prune',

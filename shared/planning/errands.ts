@@ -1,6 +1,7 @@
 import type { Result } from '../jobs/protocol.ts';
 import { waiting, type Reason } from '../reason.ts';
 import { runLane } from './lanes.ts';
+import { RESTORE_LANE, restoreCleanUp } from './restores.ts';
 import type { Round } from './round.ts';
 
 const PREFIX = 'errand/';
@@ -22,10 +23,13 @@ export interface ErrandReport {
 }
 
 /** Runs the Jobs that other resources ask for. They hold up neither a disruption nor the cluster's readiness. */
-export function runErrands(round: Round, hindrance: Reason | undefined): Map<string, ErrandReport> {
+export function runErrands(round: Round, running: boolean): Map<string, ErrandReport> {
+  const hindrance = hindranceOf(round, running);
   const { desired, observed, record, answers } = round;
   const reports = new Map<string, ErrandReport>();
-  const asked = new Map((desired.errands ?? []).map((errand) => [errandLane(errand.lane), errand]));
+  const asked = new Map(
+    [...(desired.errands ?? []), ...restoreCleanUp(round)].map((errand) => [errandLane(errand.lane), errand]),
+  );
   const lanes = [...asked.keys(), ...observed.record.jobs.map(({ lane }) => lane), ...Object.keys(record.retries)];
   for (const lane of new Set(lanes.filter(isErrand))) {
     const name = lane.slice(PREFIX.length);
@@ -35,9 +39,12 @@ export function runErrands(round: Round, hindrance: Reason | undefined): Map<str
       reports.set(name, { key: answer.job.key, job: answer.job.name, result: answer.result });
       continue;
     }
-    const reason = runLane(round, lane, hindrance ? undefined : errand);
+    // A restore that has begun holds write blocks, so a pause lets it finish.
+    const goesOn = name === RESTORE_LANE && record.restoring && desired.paused && running;
+    const held = goesOn ? undefined : hindrance;
+    const reason = runLane(round, lane, held ? undefined : errand);
     const job = record.jobs.find((candidate) => candidate.lane === lane && candidate.key === errand?.key)?.name;
-    if (errand) reports.set(name, { key: errand.key, job, waiting: hindrance ?? reason });
+    if (errand) reports.set(name, { key: errand.key, job, waiting: held ?? reason });
   }
   return reports;
 }

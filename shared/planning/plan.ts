@@ -16,6 +16,7 @@ import type { Observation } from '../jobs/membership.ts';
 import type { ClusterRecord } from './record.ts';
 import { reportRequest } from './requests/report.ts';
 import type { RequestReport } from './requests/request.ts';
+import { recordBegunRestores, recordEndedRestores } from './restores.ts';
 import { chooseRevisions } from './revisions.ts';
 import type { Round } from './round.ts';
 import { hibernate, mayHibernate, sizePools } from './sizing.ts';
@@ -64,6 +65,7 @@ function begin(desired: Desired, observed: Observed): Round {
   };
   harvest(round);
   recordTasks(round);
+  recordEndedRestores(round);
   round.observation = observationOf(round);
   const answer = round.successes.find(({ job }) => job.lane === DISRUPTION_LANE);
   if (answer) round.membership = membership.parse(answer.output);
@@ -108,7 +110,8 @@ export function plan(desired: Desired, observed: Observed): Plan {
   if (awaited) reasons.push(awaited);
   runTasks(round, pools, [backupTask(round, pools), versions.preflight], active && running);
   const hindrance = hindranceOf(round, running);
-  const errands = runErrands(round, hindrance);
+  const errands = runErrands(round, running);
+  recordBegunRestores(round);
   const request = reportRequest(round, pools, { hindrance, awaited });
   const unobserved = observer();
   dispatch(round);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { restoredFigures } from '../backup/fields.ts';
 import { member, returning } from '../jobs/membership.ts';
 import { NOTHING_TO_UNDO, undo } from '../jobs/protocol.ts';
 import { reason } from '../reason.ts';
@@ -99,7 +100,10 @@ export const clusterRecord = z.object({
     .describe('The pace of the change in progress.'),
 });
 
-export type ClusterRecord = z.infer<typeof clusterRecord> & { uuid?: string };
+export type ClusterRecord = z.infer<typeof clusterRecord> & {
+  uuid?: string;
+  restoredFrom?: z.infer<typeof restoredFigures>;
+};
 
 export const EMPTY_RECORD: ClusterRecord = {
   sequence: 0,

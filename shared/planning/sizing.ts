@@ -2,6 +2,7 @@ import { omit } from 'es-toolkit';
 import { listed, stalled, waiting } from '../reason.ts';
 import { mayChangeTemplate } from './candidates.ts';
 import type { ObservedSet, Traits } from './model.ts';
+import { HIBERNATION_WAITS, holdsHibernation } from './restores.ts';
 import { templateFor } from './roles.ts';
 import { isFresh, type Round } from './round.ts';
 import { seen, type Step } from './steps.ts';
@@ -84,8 +85,13 @@ export function sizePools(round: Round, pools: Pool[]) {
 }
 
 /** Whether the cluster is to hibernate: it is asked to, and would lose nothing. */
-export function mayHibernate({ desired, reasons }: Round, pools: Pool[]) {
+export function mayHibernate(round: Round, pools: Pool[]) {
+  const { desired, reasons } = round;
   if (!desired.hibernate) return false;
+  if (holdsHibernation(round)) {
+    reasons.push(HIBERNATION_WAITS);
+    return false;
+  }
   // The template may already have lost a role that its pods still have.
   const volatile = pools.filter(({ set, nodes }) =>
     nodes.some(({ pod }) => [set?.revision, pod?.revision].some((traits) => traits && isVolatile(traits))),

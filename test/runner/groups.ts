@@ -25,6 +25,7 @@ export const groups: Record<string, Group> = {
   'oldest-kubernetes': { scenarios: ['oldest-kubernetes'], ownSandbox: true, env: { KUBERNETES_VERSION: '1.30' } },
   'data-safety': { scenarios: ['local-data', 'claims', 'quorum'], parallel: true },
   'object-safety': { scenarios: ['exact-values', 'object-lifecycle', 'system-indices'], parallel: true },
+  restores: { scenarios: ['restores'] },
   'backup-torture': { scenarios: ['backup-torture'], fromRelease: !!process.env.E2E_RELEASE },
   changes: { scenarios: ['topology', 'one-node-changes'], parallel: true },
   requests: { scenarios: ['operations', 'requests', 'plugin'], parallel: true },

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { PATIENT, type Patience } from './cluster.ts';
+import { PATIENT, readState, roster, type Patience } from './cluster.ts';
 import { refusedWith } from './errors.ts';
 import type { Gateway } from './transport.ts';
 
@@ -32,6 +32,18 @@ const description = z.object({
 
 export const describeNodes = (gateway: Gateway, patience = PATIENT) =>
   askNodes(gateway, '/_nodes/_all/process', ['version', 'roles'], description, patience);
+
+/** The nodes that can hold shards, each with an id that is new with every start of its process. */
+export async function readDataNodes(gateway: Gateway) {
+  const roles = await askNodes(gateway, '/_nodes/_all/process', ['roles', 'version'], description, PATIENT);
+  const { nodes } = await readState(gateway, roster);
+  const silent = Object.entries(nodes).find(([id]) => !roles[id]);
+  if (silent) throw new Error(`Node ${silent[1].name} does not answer.`);
+  return Object.entries(nodes)
+    .filter(([id]) => roles[id]?.roles.some((role) => ['data', 'search', 'warm'].includes(role)))
+    .map(([id, { ephemeral_id }]) => ({ id, process: ephemeral_id }))
+    .sort((a, b) => a.id.localeCompare(b.id));
+}
 
 const disk = z.object({ total_in_bytes: z.number(), available_in_bytes: z.number() });
 export type Disk = z.infer<typeof disk>;

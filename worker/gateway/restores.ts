@@ -1,73 +1,8 @@
 import * as z from 'zod';
-import { readState } from './cluster.ts';
 import { acknowledged } from './repositories.ts';
 import { snapshotPath } from './snapshots.ts';
+import { unlessMissing } from './stored.ts';
 import type { Gateway } from './transport.ts';
-
-/**
- * OpenSearch keeps no lasting record of who restored an index, so each restore sets this on its indices, in the same
- * change that creates them. It is one of the few index settings that take any key, and excludes no node.
- */
-export const RESTORED_BY = 'index.routing.allocation.exclude.restored_by';
-
-const copy = z.object({
-  state: z.string(),
-  primary: z.boolean(),
-  recovery_source: z.object({ type: z.string() }).optional(),
-  unassigned_info: z.object({ details: z.string().optional(), allocation_status: z.string().optional() }).optional(),
-});
-
-const mark = z.object({ restored_by: z.string() }).transform(({ restored_by }) => restored_by);
-const within = <T>(key: string, inner: z.ZodType<T>) =>
-  z.record(z.string(), inner).transform((outer) => outer[key] as T);
-const markInSettings = RESTORED_BY.split('.')
-  .slice(0, -1)
-  .reduceRight<z.ZodType<string>>((inner, key) => within(key, inner), mark);
-
-// The filter drops whatever is empty.
-const state = z.object({
-  metadata: z.object({
-    indices: z
-      .record(
-        z.string(),
-        z.object({ state: z.string(), aliases: z.array(z.string()).default([]), settings: markInSettings.optional() }),
-      )
-      .default({}),
-    data_stream: z.object({ data_stream: z.record(z.string(), z.unknown()) }).optional(),
-  }),
-  routing_table: z
-    .object({ indices: z.record(z.string(), z.object({ shards: z.record(z.string(), z.array(copy)) })) })
-    .default({ indices: {} }),
-  restore: z.object({ snapshots: z.array(z.object({ indices: z.array(z.string()) })) }).default({ snapshots: [] }),
-});
-
-const paths = [
-  'metadata.cluster_uuid',
-  'metadata.indices.*.state',
-  'metadata.indices.*.aliases',
-  `metadata.indices.*.settings.${RESTORED_BY}`,
-  'metadata.data_stream.data_stream.*.name',
-  'restore.snapshots.indices',
-  ...Object.keys(copy.shape).map((key) => `routing_table.indices.*.shards.*.${key}`),
-];
-
-/** Every index with how far its restore has come, from one version of the cluster state. */
-export async function readCatalogue(gateway: Gateway) {
-  const metrics = ['metadata', 'routing_table', 'customs'];
-  const { metadata, routing_table, restore } = await readState(gateway, { metrics, paths, reply: state });
-  const routed = new Map(Object.entries(routing_table.indices));
-  const restoring = new Set(restore.snapshots.flatMap(({ indices }) => indices));
-  const indices = Object.entries(metadata.indices).map(([name, index]) => ({
-    name,
-    open: index.state === 'open',
-    aliases: index.aliases,
-    restoredBy: index.settings,
-    restoring: restoring.has(name),
-    primaries: Object.values(routed.get(name)?.shards ?? {}).flatMap((copies) => copies.filter((one) => one.primary)),
-  }));
-  return { indices, dataStreams: Object.keys(metadata.data_stream?.data_stream ?? {}) };
-}
-export type Catalogue = Awaited<ReturnType<typeof readCatalogue>>;
 
 export const readRecoveries = (gateway: Gateway) =>
   gateway.call({
@@ -89,16 +24,37 @@ export const startRestore = (gateway: Gateway, repository: string, snapshot: str
 
 const indexPath = (index: string) => `/${encodeURIComponent(index)}`;
 
-export const setIndexState = (gateway: Gateway, index: string, action: '_open' | '_close') =>
+/** The clone shares the files of its source, where the file system has hard links. */
+export const startClone = (gateway: Gateway, source: string, target: string, settings: object) =>
   gateway.call({
     method: 'POST',
-    path: `${indexPath(index)}/${action}`,
+    path: `${indexPath(source)}/_clone${indexPath(target)}`,
     query: { wait_for_active_shards: 0 },
+    body: { settings },
     reply: acknowledged,
   });
 
+/** One at a time, because OpenSearch lifts `read_only` only in a request that changes nothing else. */
+export const setBlock = (
+  gateway: Gateway,
+  index: string,
+  block: 'read_only' | 'read' | 'write',
+  value: string | null,
+) =>
+  gateway
+    .call({
+      method: 'PUT',
+      path: `${indexPath(index)}/_settings`,
+      body: { [`index.blocks.${block}`]: value },
+      reply: acknowledged,
+    })
+    .catch(unlessMissing);
+
 export const deleteIndex = (gateway: Gateway, index: string) =>
-  gateway.call({ method: 'DELETE', path: indexPath(index), reply: acknowledged });
+  gateway.call({ method: 'DELETE', path: indexPath(index), reply: acknowledged }).catch(unlessMissing);
+
+export const deleteDataStream = (gateway: Gateway, name: string) =>
+  gateway.call({ method: 'DELETE', path: `/_data_stream${indexPath(name)}`, reply: acknowledged }).catch(unlessMissing);
 
 export const countDocuments = (gateway: Gateway, index: string) =>
   gateway.call({
@@ -106,6 +62,39 @@ export const countDocuments = (gateway: Gateway, index: string) =>
     path: `${indexPath(index)}/_count`,
     reply: z.object({ count: z.number(), _shards: z.object({ total: z.number(), successful: z.number() }) }),
   });
+
+const usage = z
+  .object({
+    primaries: z.object({ docs: z.object({ count: z.number() }) }).optional(),
+    total: z.object({ store: z.object({ size_in_bytes: z.number() }) }).optional(),
+  })
+  .transform(({ primaries, total }) => ({ documents: primaries?.docs.count, bytes: total?.store.size_in_bytes }));
+
+const failures = z.array(z.object({ index: z.string().nullish() })).default([]);
+
+/** For each open index that has a started shard: the documents in its primaries, and the bytes of all its copies. */
+export async function readIndexUsage(gateway: Gateway) {
+  const { indices, _shards } = await gateway.call({
+    method: 'GET',
+    path: '/_stats/docs,store',
+    query: {
+      expand_wildcards: 'open,hidden',
+      filter_path: '_shards,indices.*.primaries.docs.count,indices.*.total.store.size_in_bytes',
+    },
+    reply: z.object({ _shards: z.object({ failures }), indices: z.record(z.string(), usage).default({}) }),
+  });
+  const all = new Map(Object.entries(indices));
+  const whole = (name: string) =>
+    all.get(name)?.documents !== undefined && !_shards.failures.some(({ index }) => index === name);
+  return { usage: all, whole };
+}
+
+export async function hasPlugin(gateway: Gateway, name: string) {
+  const query = { format: 'json', h: 'component' };
+  const reply = z.array(z.object({ component: z.string() }));
+  const plugins = await gateway.call({ method: 'GET', path: '/_cat/plugins', query, reply });
+  return plugins.some(({ component }) => component === name);
+}
 
 /** Makes every node read the security index again. */
 export const reloadSecurity = (gateway: Gateway) =>

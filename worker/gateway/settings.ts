@@ -56,3 +56,33 @@ export const readWatermarks = (gateway: Gateway, { serverSeconds, timeoutMs }: P
       .pipe(marks.required({ high: true, flood_stage: true })),
     timeoutMs,
   });
+
+/** One setting in each layer that has it. `defaults` includes `opensearch.yml`, and shows only if no other has it. */
+async function readLayers(gateway: Gateway, key: string) {
+  const value = key
+    .split('.')
+    .reduceRight<z.ZodType<string | undefined>>(
+      (inner, part) => z.record(z.string(), inner).transform((outer) => outer[part]),
+      z.string(),
+    )
+    .optional();
+  return gateway.call({
+    method: 'GET',
+    path: '/_cluster/settings',
+    query: { include_defaults: true, filter_path: `*.${key}`, cluster_manager_timeout: `${PATIENT.serverSeconds}s` },
+    reply: z.object({ defaults: value, persistent: value, transient: value }),
+  });
+}
+
+export const readAutoCreate = (gateway: Gateway) => readLayers(gateway, 'action.auto_create_index');
+
+/** How many open shards, replicas included, the cluster may have. */
+export async function readShardLimit(gateway: Gateway, dataNodes: number) {
+  async function inForce(key: string) {
+    const { defaults, persistent, transient } = await readLayers(gateway, key);
+    return Number(transient ?? persistent ?? defaults);
+  }
+  const total = await inForce('cluster.routing.allocation.total_shards_limit');
+  const byNodes = dataNodes * (await inForce('cluster.max_shards_per_node'));
+  return total > 0 ? Math.min(total, byNodes) : byNodes;
+}

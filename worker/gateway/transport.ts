@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { Client, errors } from '@opensearch-project/opensearch';
 import type * as z from 'zod';
 import type { Connection } from '../../shared/jobs/protocol.ts';
@@ -14,6 +16,8 @@ export interface Call<Reply> {
   reply: z.ZodType<Reply>;
   /** For each URL that is tried, reading the reply included. At most 30 s. */
   timeoutMs?: number;
+  /** The reply's numbers are to be sent back, so none is rounded: see `parseExactly`. */
+  exact?: boolean;
 }
 
 export interface Gateway {
@@ -38,24 +42,38 @@ const open = (node: string, tls: Connection['tls']) =>
     agent: () => agentFor(tls),
   });
 
+const { rawJSON } = JSON as JSON & { rawJSON: (text: string) => object };
+
+/** A number that JavaScript would write differently becomes an object that `JSON.stringify` writes as it was. */
+export const parseExactly = (json: string): unknown =>
+  JSON.parse(json, (_key, value: unknown, { source = '' }: { source?: string } = {}) =>
+    typeof value === 'number' && String(value) !== source ? rawJSON(source) : value,
+  );
+
 /** The library's own time-out ends with the headers, and would let a stalled body hang for ever. */
 async function send(client: Client, call: Call<unknown>, signal: AbortSignal): Promise<unknown> {
   const { method, path, query, body } = call;
   const timeoutMs = Math.min(call.timeoutMs ?? LONGEST_CALL_MS, LONGEST_CALL_MS);
-  const pending = client.transport.request({ method, path, querystring: query, body });
+  const pending = client.transport.request({ method, path, querystring: query, body }, { asStream: call.exact });
   // `abort` returns the failing request, and a listener that returns a rejection ends the process.
   const abort = () => void pending.abort();
   const deadline = AbortSignal.timeout(timeoutMs);
   for (const source of [signal, deadline]) source.addEventListener('abort', abort);
   try {
-    return (await pending).body;
+    const { statusCode, body: reply } = await pending;
+    if (!(reply instanceof Readable)) return reply;
+    const json = await text(reply);
+    if (statusCode !== 200) throw new OpenSearchError(`${method} ${path}`, statusCode ?? 0, json);
+    return parseExactly(json);
   } catch (cause) {
     signal.throwIfAborted();
+    if (cause instanceof OpenSearchError) throw cause;
     if (cause instanceof errors.ResponseError) {
       throw new OpenSearchError(`${method} ${path}`, cause.statusCode, cause.body);
     }
     // Its text would quote the reply, which may hold what a log must not.
-    if (cause instanceof errors.DeserializationError) throw new Unreachable('the reply is not valid JSON');
+    if (cause instanceof errors.DeserializationError || cause instanceof SyntaxError)
+      throw new Unreachable('the reply is not valid JSON');
     throw new Unreachable(deadline.aborted ? `no answer within ${timeoutMs / 1000} s` : messageOf(cause));
   } finally {
     for (const source of [signal, deadline]) source.removeEventListener('abort', abort);

@@ -1,7 +1,8 @@
 /** A forecast as text. */
 import { sumBy } from 'es-toolkit';
 import { listed } from '../../../shared/reason.ts';
-import { bold, counted, dim, green, plain, red, size, table, yellow } from '../output.ts';
+import { size } from '../../../shared/size.ts';
+import { bold, counted, dim, green, plain, red, table, yellow } from '../output.ts';
 import type { Change } from './changes.ts';
 import type { Forecast, Step } from './foresee.ts';
 

@@ -4,6 +4,7 @@ import type { Reason } from '../../reason.ts';
 import type { Desired, Observed } from '../model.ts';
 import { OBSERVER_LANE } from '../observer.ts';
 import { plan } from '../plan.ts';
+import { HIBERNATION_WAITS } from '../restores.ts';
 import { sameSpec } from '../survey.ts';
 import { advance } from './advance.ts';
 import { entryOf, type Entry } from './entries.ts';
@@ -64,6 +65,9 @@ export function preview(asked: Desired, observed: Observed, layout?: Layout): Pr
   let desired = asked;
   const world = createWorld(desired.name, prepared(desired, observed), layout);
   const entries: Entry[] = [];
+  if (asked.hibernate && observed.record.restoring)
+    entries.push({ action: 'Wait', message: HIBERNATION_WAITS.message });
+  world.observed = { ...world.observed, record: { ...world.observed.record, restoring: undefined } };
   let newClaims: string[] = [];
   const nodes = observed.pods.length + desired.pools.reduce((sum, { replicas }) => sum + replicas, 1);
 

@@ -115,7 +115,7 @@ export function runJob(world: World, job: RecordedJob): Reason | undefined {
   const jobs = record.jobs.filter(({ name }) => name !== job.name);
   world.observed = {
     ...world.observed,
-    record: { ...record, jobs, applied: { ...record.applied, [job.lane]: job.key } },
+    record: { ...record, jobs, restoring: undefined, applied: { ...record.applied, [job.lane]: job.key } },
   };
   return undefined;
 }

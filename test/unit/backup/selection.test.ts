@@ -1,21 +1,28 @@
 import { expect } from 'chai';
 import { restoreSpec } from '../../../shared/backup/restore.ts';
-import { refuseClashes, targetsOf } from '../../../worker/backup/selection.ts';
+import { partsOf, refuseClashes, targetsOf } from '../../../worker/restore/targets.ts';
+import { catalogueOf } from './restore-given.ts';
 
 const contents = {
   snapshot: 'nightly',
   indices: ['orders', 'orders-old', 'a.b', 'axb', '.kibana_1', '.opendistro_security', '.ds-events-000001'],
   data_streams: ['events'],
 };
-const made = (request) => targetsOf(contents, request).indices;
+const made = (request) =>
+  targetsOf(contents, request)
+    .flatMap(partsOf)
+    .map(({ name }) => name);
 
 describe('what a restore takes', () => {
   it('is every index and data stream without a leading dot, by default', () => {
-    expect(targetsOf(contents, {})).to.eql({
-      sources: ['a.b', 'axb', 'orders', 'orders-old', 'events'],
-      indices: ['a.b', 'axb', 'orders', 'orders-old', '.ds-events-000001'],
-      streams: ['events'],
-    });
+    expect(targetsOf(contents, {}).map(({ source }) => source)).to.eql([
+      'a.b',
+      'axb',
+      'orders',
+      'orders-old',
+      'events',
+    ]);
+    expect(made({})).to.eql(['a.b', 'axb', 'orders', 'orders-old', '.ds-events-000001']);
   });
 
   it('follows names, patterns and exclusions in their order', () => {
@@ -32,10 +39,8 @@ describe('what a restore takes', () => {
 
   it('renames a data stream with its indices', () => {
     const request = { indices: ['orders', 'events'], renamePattern: '(.+)', renameReplacement: 'old-$1' };
-    expect(targetsOf(contents, request)).to.deep.include({
-      indices: ['old-orders', '.ds-old-events-000001'],
-      streams: ['old-events'],
-    });
+    expect(targetsOf(contents, request).map(({ name }) => name)).to.eql(['old-orders', 'old-events']);
+    expect(made(request)).to.eql(['old-orders', '.ds-old-events-000001']);
   });
 
   for (const [request, message] of [
@@ -44,19 +49,29 @@ describe('what a restore takes', () => {
     [{ renamePattern: '(', renameReplacement: 'x' }, /renamePattern cannot be used/],
     [{ renamePattern: 'orders', renameReplacement: '$1' }, /cannot be renamed/],
     [{ renamePattern: '^orders$', renameReplacement: '.opendistro_security' }, /cannot be renamed/],
+    [{ renamePattern: '^a.b$', renameReplacement: 'ab' }, /cannot all be renamed to "ab"/],
+    [{ renamePattern: '^', renameReplacement: '-' }, /cannot be renamed/],
     [{ indices: ['orders'], includeGlobalState: true }, /Add "events" to indices/],
   ]) {
     it(`refuses ${JSON.stringify(request)}`, () => expect(() => made(request)).to.throw(message));
   }
 
-  it('replaces an index only when told to, and never a data stream or an alias', () => {
-    const clash = (indices, dataStreams, replace) => () =>
-      refuseClashes(targetsOf(contents, {}), { indices, dataStreams }, replace);
-    const closed = [{ name: 'orders', open: false, aliases: [] }];
-    expect(clash(closed, [], false)).to.throw(/Index "orders" exists/);
-    expect(clash(closed, [], true)).not.to.throw();
-    expect(clash([], ['events'], true)).to.throw(/"events" exists as a data stream or an alias/);
-    expect(clash([{ name: 'other', aliases: ['orders'] }], [], true)).to.throw(/"orders" exists as/);
+  it('replaces an index or a data stream only when told to, and never an alias or part of another stream', () => {
+    const clash =
+      (indices, streams, replaceExisting, request = {}) =>
+      () =>
+        refuseClashes(catalogueOf(indices, streams), targetsOf(contents, request), { owner: 'me', replaceExisting });
+    expect(clash({ orders: { open: false } }, {}, false)).to.throw(/Index "orders" exists/);
+    expect(clash({ orders: { open: false } }, {}, true)).not.to.throw();
+    expect(clash({ orders: { restoredBy: 'me' } }, {}, false)).not.to.throw();
+    const stream = [{ '.ds-events-000001': {} }, { events: ['.ds-events-000001'] }];
+    expect(clash(...stream, false)).to.throw(/"events" exists/);
+    expect(clash(...stream, true)).not.to.throw();
+    expect(clash(...stream, true, { indices: ['.ds-events-000001'] })).to.throw(/belongs to a data stream/);
+    expect(clash({ '.ds-orders-000001': {} }, { orders: ['.ds-orders-000001'] }, true)).to.throw(
+      /"orders" is an alias, or/,
+    );
+    expect(clash({ other: { aliases: ['orders'] } }, {}, true)).to.throw(/"orders" is an alias/);
   });
 
   it('has no name that could reach another object', () => {

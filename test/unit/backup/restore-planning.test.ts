@@ -1,0 +1,67 @@
+import { expect } from 'chai';
+import { givenCluster, reasonIn } from '../planning/given.ts';
+
+const LANE = 'errand/restore';
+const SUCCESS = { outcome: 'succeeded', output: {} };
+
+function restoring() {
+  const cluster = givenCluster();
+  cluster.desired.errands = [{ lane: 'restore', key: 'uid', call: { operation: 'restore', input: {} } }];
+  expect(cluster.round().record.restoring).to.equal(true);
+  return cluster;
+}
+
+describe('a restore that has begun', () => {
+  it('is cleaned up after when its request is deleted (F33)', () => {
+    const cluster = restoring();
+    const { name } = cluster.jobIn(LANE);
+    cluster.desired.errands = [];
+    cluster.round();
+    cluster.observed.jobs.set(name, { exists: true, ended: true, mail: { started: true, withdrawn: true } });
+    cluster.round();
+    expect(cluster.jobIn(LANE)).to.deep.include({ operation: 'tidy', input: { restore: true } });
+    cluster.answer(LANE, { outcome: 'failed', retryable: true, message: 'killed' });
+    expect(cluster.round().record.restoring).to.equal(true);
+    cluster.round(5);
+    cluster.answer(LANE, SUCCESS);
+    expect(cluster.round().record.restoring).to.equal(undefined);
+    cluster.round();
+    expect(cluster.jobIn(LANE)).to.equal(undefined);
+  });
+
+  it('holds hibernation back until it ends (F63)', () => {
+    const cluster = restoring();
+    cluster.desired.hibernate = true;
+    const held = cluster.round();
+    expect(reasonIn(held, 'Restoring').message).to.include('Hibernation waits');
+    expect(held.steps.map(({ kind }) => kind)).not.to.include('scaleSet');
+    cluster.answer(LANE, SUCCESS);
+    expect(cluster.round().steps.map(({ kind }) => kind)).to.include('scaleSet');
+  });
+
+  it('does not hold it back without a cluster manager', () => {
+    const cluster = restoring();
+    cluster.desired.hibernate = true;
+    cluster.report({ state: 'no-manager' });
+    expect(cluster.round().steps.map(({ kind }) => kind)).to.include('scaleSet');
+  });
+
+  it('goes on through a pause', () => {
+    const cluster = restoring();
+    const job = cluster.jobIn(LANE);
+    cluster.desired.paused = true;
+    cluster.round();
+    expect(cluster.jobIn(LANE)).to.eql(job);
+  });
+});
+
+describe('the restore that a cluster starts from', () => {
+  it('records which snapshot it was', () => {
+    const cluster = givenCluster();
+    cluster.desired.seed = { snapshot: '_latest' };
+    expect(cluster.round().record.restoring).to.equal(true);
+    const output = { snapshot: 'nightly-7', indices: 2, documents: 30, bytes: 400 };
+    cluster.answer('seed', { outcome: 'succeeded', output });
+    expect(cluster.round().record).to.deep.include({ restoredFrom: output, restoring: undefined });
+  });
+});

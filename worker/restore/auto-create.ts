@@ -1,0 +1,37 @@
+/** While a name is free between a deletion and its restore, no client's write may create an index of that name. */
+import { readAutoCreate, writeSettings } from '../gateway/settings.ts';
+import type { Context } from '../implementation.ts';
+
+const SETTING = 'action.auto_create_index';
+
+/** The value itself says what it has replaced: `-<name>,…,<MARK><how>,<what applied before>`. */
+const MARK = '-.operator-restore-was-';
+const OURS = /^(?:.*,)?-\.operator-restore-was-(unset|true|list),(.*)$/s;
+
+export async function reserveNames(context: Context, names: string[]) {
+  const { defaults = 'true', persistent, transient } = await readAutoCreate(context.gateway);
+  const inForce = transient ?? persistent ?? defaults;
+  const excluded = names.map((name) => `-${name}`);
+  const listed = new Set(inForce.split(','));
+  const ours = OURS.exec(inForce);
+  if (inForce === 'false' || (ours && excluded.every((pattern) => listed.has(pattern)))) return;
+  const how = (transient ?? persistent) === undefined ? 'unset' : inForce === 'true' ? 'true' : 'list';
+  const rest = ours ? [inForce] : [MARK + how, inForce === 'true' ? '+*' : inForce];
+  const value = [...excluded.filter((pattern) => !ours || !listed.has(pattern)), ...rest].join(',');
+  await context.confirmWanted();
+  await writeSettings(context.gateway, {
+    [transient === undefined ? 'persistent' : 'transient']: { [SETTING]: value },
+  });
+}
+
+export async function releaseNames(context: Context) {
+  const values = await readAutoCreate(context.gateway);
+  for (const scope of ['persistent', 'transient'] as const) {
+    const [, how, rest] = OURS.exec(values[scope] ?? '') ?? [];
+    if (!how) continue;
+    await context.confirmWanted();
+    await writeSettings(context.gateway, {
+      [scope]: { [SETTING]: how === 'unset' ? null : how === 'true' ? how : rest },
+    });
+  }
+}

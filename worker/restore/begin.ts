@@ -1,0 +1,60 @@
+/** Chooses the snapshot, refuses what is known to fail, and writes the journal. Nothing else changes here. */
+import { sumBy } from 'es-toolkit';
+import { LATEST, restoreSource } from '../../shared/backup/fields.ts';
+import type { RestoreRequest } from '../../shared/jobs/backups.ts';
+import { waiting } from '../../shared/reason.ts';
+import { latestGood } from '../backup/latest.ts';
+import { SECURITY_INDEX } from '../backup/patterns.ts';
+import { untilRefused } from '../backup/refusals.ts';
+import { readCatalogue } from '../gateway/catalogue.ts';
+import { readDataNodes } from '../gateway/nodes.ts';
+import { hasPlugin } from '../gateway/restores.ts';
+import { readShardLimit } from '../gateway/settings.ts';
+import { readSizes } from '../gateway/snapshots.ts';
+import type { Context } from '../implementation.ts';
+import { writeJournal, type Journal } from './journal.ts';
+import { refuseTooLittleDisk, refuseTooManyShards } from './room.ts';
+import { openSnapshot } from './source.ts';
+import { partsOf, refuseClashes, targetsOf } from './targets.ts';
+
+export async function begin(context: Context, request: RestoreRequest) {
+  const { gateway, log, cluster } = context;
+  const { repository, owner } = request;
+  const snapshot = request.snapshot === LATEST ? await latestGood(context, request) : request.snapshot;
+  log.info(`Restoring from snapshot ${snapshot} of repository ${repository.name}.`);
+  const targets = targetsOf(await openSnapshot(context, repository, snapshot), request);
+  const sources = targets.flatMap(partsOf).map(({ source }) => source);
+  const sizes = await untilRefused(context, 'RestoreFailed', `Cannot read snapshot ${snapshot}`, async () => ({
+    done: await readSizes(gateway, repository.name, snapshot, sources),
+  }));
+
+  return untilRefused<Journal>(context, 'RestoreRefused', 'OpenSearch refuses the restore', async () => {
+    const nodes = await readDataNodes(gateway);
+    if (nodes.length === 0) return { wait: waiting('Restoring', 'Waiting for a data node.') };
+    const catalogue = await readCatalogue(gateway);
+    refuseClashes(catalogue, targets, request);
+    const outsideIsm = !request.manageWithIsm && (await hasPlugin(gateway, 'opensearch-index-management'));
+    const journal: Journal = {
+      owner,
+      clusterUUID: cluster.uuid,
+      phase: 'copying',
+      request: restoreSource.parse({ ...request, repository: repository.name, snapshot }),
+      targets,
+      shardLimit: await readShardLimit(gateway, nodes.length),
+      aliases: [],
+      inherited: [],
+      result: {
+        snapshot,
+        indices: sources.length,
+        bytes: sumBy([...sizes.values()], ({ bytes }) => bytes),
+        ...(outsideIsm && { outsideIsm }),
+        ...(request.includeGlobalState && { globalState: true }),
+        ...(targets.some(({ name }) => name === SECURITY_INDEX) && { security: true }),
+      },
+    };
+    refuseTooManyShards(catalogue, journal, sizes);
+    await refuseTooLittleDisk(context, catalogue, journal, { sizes, nodes });
+    await writeJournal(context, journal);
+    return { done: journal };
+  });
+}

@@ -1,0 +1,21 @@
+import { indicesOf, type Catalogue } from '../gateway/catalogue.ts';
+import { deleteDataStream, deleteIndex, setBlock } from '../gateway/restores.ts';
+import type { Context } from '../implementation.ts';
+
+/** Deletes an index or a data stream, even one that is read-only. */
+export async function remove(context: Context, catalogue: Catalogue, name: string) {
+  const { gateway, log } = context;
+  await context.confirmWanted();
+  log.info(`Deleting ${name}.`);
+  if (catalogue.streams.has(name)) return void (await deleteDataStream(gateway, name));
+  if (indicesOf(catalogue, name)[0]?.settings.blocks.read_only) await setBlock(gateway, name, 'read_only', null);
+  await deleteIndex(gateway, name);
+}
+
+/** The indices and data streams that the restore of `owner` has made, under their final or their temporary names. */
+export function madeBy(catalogue: Catalogue, owner: string) {
+  const backing = new Set([...catalogue.streams.values()].flat());
+  return [...catalogue.streams.keys(), ...catalogue.indices.keys()].filter(
+    (name) => !backing.has(name) && indicesOf(catalogue, name).some(({ restoredBy }) => restoredBy === owner),
+  );
+}

@@ -1,0 +1,22 @@
+import type { Repository } from '../../shared/jobs/backups.ts';
+import { listed, waiting } from '../../shared/reason.ts';
+import { untilRefused } from '../backup/refusals.ts';
+import { listSnapshots, readSnapshot, type SnapshotInfo } from '../gateway/snapshots.ts';
+import { Blocked, type Context } from '../implementation.ts';
+
+/** Reads what a snapshot holds, once it is no longer being written. */
+export const openSnapshot = (context: Context, { name }: Repository, snapshot: string) =>
+  untilRefused<SnapshotInfo>(
+    context,
+    'RepositoryUnusable',
+    `Cannot read snapshot ${snapshot} of "${name}"`,
+    async () => {
+      const found = await readSnapshot(context.gateway, name, snapshot);
+      if (found?.state === 'IN_PROGRESS')
+        return { wait: waiting('SnapshotRunning', `Waiting for ${snapshot} to end.`) };
+      if (found) return { done: found };
+      const good = (await listSnapshots(context.gateway, name)).filter(({ state }) => state === 'SUCCESS');
+      const offer = listed(good.map((one) => one.snapshot).reverse(), 10) || 'none';
+      throw new Blocked('SnapshotMissing', `Repository "${name}" has no snapshot ${snapshot}. It has ${offer}.`);
+    },
+  );

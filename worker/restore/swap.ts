@@ -1,0 +1,117 @@
+/** The second phase: what is live gives way. An index is cloned from its staged copy, and the rest is restored again. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { uniq } from 'es-toolkit';
+import { stalled } from '../../shared/reason.ts';
+import { untilRefused } from '../backup/refusals.ts';
+import { indicesOf, readCatalogue, type Catalogue, type Index } from '../gateway/catalogue.ts';
+import { refusedWith } from '../gateway/errors.ts';
+import { startClone } from '../gateway/restores.ts';
+import { Blocked, type Context } from '../implementation.ts';
+import { reserveNames } from './auto-create.ts';
+import { finalBatch } from './batches.ts';
+import { createCopier } from './copier.ts';
+import { prefixOf, type Journal } from './journal.ts';
+import { remove } from './removal.ts';
+import { isRestored, setbackOf } from './shards.ts';
+import { liveOf, type Target } from './targets.ts';
+
+const RETRY_MS = 15_000;
+
+/** How long a staged copy is awaited whose node has left, before the snapshot is read again. */
+const NODE_PATIENCE_MS = 180_000;
+
+async function clone(context: Context, { inherited }: Journal, staged: Index, name: string) {
+  await context.confirmWanted();
+  context.log.info(`Cloning ${staged.name} to ${name}.`);
+  await startClone(context.gateway, staged.name, name, {
+    'index.auto_expand_replicas': null,
+    'index.hidden': null,
+    ...new Map(inherited).get(name),
+    'index.creation_date': staged.settings.creation_date,
+    'index.blocks.read': null,
+    'index.blocks.read_only': null,
+    // OpenSearch makes no clone that is read-only.
+    'index.blocks.write': true,
+  });
+}
+
+function swapOnce(context: Context, journal: Journal) {
+  const { gateway, log } = context;
+  const { owner, request, targets } = journal;
+  const advance = createCopier(context, { ...request, owner }, { patient: true });
+  const unclonable = new Set<string>();
+  let clonedAt = Date.now();
+
+  const stagedOf = (catalogue: Catalogue, { source, name, backing }: Target) =>
+    backing || unclonable.has(name) ? undefined : catalogue.indices.get(prefixOf(journal) + source);
+
+  async function makeWay(catalogue: Catalogue, target: Target) {
+    const live = liveOf(catalogue, owner, target);
+    for (const name of live) await remove(context, catalogue, name);
+    return live.length > 0;
+  }
+
+  /** Says whether it has changed anything. */
+  async function advanceClone(catalogue: Catalogue, target: Target, staged: Index) {
+    const { name } = target;
+    const made = indicesOf(catalogue, name).filter(({ restoredBy }) => restoredBy === owner);
+    if (made.length === 0 && isRestored([staged])) {
+      await makeWay(catalogue, target);
+      await clone(context, journal, staged, name).catch((error: unknown) => {
+        if (!refusedWith(error, 400) || error.type === 'resource_already_exists_exception') throw error;
+        log.warn(`Cannot clone ${staged.name}, so ${name} is restored from the snapshot once more: ${error.reason}`);
+        unclonable.add(name);
+      });
+      clonedAt = Date.now();
+      return true;
+    }
+    const isLost = setbackOf([staged, ...made]) !== undefined && Date.now() - clonedAt > NODE_PATIENCE_MS;
+    if (isLost) unclonable.add(name);
+    return isLost;
+  }
+
+  return untilRefused(context, 'RestoreRefused', 'OpenSearch refuses the restore', async () => {
+    await reserveNames(
+      context,
+      uniq([...targets.map(({ name }) => name), ...journal.aliases.map(({ alias }) => alias)]),
+    );
+    const catalogue = await readCatalogue(gateway);
+    const isDone = (target: Target) =>
+      liveOf(catalogue, owner, target).length === 0 && isRestored(indicesOf(catalogue, target.name));
+    const left = targets.filter((target) => !isDone(target));
+
+    // These take long, so the indices that can be cloned go on serving meanwhile.
+    const slow = left.filter((target) => !stagedOf(catalogue, target));
+    let changed = false;
+    for (const target of slow) changed = (await makeWay(catalogue, target)) || changed;
+    if (changed) return 'again';
+    if (slow.length > 0) return advance(catalogue, [finalBatch(journal, slow)]);
+
+    for (const target of left) {
+      const staged = stagedOf(catalogue, target);
+      changed = (staged && (await advanceClone(catalogue, target, staged))) || changed;
+    }
+    if (changed) return 'again';
+    const [first] = left;
+    return first
+      ? { wait: { reason: 'Restoring', message: `Waiting for the shards of ${first.name}.` } }
+      : { done: undefined };
+  });
+}
+
+/** Resolves to the failure, if it has given up. Without `mayFail` it never does, because live data has gone by now. */
+export async function swap(context: Context, journal: Journal, mayFail: boolean) {
+  for (let reporting = context; ;) {
+    try {
+      return await swapOnce(reporting, journal);
+    } catch (error) {
+      if (!(error instanceof Blocked)) throw error;
+      if (mayFail) return error;
+      const advice = `The restore has begun to replace data, so it is tried again until it succeeds. The snapshot's documents are safe in the indices ${prefixOf(journal)}*.`;
+      const reason = stalled(error.reason, `${error.message} ${advice}`);
+      context.progress(reason);
+      reporting = { ...context, progress: () => context.progress(reason) };
+      await sleep(RETRY_MS, undefined, { signal: context.signal });
+    }
+  }
+}

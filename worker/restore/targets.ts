@@ -1,0 +1,99 @@
+/** What a restore makes, and what stands in its way. */
+import { attempt, difference, uniq } from 'es-toolkit';
+import * as z from 'zod';
+import type { RestoreRequest } from '../../shared/jobs/backups.ts';
+import { BACKING, quoted, SECURITY_INDEX, select } from '../backup/patterns.ts';
+import { indicesOf, type Catalogue } from '../gateway/catalogue.ts';
+import type { SnapshotInfo } from '../gateway/snapshots.ts';
+import { Blocked } from '../implementation.ts';
+
+const renamed = z.object({ source: z.string(), name: z.string() });
+
+/** An index or a data stream, by its name in the snapshot and in the cluster. Only a data stream has `backing`. */
+export const target = renamed.extend({ backing: z.array(renamed).optional() });
+export type Target = z.infer<typeof target>;
+
+export const partsOf = (one: Target) => one.backing ?? [one];
+
+type Renaming = Pick<RestoreRequest, 'renamePattern' | 'renameReplacement'>;
+
+function renamer({ renamePattern, renameReplacement = '' }: Renaming) {
+  if (renamePattern === undefined) return (name: string) => name;
+  const [error, pattern] = attempt<RegExp, Error>(() => new RegExp(renamePattern, 'gu'));
+  if (!pattern) throw new Blocked('InvalidRename', `renamePattern cannot be used. ${error.message}`);
+  return (name: string) => {
+    const renamed = name.replace(pattern, renameReplacement);
+    if (renamed !== name && (/^([-_+]|\.{0,2}$)|\$/.test(renamed) || renamed === SECURITY_INDEX))
+      throw new Blocked('InvalidRename', `"${name}" cannot be renamed to "${renamed}".`);
+    return renamed;
+  };
+}
+
+export function targetsOf(
+  contents: Pick<SnapshotInfo, 'snapshot' | 'indices' | 'data_streams'>,
+  request: Renaming & Pick<RestoreRequest, 'indices' | 'includeGlobalState'>,
+): Target[] {
+  const { streams, plain } = select(contents, request.indices);
+  const leftOut = difference(contents.data_streams, streams);
+  // OpenSearch would answer with a null pointer exception.
+  if (request.includeGlobalState && leftOut.length > 0) {
+    const message = `The global state can only be restored together with every data stream. Add ${quoted(leftOut)} to indices.`;
+    throw new Blocked('RestoreRefused', message);
+  }
+  const rename = renamer(request);
+  const backingOf = (stream: string) =>
+    select(contents, [stream]).backing.map((source) => ({
+      source,
+      name: BACKING + rename(source.slice(BACKING.length)),
+    }));
+  const targets = [
+    ...plain.map((source) => ({ source, name: rename(source) })),
+    ...streams.map((source) => ({ source, name: rename(source), backing: backingOf(source) })),
+  ];
+  for (const [name, same] of Map.groupBy(targets, ({ name }) => name)) {
+    if (same.length > 1)
+      throw new Blocked(
+        'InvalidRename',
+        `${quoted(same.map(({ source }) => source))} cannot all be renamed to "${name}".`,
+      );
+  }
+  return targets;
+}
+
+/** The indices and data streams that hold this target's names, and that the restore of `owner` did not make. */
+export function liveOf(catalogue: Catalogue, owner: string, { name, backing = [] }: Target) {
+  const inStream = catalogue.streams.get(name) ?? [];
+  const others = backing.map((index) => index.name).filter((index) => !inStream.includes(index));
+  return [name, ...others].filter((one) => {
+    const indices = indicesOf(catalogue, one);
+    return indices.length > 0 && indices.every(({ restoredBy }) => restoredBy !== owner);
+  });
+}
+
+/** OpenSearch itself would overwrite a closed index or a data stream without a word. */
+export function refuseClashes(
+  catalogue: Catalogue,
+  targets: Target[],
+  { owner, replaceExisting }: Pick<RestoreRequest, 'owner' | 'replaceExisting'>,
+) {
+  const { indices, streams } = catalogue;
+  const aliases = new Set([...indices.values()].flatMap((index) => index.aliases));
+  const backing = new Set([...streams.values()].flat());
+  const taken = targets.flatMap((one) => [
+    ...[one, ...(one.backing ?? [])].map(({ name }) => name).filter((name) => aliases.has(name)),
+    ...liveOf(catalogue, owner, one).filter((name) => backing.has(name) || (streams.has(name) && !one.backing)),
+  ]);
+  if (taken.length > 0) {
+    throw new Blocked(
+      'NameTaken',
+      `${quoted(uniq(taken))} is an alias, or belongs to a data stream that this restore does not bring. Delete it, or restore under another name.`,
+    );
+  }
+  const existing = targets.flatMap((one) => liveOf(catalogue, owner, one));
+  if (existing.length > 0 && !replaceExisting) {
+    throw new Blocked(
+      'IndexExists',
+      `Index ${quoted(existing)} exists. Restore under another name, leave it out, or set replaceExisting.`,
+    );
+  }
+}
