@@ -1,11 +1,11 @@
 import { expect } from 'chai';
-import { fingerprint, followedObjects } from '../../../controller/cluster/render/followed.ts';
+import { dataDigest, followedObjects } from '../../../controller/cluster/render/followed.ts';
 import { readRevision } from '../../../controller/cluster/render/revision.ts';
 import { generalSpec } from '../../../shared/cluster/general-spec.ts';
 import { poolSpec } from '../../../shared/cluster/pool-spec.ts';
 import { everything, givenCluster, givenRevision, security } from './given.ts';
 
-const idOf = (changes = {}, inputs = {}) => givenRevision(changes, inputs).id;
+const digestOf = (changes = {}, inputs = {}) => givenRevision(changes, inputs).specDigest;
 
 const restarting = {
   general: {
@@ -42,15 +42,20 @@ const harmless = {
 };
 
 describe('a revision', () => {
-  it('keeps its id from one release of the operator to the next', () => {
-    expect([idOf(), idOf(everything, { followed: { 'Secret/s3': 'one' } })]).to.eql(['c531a18060', 'cfa3225db3']);
+  it('keeps the digest of its spec from one release of the operator to the next', () => {
+    expect([digestOf(), digestOf(everything, { followed: { 'Secret/s3': 'one' } })]).to.eql([
+      'c531a18060',
+      'cfa3225db3',
+    ]);
   });
 
   for (const [part, schema] of Object.entries({ general: generalSpec, pool: poolSpec })) {
     it(`changes for exactly the fields of ${part} that reach a pod`, () => {
       const fields = { ...restarting[part], ...harmless[part] };
       expect(fields).to.have.all.keys(Object.keys(schema.shape));
-      const changing = Object.keys(fields).filter((field) => idOf({ [part]: { [field]: fields[field] } }) !== idOf());
+      const changing = Object.keys(fields).filter(
+        (field) => digestOf({ [part]: { [field]: fields[field] } }) !== digestOf(),
+      );
       expect(changing).to.have.members(Object.keys(restarting[part]));
     });
   }
@@ -64,37 +69,53 @@ describe('a revision', () => {
       paused: true,
       deletionPolicy: 'Delete',
     };
-    expect(idOf(changes)).to.equal(idOf());
-    expect(idOf({ nodePools: [{ component: 'data', replicas: 2, roles: ['data'] }] })).to.equal(idOf());
+    expect(digestOf(changes)).to.equal(digestOf());
+    expect(digestOf({ nodePools: [{ component: 'data', replicas: 2, roles: ['data'] }] })).to.equal(digestOf());
   });
 
   it('stays the same for another spelling of the same spec', () => {
-    expect(idOf({ pool: { roles: ['master', 'data'], additionalConfig: { a: { b: 1 }, c: '["x"]' } } })).to.equal(
-      idOf({ pool: { roles: ['data', 'cluster_manager'] }, general: { additionalConfig: { c: ['x'], 'a.b': '1' } } }),
+    expect(digestOf({ pool: { roles: ['master', 'data'], additionalConfig: { a: { b: 1 }, c: '["x"]' } } })).to.equal(
+      digestOf({
+        pool: { roles: ['data', 'cluster_manager'] },
+        general: { additionalConfig: { c: ['x'], 'a.b': '1' } },
+      }),
     );
   });
 
   it('follows zones, the restart key of security and the objects that restart pods', () => {
-    expect(idOf({ zoneAwareness: {} })).not.to.equal(idOf());
-    expect(idOf({}, { security: { ...security, restartKey: 'second' } })).not.to.equal(idOf());
-    expect(idOf({}, { security: { ...security, settings: {} } })).to.equal(idOf());
-    const changed = (key) => idOf(everything, { followed: { [key]: 'new' } }) !== idOf(everything);
+    expect(digestOf({ zoneAwareness: {} })).not.to.equal(digestOf());
+    expect(digestOf({}, { security: { ...security, restartKey: 'second' } })).not.to.equal(digestOf());
+    expect(digestOf({}, { security: { ...security, settings: {} } })).to.equal(digestOf());
+    const changed = (key) => digestOf(everything, { followed: { [key]: 'new' } }) !== digestOf(everything);
     expect(['Secret/s3', 'ConfigMap/words', 'Secret/shipper'].map(changed)).to.eql([true, true, false]);
+  });
+
+  it('has another id for another rendering of the same spec, and for another spec with the same rendering', () => {
+    const first = givenRevision(everything);
+    const rerendered = [
+      { security: { ...security, settings: {} } },
+      { security: { ...security, mounts: [] } },
+      { clusterDomain: 'example.test' },
+    ].map((inputs) => givenRevision(everything, inputs));
+    for (const { id, specDigest } of rerendered)
+      expect([id === first.id, specDigest]).to.eql([false, first.specDigest]);
+    expect(givenRevision(everything, { followed: { 'Secret/s3': 'new' } }).id).not.to.equal(first.id);
+    expect(givenRevision({ ...everything, pool: { ...everything.pool, ...harmless.pool } }).id).to.equal(first.id);
   });
 
   it('follows the path.repo that repositories imply, unless the user has set it', () => {
     const additionalVolumes = [{ name: 'backups', path: '/backups', emptyDir: {} }];
-    const idWith = (names, additionalConfig = {}) => {
+    const digestWith = (names, additionalConfig = {}) => {
       const snapshotRepositories = names.map((name) => ({
         name,
         type: 'fs',
         settings: { location: `/backups/${name}` },
       }));
-      return idOf({ general: { additionalVolumes, additionalConfig, snapshotRepositories } });
+      return digestOf({ general: { additionalVolumes, additionalConfig, snapshotRepositories } });
     };
-    expect(idWith(['daily'])).not.to.equal(idWith([]));
-    expect(idWith(['daily', 'weekly'])).to.equal(idWith(['daily']));
-    expect(idWith(['daily'], { 'path.repo': '/backups' })).to.equal(idWith([], { 'path.repo': '/backups' }));
+    expect(digestWith(['daily'])).not.to.equal(digestWith([]));
+    expect(digestWith(['daily', 'weekly'])).to.equal(digestWith(['daily']));
+    expect(digestWith(['daily'], { 'path.repo': '/backups' })).to.equal(digestWith([], { 'path.repo': '/backups' }));
   });
 
   it('is read back whole from its ConfigMap, without what the API server added', () => {
@@ -134,7 +155,7 @@ describe('the objects that pods need', () => {
       const cluster = givenCluster({ general });
       const [{ keys }] = followedObjects(cluster);
       const data = { a: 'YQ==', b: 'YQ==', c: 'YQ==' };
-      const print = (changes = {}) => fingerprint(cluster, { data: { ...data, ...changes } }, keys);
+      const print = (changes = {}) => dataDigest(cluster, { data: { ...data, ...changes } }, keys);
       return Object.keys(data)
         .filter((key) => print({ [key]: 'Yg==' }) !== print())
         .join('');
@@ -148,11 +169,11 @@ describe('the objects that pods need', () => {
     expect(restartingKeys({ keystore: [{ ...mapped, keyMappings: {} }] })).to.equal('abc');
   });
 
-  it('have a fingerprint that depends on their data and their cluster alone', () => {
+  it('have a digest that depends on their data and their cluster alone', () => {
     const secret = { data: { key: 'YQ==' } };
-    const print = fingerprint({ uid: 'one' }, secret);
-    expect(fingerprint({ uid: 'one' }, { ...secret, metadata: { resourceVersion: '9' } })).to.equal(print);
-    expect(fingerprint({ uid: 'one' }, { data: { key: 'Yg==' } })).not.to.equal(print);
-    expect(fingerprint({ uid: 'two' }, secret)).not.to.equal(print);
+    const print = dataDigest({ uid: 'one' }, secret);
+    expect(dataDigest({ uid: 'one' }, { ...secret, metadata: { resourceVersion: '9' } })).to.equal(print);
+    expect(dataDigest({ uid: 'one' }, { data: { key: 'Yg==' } })).not.to.equal(print);
+    expect(dataDigest({ uid: 'two' }, secret)).not.to.equal(print);
   });
 });
