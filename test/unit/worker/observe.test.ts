@@ -85,6 +85,36 @@ describe('the observer', () => {
     expect((await sample()).observation).to.deep.include({ health: 'red', redIndices: ['orders'] });
   });
 
+  it('names the nodes that have a last copy or a vote that the quorum needs, if it is asked to', async () => {
+    const sample = sampler(contextFor(fake), { lastCopies: true });
+    const lastCopies = async () => (await sample()).observation.lastCopies;
+    expect(await lastCopies()).to.eql([]);
+    fake.state.indices = { orders: [['n-0', 'n-2']], scratch: [['n-1']], recovering: [['n-2', null]] };
+    expect(await lastCopies()).to.have.deep.members([
+      { node: 'n-1', index: 'scratch' },
+      { node: 'n-2', index: 'recovering' },
+    ]);
+    Object.assign(fake.state, { nodes: ['n-0', 'n-1'], indices: {} });
+    expect(await lastCopies()).to.eql([{ node: 'n-0' }, { node: 'n-1' }]);
+    expect((await sampler(contextFor(fake))()).observation).not.to.have.property('lastCopies');
+  });
+
+  it('reads the last copies once for each cluster state, and gives none of an earlier state', async () => {
+    const sample = sampler(contextFor(fake), { lastCopies: true });
+    await sample();
+    fake.calls.length = 0;
+    expect((await sample()).observation.lastCopies).to.eql([]);
+    expect(fake.calls).to.have.length(2);
+
+    fake.state.indices.scratch = [['n-1']];
+    fake.intercept = ({ path }) => (path.includes('routing_table') ? refusal(400, 'exception', 'Not now.') : undefined);
+    expect((await sample()).observation)
+      .to.include({ health: 'green' })
+      .but.not.have.property('lastCopies');
+    fake.intercept = () => undefined;
+    expect((await sample()).observation.lastCopies).to.eql([{ node: 'n-1', index: 'scratch' }]);
+  });
+
   it('does not report an outage for one node that has no manager, but does when all say so', async () => {
     const other = await givenOpenSearch();
     const sample = sampler(contextFor(fake, other));
