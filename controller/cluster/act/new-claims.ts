@@ -42,34 +42,45 @@ async function classProblem(
   return `the operator may not list StorageClasses to see whether "${name}" exists. Give it that right, or give the pool a new name as well, so that its new nodes start first.`;
 }
 
-/** A quota would count the trial claim beside the one that it replaces, so only what it adds is held against it. */
+const QUOTA_REFUSAL = /exceeded quota: .*, requested: (\S+), used: (\S+), limited: (\S+)/;
+const OF_CLASS = '.storageclass.storage.k8s.io/';
+
+const amountsIn = (list: string) =>
+  new Map([...list.matchAll(/([^,=]+)=([^,]+)/g)].map(([, resource = '', amount = '']) => [resource, bytes(amount)]));
+
+function shareOf(claim: ObservedClaim, resource: string) {
+  if (resource.includes(OF_CLASS) && !resource.startsWith(`${claim.storageClass}${OF_CLASS}`)) return 0;
+  return resource.endsWith('requests.storage') ? claim.bytes : 1;
+}
+
+/** A quota counts the trial claim beside the one that it replaces. Its refusal has the figures to take that one off. */
+function fitsInPlaceOf(old: ObservedClaim, refusal: string) {
+  const [requested, used, limited] = QUOTA_REFUSAL.exec(refusal)?.slice(1).map(amountsIn) ?? [];
+  if (!requested || !used || !limited) return false;
+  return [...limited].every(
+    ([resource, limit]) => (used.get(resource) ?? 0) - shareOf(old, resource) + (requested.get(resource) ?? 0) <= limit,
+  );
+}
+
 async function admissionProblem(
-  context: Context,
+  { kubernetes }: Context,
   cluster: Cluster,
   pool: string,
   asked: ClaimTemplate,
   old: ObservedClaim[],
 ) {
-  async function refusalOf(size: string) {
-    const claim = renderClaim(cluster, pool, { ...asked, size });
-    const name = claimName(`${statefulSetName(cluster.name, pool)}-trial`);
-    try {
-      await context.kubernetes.rehearse(claims, {
-        ...claim,
-        metadata: { ...claim.metadata, name, namespace: cluster.namespace },
-      });
-      return undefined;
-    } catch (error) {
-      if (!hasStatus(error, 400, 403, 422)) throw error;
-      return error.message;
-    }
+  const claim = renderClaim(cluster, pool, asked);
+  const name = claimName(`${statefulSetName(cluster.name, pool)}-trial`);
+  try {
+    await kubernetes.rehearse(claims, {
+      ...claim,
+      metadata: { ...claim.metadata, name, namespace: cluster.namespace },
+    });
+    return undefined;
+  } catch (error) {
+    if (!hasStatus(error, 400, 403, 422)) throw error;
+    return old.length > 0 && old.every((one) => fitsInPlaceOf(one, error.message)) ? undefined : error.message;
   }
-  const refusal = await refusalOf(asked.size);
-  if (!refusal?.includes('exceeded quota')) return refusal;
-  const otherClass = old.some(({ storageClass }) => storageClass !== (asked.storageClass ?? storageClass));
-  if (otherClass && refusal.includes('.storageclass.storage.k8s.io/')) return refusal;
-  const growth = bytes(asked.size) - Math.min(...old.map((claim) => claim.bytes));
-  return growth > 0 && (await refusalOf(String(growth)))?.includes('requests.storage') ? refusal : undefined;
 }
 
 export async function refusedClaims(context: Context, cluster: Cluster, pools: string[], unknown?: Unknown) {

@@ -18,7 +18,7 @@ async function runPod(kubernetes, namespace, name, { metadata, spec }, state, ow
   await kubernetes.replaceStatus(pods, { ...pod, status: { phase: 'Running', conditions, containerStatuses } });
 }
 
-async function playNodes(kubernetes, namespace) {
+export async function playNodes(kubernetes, namespace) {
   for (const { metadata, spec } of await kubernetes.list(statefulSets, namespace)) {
     for (const name of range(spec.replicas).map((ordinal) => `${metadata.name}-${ordinal}`)) {
       if (await kubernetes.get(pods, { name, namespace })) continue;
@@ -37,7 +37,7 @@ async function playNodes(kubernetes, namespace) {
   }
 }
 
-async function playWorkers(kubernetes, namespace) {
+export async function playWorkers(kubernetes, namespace) {
   const nodes = await kubernetes.list(pods, namespace, { labelSelector: labels.pool });
   const membership = {
     uuid: 'uuid-1',

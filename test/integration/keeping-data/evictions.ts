@@ -1,27 +1,22 @@
 import { expect } from 'chai';
-import { closeBudgets, keepBudgets } from '../../controller/cluster/act/surroundings.ts';
-import { createEnsure } from '../../controller/manager/ensure.ts';
-import { connect } from '../../shared/kubernetes/client.ts';
-import { budgets, pods } from '../../shared/kubernetes/kinds.ts';
-import { clusterLabels, labels } from '../../shared/names.ts';
-import { startApiServer } from '../harness/api-server.ts';
-import { givenCluster } from '../unit/render/given.ts';
+import { closeBudgets, keepBudgets } from '../../../controller/cluster/act/surroundings.ts';
+import { createEnsure } from '../../../controller/manager/ensure.ts';
+import { budgets, pods } from '../../../shared/kubernetes/kinds.ts';
+import { clusterLabels, labels } from '../../../shared/names.ts';
+import { givenCluster } from '../../unit/render/given.ts';
+import { kubernetes, server } from './given.ts';
 
-describe('closing the budgets before a disruption', function () {
-  this.timeout(180_000);
+export function describeEvictions() {
   const namespace = 'default';
-  let server, kubernetes, context;
+  let context;
 
-  before(async () => {
-    server = await startApiServer();
-    kubernetes = connect({ kubeconfig: server.kubeconfig });
+  before(() => {
     context = {
       kubernetes,
       cache: { ofCluster: () => [] },
       ensure: createEnsure(kubernetes, { peek: () => undefined }),
     };
   });
-  after(() => server?.stop());
 
   async function runPod(cluster, name) {
     const pod = await kubernetes.create(pods, {
@@ -60,4 +55,4 @@ describe('closing the budgets before a disruption', function () {
       expect(await closeBudgets(context, cluster)).to.eql({ evicting: false });
     });
   }
-});
+}

@@ -1,0 +1,15 @@
+import { describeEvictions } from './keeping-data/evictions.ts';
+import { runController } from './keeping-data/given.ts';
+import { describeHosts } from './keeping-data/hosts.ts';
+import { describeLocalVolumes } from './keeping-data/local-volumes.ts';
+import { describeNewClaims } from './keeping-data/new-claims.ts';
+
+describe('keeping data', function () {
+  this.timeout(180_000);
+  runController();
+
+  describe('closing the budgets before a disruption', describeEvictions);
+  describe('a pool with a local volume', describeLocalVolumes);
+  describe('a pod on a hostPath', describeHosts);
+  describe('a claim that is to replace another', describeNewClaims);
+});
