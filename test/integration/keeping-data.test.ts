@@ -1,4 +1,5 @@
 import { describeEvictions } from './keeping-data/evictions.ts';
+import { describeFingerprints } from './keeping-data/fingerprints.ts';
 import { runController } from './keeping-data/given.ts';
 import { describeHosts } from './keeping-data/hosts.ts';
 import { describeLocalVolumes } from './keeping-data/local-volumes.ts';
@@ -12,4 +13,5 @@ describe('keeping data', function () {
   describe('a pool with a local volume', describeLocalVolumes);
   describe('a pod on a hostPath', describeHosts);
   describe('a claim that is to replace another', describeNewClaims);
+  describe("the fingerprints in the release's revisions", describeFingerprints);
 });
