@@ -27,6 +27,9 @@ async function classProblem(
 ) {
   // The empty name asks for a volume that an administrator has made, and for no class.
   if (name === '') return undefined;
+  // So does no name, where claims have been bound without a class.
+  if (name === undefined && held.some(({ phase, storageClass }) => phase === 'Bound' && !storageClass))
+    return undefined;
   const all = await kubernetes.list(storageClasses, undefined).catch((error: unknown) => {
     if (!hasStatus(error, 403)) throw error;
   });

@@ -17,12 +17,12 @@ const claimOf = (storage, storageClassName) => ({
   resources: { requests: { storage } },
 });
 
-/** What is said against this claim for a pool that has one of 4Gi in the class `slow`. */
-async function refusalOf(namespace, diskSize, storageClass, client = operator) {
+/** What is said against this claim for a pool that has one of 4Gi in the class `slow`, unless `held` says otherwise. */
+async function refusalOf(namespace, diskSize, storageClass, { client = operator, held = {} } = {}) {
   const cluster = { ...givenCluster({ pool: { diskSize, persistence: { pvc: { storageClass } } } }), namespace };
   const old = {
     metadata: { name: 'data-logs-data-0', labels: { [labels.pool]: 'data' } },
-    spec: { ...claimOf('4Gi', 'slow'), volumeName: 'disk' },
+    spec: { ...claimOf('4Gi', 'slow'), volumeName: 'disk', ...held },
   };
   const context = { kubernetes: client, cache: { ofCluster: () => [old] } };
   return (await refusedClaims(context, cluster, ['data'])).get('data')?.message ?? 'none';
@@ -87,10 +87,15 @@ export function describeNewClaims() {
     expect(await kubernetes.list(claims, namespace)).to.eql([]);
   });
 
+  it('needs no default class where claims are bound without one', async () => {
+    const held = { storageClassName: undefined };
+    expect(await refusalOf(await givenNamespace(), '2Gi', undefined, { held })).to.equal('none');
+  });
+
   it('may only be of a class in use, for an operator that may not list the classes', async () => {
-    expect(await refusalOf(CONFINED_TO, '2Gi', 'slow', confined)).to.equal('none');
-    expect(await refusalOf(CONFINED_TO, '2Gi', undefined, confined)).to.equal('none');
-    expect(await refusalOf(CONFINED_TO, '4Gi', 'fast', confined)).to.include('may not list StorageClasses');
+    expect(await refusalOf(CONFINED_TO, '2Gi', 'slow', { client: confined })).to.equal('none');
+    expect(await refusalOf(CONFINED_TO, '2Gi', undefined, { client: confined })).to.equal('none');
+    expect(await refusalOf(CONFINED_TO, '4Gi', 'fast', { client: confined })).to.include('may not list StorageClasses');
   });
 
   it('must be within a LimitRange', async () => {
