@@ -33,7 +33,7 @@ export interface Intent extends Pick<Secured, 'clients' | 'clientProblems'> {
 }
 
 /** What depends on Secrets' values. A preview has its own. */
-const FROM_SECRETS = { secure, fingerprint, migrateFingerprints };
+const FROM_SECRETS = { secure, fingerprint, migrateFingerprints, renderRevision };
 export type FromSecrets = typeof FROM_SECRETS;
 
 async function followObjects(context: ReconcileContext, cluster: Cluster, fromSecrets: FromSecrets) {
@@ -96,7 +96,8 @@ export async function intend(
   }));
   const possible = readNodes ? cluster : { ...cluster, spec: { ...spec, zoneAwareness: undefined } };
   const inputs = { security: security.node, clusterDomain, followed, openShift };
-  const rendered = missing.length > 0 ? [] : nodePools.map((pool) => renderRevision(possible, pool, inputs));
+  const rendered =
+    missing.length > 0 ? [] : nodePools.map((pool) => fromSecrets.renderRevision(possible, pool, inputs));
   const refused = paused ? [] : await refusedTemplates(context, cluster, rendered);
   const revisions = refused.length > 0 ? [] : rendered;
   const worker: Worker = {

@@ -1,5 +1,5 @@
 /** The controller's own round up to its plan, in a context that writes nothing, and then the preview. */
-import { maxBy, omit } from 'es-toolkit';
+import { omit, sortBy } from 'es-toolkit';
 import { snapshots } from '../../../shared/backup/snapshot.ts';
 import { ignoredFields } from '../../../shared/cluster/ignored.ts';
 import { clusters } from '../../../shared/cluster/resource.ts';
@@ -19,7 +19,6 @@ import { upgradeGate } from '../../backup/upgrade.ts';
 import { accept } from '../../cluster/accept.ts';
 import { refusedClaims } from '../../cluster/act/new-claims.ts';
 import { claimNames } from '../../cluster/act/ownership.ts';
-import { storedRevisions } from '../../cluster/act/revisions.ts';
 import { keepServices } from '../../cluster/act/surroundings.ts';
 import { inheritedUndo } from '../../cluster/act/undo.ts';
 import { intend } from '../../cluster/desired.ts';
@@ -69,19 +68,20 @@ async function rehearse(session: Session, forecast: Forecast, resource: ClusterR
   const cluster = atScaledSize(context, accepted, status);
   const record = recordOf(status);
   if (record.sequence === 0) record.undo = inheritedUndo(context, cluster);
-  const latest = maxBy(
+  const stored = sortBy(
     context.cache.ofCluster(configMaps, cluster).filter(({ metadata }) => metadata.labels?.[labels.revision]),
-    ({ metadata }) => Number(metadata.resourceVersion),
-  );
-  const asked = (latest && readRevision(latest).asked) ?? {};
-  if (latest && !asked.version) unknown('Which nodes restart, and why: an earlier operator stored their revisions.');
+    [({ metadata }) => Number(metadata.resourceVersion)],
+  ).map(readRevision);
+  const asked = stored.at(-1)?.asked ?? {};
+  if (stored.length > 0 && !asked.version)
+    unknown('Which nodes restart, and why: an earlier operator stored their revisions.');
   // The installation's config is not for every user to read, but what it does to a revision shows.
   context.config.openShift = asked.openShift === true;
   context.config.readNodes = !status.conditions?.some(({ type }) => type === 'ZoneAwarenessOff');
   await claimNames(context, cluster);
   await keepServices(context, cluster);
   const before = given.live && clusterSpec.safeParse(given.live.spec).data;
-  const intent = await intend(context, cluster, record, withoutSecrets(session.kubernetes, asked, before, unknown));
+  const intent = await intend(context, cluster, record, withoutSecrets(session.kubernetes, stored, before, unknown));
   if ('problem' in intent) return intent.problem;
 
   const desired = {
@@ -97,7 +97,7 @@ async function rehearse(session: Session, forecast: Forecast, resource: ClusterR
   const refused = await refusedClaims(context, cluster, hopeful.newClaims, unknown);
   const { entries, obstacle } =
     refused.size > 0 ? preview(desired, { ...observed, refusedClaims: refused }, shards) : hopeful;
-  const revisions = [...storedRevisions(context, cluster), ...intent.revisions];
+  const revisions = [...stored, ...intent.revisions];
   forecast.steps = entries.map((entry) => explain(entry, revisions, forecast.changes));
 
   if (typeof layout === 'string' && entries.some((entry) => isDisruption(entry) && entry.job)) {

@@ -9,6 +9,7 @@ import { fingerprintKeyName } from '../../../shared/names.ts';
 import type { FromSecrets } from '../../cluster/desired.ts';
 import { withKey } from '../../cluster/fingerprints.ts';
 import { dataDigest, followedKey } from '../../cluster/render/followed.ts';
+import { renderRevision, type Revision } from '../../cluster/render/revision.ts';
 import { reloads } from '../../security/mounts.ts';
 import { UNSECURED } from '../../security/secure.ts';
 
@@ -26,13 +27,14 @@ function restarting(cluster: Cluster) {
 const certificateFields = ({ security }: ClusterSpec) => [security.tls, security.config?.adminSecret];
 const accountFields = ({ security }: ClusterSpec) => omit(security.config ?? {}, ['adminSecret', 'updateJob']);
 
-/** `asked` is from the latest revision, and `before` the spec that the operator is following now. */
+/** `revisions` are the stored ones, the latest last, and `before` is the spec that the operator is following now. */
 export function withoutSecrets(
   kubernetes: Kubernetes,
-  asked: Record<string, unknown>,
+  revisions: Revision[],
   before: ClusterSpec | undefined,
   unknown: (what: string) => void,
 ): FromSecrets {
+  const asked = revisions.at(-1)?.asked ?? {};
   const known = isPlainObject(asked.followed) ? asked.followed : {};
 
   function restartKeyOf(cluster: Cluster) {
@@ -78,5 +80,10 @@ export function withoutSecrets(
       return key ? withKey(key, plain) : plain;
     },
     migrateFingerprints: () => Promise.resolve(),
+    // Ours lacks what comes from Secrets, and the operator may be of another version: its own rendering is the true one.
+    renderRevision(...blueprint) {
+      const ours = renderRevision(...blueprint);
+      return revisions.findLast(({ id, specDigest = id }) => specDigest === ours.specDigest) ?? ours;
+    },
   };
 }
