@@ -5,7 +5,7 @@ import type { ObservedSet, Traits } from './model.ts';
 import { templateFor } from './roles.ts';
 import { isFresh, type Round } from './round.ts';
 import { seen, type Step } from './steps.ts';
-import { isOutdated, isVolatile, namesOf, storedRevision, type Pool } from './survey.ts';
+import { isOutdated, isVolatile, namesOf, sameSpec, storedRevision, type Pool } from './survey.ts';
 import { highestOn, isOlder } from './versions.ts';
 import { sameShape } from './volumes.ts';
 
@@ -64,7 +64,13 @@ function updateSet(round: Round, pool: Pool, set: ObservedSet, pools: Pool[]) {
     const headless = round.observation?.state === 'no-manager' && !!pool.target?.manager && !set.revision.manager;
     const due = replicas > nodes.length || nodes.some(({ pod }) => !pod) || !nodes.some(isOutdated) || headless;
     const target = templateFor(round, pool);
-    if (target && target.id !== set.revision.id && due && mayChangeTemplate(pool, pools)) {
+    // Another rendering of the template's own spec is for whichever pod is made next.
+    if (
+      target &&
+      target.id !== set.revision.id &&
+      (due || sameSpec(target, set.revision)) &&
+      mayChangeTemplate(pool, pools)
+    ) {
       // The cache may not show yet that the later version has started.
       if (!isOlder(target.version, set.revision.version) || isFresh(round))
         steps.push(retemplate(set, target, replicas));
