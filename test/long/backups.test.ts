@@ -126,7 +126,7 @@ describe('backups in fs repositories on a shared volume', () => {
     await inNode(`chmod u+w ${shards}/1`);
     expect(partial, partial.message).to.include({ phase: 'Failed', reason: 'SnapshotPartial' });
     expect(partial.message).to.include('orders/1');
-    expect(await cluster.call('GET', '/operator-verify-*?expand_wildcards=all')).to.eql({});
+    expect(await cluster.call('GET', '/.operator-verify-*?expand_wildcards=all')).to.eql({});
   });
 
   let nightly;
@@ -171,7 +171,7 @@ describe('backups in fs repositories on a shared volume', () => {
       lastGoodAt: nightly.takenAt,
       lastVerifiedAt: nightly.takenAt,
     });
-    expect(await cluster.call('GET', '/operator-verify-*?expand_wildcards=all')).to.eql({});
+    expect(await cluster.call('GET', '/.operator-verify-*?expand_wildcards=all')).to.eql({});
   });
 
   let successor;
