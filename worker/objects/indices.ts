@@ -2,7 +2,7 @@ import { filterAsync, isEqual, omit, pickBy } from 'es-toolkit';
 import * as z from 'zod';
 import { refusedWith } from '../gateway/errors.ts';
 import * as api from '../gateway/index-contents.ts';
-import { RESTORED_BY } from '../gateway/restores.ts';
+import { RESTORED_BY } from '../gateway/catalogue.ts';
 import { anything } from '../gateway/stored.ts';
 import type { Gateway } from '../gateway/transport.ts';
 import { Blocked } from '../implementation.ts';
