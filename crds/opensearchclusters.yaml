@@ -1597,6 +1597,22 @@ spec:
                       default: true
                       description: An upgrade waits for a snapshot of all indices.
                       type: boolean
+                    upgradeRetention:
+                      description: "The same limits for the snapshots that were taken before upgrades. Default: all stay."
+                      type: object
+                      properties:
+                        keep:
+                          description: How many good snapshots stay.
+                          type: integer
+                          minimum: 1
+                        maxAge:
+                          description: How long a snapshot stays, such as 720h.
+                          type: string
+                          maxLength: 32
+                          pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                          x-kubernetes-validations:
+                            - rule: self.matches('[1-9]')
+                              message: must be longer than zero
                 restoreFrom:
                   description: The snapshot that a new cluster starts from.
                   type: object
@@ -2381,11 +2397,32 @@ spec:
                     lastVerifiedSnapshot:
                       description: Its name in the repository.
                       type: string
-                    failedVerification:
-                      description: Snapshots that did not pass verification, until they are deleted. None counts as a backup.
+                    notGood:
+                      description: Snapshots that have failed, or have not passed their verification, until they are deleted.
                       type: array
                       items:
                         type: string
+                    collapses:
+                      description: Backups that retention keeps because the next one lacks their data, until you accept that.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - snapshot
+                          - takenAt
+                          - indices
+                        properties:
+                          snapshot:
+                            type: string
+                            description: The last backup that holds the data.
+                          takenAt:
+                            type: string
+                            description: When it began.
+                          indices:
+                            type: array
+                            description: Up to ten of the indices whose data the next backup lacks.
+                            items:
+                              type: string
                     scheduledUntil:
                       description: No run of the schedule up to this time is still owed.
                       type: string

@@ -54,7 +54,7 @@ spec:
                 - opensearchCluster
                 - type
               x-kubernetes-validations:
-                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.type) ? has(oldSelf.type) && self.type == oldSelf.type : !has(oldSelf.type)) && (has(self.pool) ? has(oldSelf.pool) && self.pool == oldSelf.pool : !has(oldSelf.pool)) && (has(self.node) ? has(oldSelf.node) && self.node == oldSelf.node : !has(oldSelf.node)) && (has(self.waive) ? has(oldSelf.waive) && self.waive == oldSelf.waive : !has(oldSelf.waive)) && (has(self.forceMerge) ? has(oldSelf.forceMerge) && self.forceMerge == oldSelf.forceMerge : !has(oldSelf.forceMerge)) && (has(self.rotateCertificates) ? has(oldSelf.rotateCertificates) && self.rotateCertificates == oldSelf.rotateCertificates : !has(oldSelf.rotateCertificates)) && (has(self.drill) ? has(oldSelf.drill) && self.drill == oldSelf.drill : !has(oldSelf.drill))"
+                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.type) ? has(oldSelf.type) && self.type == oldSelf.type : !has(oldSelf.type)) && (has(self.pool) ? has(oldSelf.pool) && self.pool == oldSelf.pool : !has(oldSelf.pool)) && (has(self.node) ? has(oldSelf.node) && self.node == oldSelf.node : !has(oldSelf.node)) && (has(self.waive) ? has(oldSelf.waive) && self.waive == oldSelf.waive : !has(oldSelf.waive)) && (has(self.forceMerge) ? has(oldSelf.forceMerge) && self.forceMerge == oldSelf.forceMerge : !has(oldSelf.forceMerge)) && (has(self.rotateCertificates) ? has(oldSelf.rotateCertificates) && self.rotateCertificates == oldSelf.rotateCertificates : !has(oldSelf.rotateCertificates)) && (has(self.drill) ? has(oldSelf.drill) && self.drill == oldSelf.drill : !has(oldSelf.drill)) && (has(self.snapshots) ? has(oldSelf.snapshots) && self.snapshots == oldSelf.snapshots : !has(oldSelf.snapshots))"
                   message: "cannot change: delete it and create another"
                 - rule: "(has(self.pool) ? 1 : 0) + (has(self.node) ? 1 : 0) <= 1"
                   message: set only one of pool, node
@@ -91,6 +91,15 @@ spec:
                 - rule: has(self.drill) || self.type != 'Drill'
                   message: is required by the type Drill
                   fieldPath: .drill
+                - rule: '!has(self.snapshots) || self.type in ["ListSnapshots","DeleteSnapshot"]'
+                  message: applies only to the type ListSnapshots or DeleteSnapshot
+                  fieldPath: .snapshots
+                - rule: has(self.snapshots) || self.type != 'ListSnapshots'
+                  message: is required by the type ListSnapshots
+                  fieldPath: .snapshots
+                - rule: self.type != 'DeleteSnapshot' || (has(self.snapshots) && has(self.snapshots.name))
+                  message: is required, with a name, by the type DeleteSnapshot
+                  fieldPath: .snapshots
               properties:
                 opensearchCluster:
                   type: object
@@ -125,6 +134,8 @@ spec:
                     - RotateCertificates
                     - Diagnose
                     - Drill
+                    - ListSnapshots
+                    - DeleteSnapshot
                   description: What to do.
                 pool:
                   description: "Restart: only the nodes of this component."
@@ -213,6 +224,22 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches('[1-9]')
                           message: must be longer than zero
+                snapshots:
+                  description: For the types ListSnapshots and DeleteSnapshot.
+                  type: object
+                  required:
+                    - repository
+                  properties:
+                    repository:
+                      type: string
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                      description: The repository.
+                    name:
+                      description: The snapshot to delete, or the only one to list.
+                      type: string
+                      maxLength: 300
+                      pattern: ^[a-z0-9][-a-z0-9_.:+@]*$
             status:
               description: What the operator has observed.
               type: object
@@ -321,3 +348,58 @@ spec:
                     secondsToRecover:
                       description: "Drill: from the kill until every node was back and health green."
                       type: number
+                    snapshots:
+                      description: "ListSnapshots: what the repository holds, oldest first."
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            description: Its name in the repository.
+                          state:
+                            description: OpenSearch's state, such as SUCCESS or PARTIAL.
+                            type: string
+                          takenAt:
+                            description: When OpenSearch began it.
+                            type: string
+                          takenBy:
+                            description: What asked for it.
+                            type: string
+                            enum:
+                              - schedule
+                              - upgrade
+                              - request
+                              - other
+                          clusterUUID:
+                            description: The cluster that the operator took it of.
+                            type: string
+                          indices:
+                            description: How many indices it holds.
+                            type: integer
+                          indexNames:
+                            description: Their names. A long list gives them for the newest only.
+                            type: array
+                            items:
+                              type: string
+                          documents:
+                            description: How many documents they held as it began, if the operator counted them.
+                            type: integer
+                          bytes:
+                            description: What a restore of it writes. A long list gives it for the newest only.
+                            type: integer
+                          verification:
+                            description: Absent if no verification is known of.
+                            type: string
+                            enum:
+                              - passed
+                              - pending
+                              - failed
+                          latest:
+                            description: A restore of _latest with the default indices would choose it.
+                            type: boolean
+                          problem:
+                            description: Why it cannot be read, or what it lacks.
+                            type: string

@@ -184,6 +184,18 @@ spec:
                 indices:
                   description: How many indices it holds.
                   type: integer
+                documents:
+                  description: How many documents its open indices held as it began, nested ones included.
+                  type: integer
+                bytes:
+                  description: The size of its primary shards. It may share files with other snapshots.
+                  type: integer
+                clusterUUID:
+                  description: The cluster that it was taken of.
+                  type: string
+                deletedAt:
+                  description: When the operator found that the repository no longer has it.
+                  type: string
                 verified:
                   description: Set once it has passed verification.
                   type: object

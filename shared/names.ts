@@ -67,6 +67,8 @@ export const annotations = {
   release: `${GROUP}/release`,
   /** On a pod of Dashboards: a digest of the settings and files that it started with. */
   inputs: `${GROUP}/inputs`,
+  /** On a cluster, by the user: a time. Backups that began until then are not kept for data that later ones lack. */
+  acceptCollapse: `${GROUP}/accept-collapse`,
   /** On a cluster, by the user: each new value replaces the generated CA. */
   rotateCa: `${GROUP}/rotate-ca`,
   /** On the Secret with that state: when the passing of time next calls for a change. */

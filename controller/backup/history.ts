@@ -1,4 +1,4 @@
-import { isEqual, sortBy } from 'es-toolkit';
+import { difference, isEqual, sortBy, union } from 'es-toolkit';
 import type { BackupStatus } from '../../shared/backup/cluster-fields.ts';
 import { snapshots, type SnapshotSpec, type SnapshotStatus } from '../../shared/backup/snapshot.ts';
 import { ownerReference, type Cluster } from '../../shared/cluster/resource.ts';
@@ -43,25 +43,40 @@ export const requestSnapshot = (
 export const isBackupRun = ({ spec: { backup } }: Cluster, { scheduled, indices, verification }: SnapshotSpec) =>
   scheduled && isEqual(indices, backup?.indices) && (!backup?.verification || verification !== undefined);
 
-/** Whole in the repository's eyes, but failed in verification. */
-export const unsoundOf = (history: SnapshotResource[]) =>
-  history.flatMap(({ spec, status }) =>
-    spec.verification && status?.phase === 'Failed' && !status.verified ? (status.snapshot ?? []) : [],
-  );
+/** So that the status stays small if nothing ever passes. The repository has its own mark of a failed verification. */
+const MOST_NOT_GOOD = 1000;
+
+/** The snapshots that count as no backup, whatever state the repository gives them. The names outlast their resources. */
+export function unsoundOf(before: BackupStatus, history: SnapshotResource[], gone: string[] = []) {
+  const named = (test: (spec: SnapshotSpec, status: SnapshotStatus) => unknown) =>
+    history.flatMap(({ spec, status }) => (status?.snapshot && test(spec, status) ? [status.snapshot] : []));
+  const unproven = named(({ verification }, { takenAt, phase }) => (takenAt ? verification : phase === 'Failed'));
+  const settled = named((_spec, { verified, deletedAt }) => verified ?? deletedAt);
+  return difference(union(notGood(before), unproven), [...settled, ...gone]).slice(-MOST_NOT_GOOD);
+}
 
 /** The snapshots that `_latest` must not stand for, beyond those that the repository itself shows to be bad. */
-export const notGood = (backup: BackupStatus | undefined) => backup?.failedVerification ?? [];
+export const notGood = (backup: BackupStatus | undefined) => backup?.notGood ?? [];
 
 const isAfter = (time: string, mark?: string) => !mark || Date.parse(time) > Date.parse(mark);
 
-/** Moves the cluster's marks on. They never go back, so they outlast the resources that they were read from. */
-export function marksOf(cluster: Cluster, before: BackupStatus, history: SnapshotResource[], now: Date) {
+/** Moves the cluster's marks on. They outlast their resources, and go back only when their snapshot is `gone`. */
+export function marksOf(
+  cluster: Cluster,
+  before: BackupStatus,
+  history: SnapshotResource[],
+  { now, uuid, gone = [] }: { now: Date; uuid: string | undefined; gone?: string[] },
+) {
   const scheduledUntil = cluster.spec.backup?.schedule && (before.scheduledUntil ?? now.toISOString());
   const marks = { ...before, scheduledUntil };
+  if (gone.includes(marks.lastGoodSnapshot ?? '')) marks.lastGoodAt = marks.lastGoodSnapshot = undefined;
+  if (gone.includes(marks.lastVerifiedSnapshot ?? '')) marks.lastVerifiedAt = marks.lastVerifiedSnapshot = undefined;
   for (const { metadata, spec, status = {} } of history) {
-    const { takenAt, snapshot, verified } = status;
+    const { takenAt, snapshot = '', verified, clusterUUID, deletedAt } = status;
     if (spec.scheduled && marks.scheduledUntil && isAfter(metadata.creationTimestamp, marks.scheduledUntil))
       marks.scheduledUntil = metadata.creationTimestamp;
+    // A resource may outlive its cluster, and then names a successor that never held that data.
+    if (!uuid || clusterUUID !== uuid || deletedAt || gone.includes(snapshot)) continue;
     if (!takenAt || (spec.indices && !isBackupRun(cluster, spec)) || (spec.verification && !verified)) continue;
     if (isAfter(takenAt, marks.lastGoodAt)) Object.assign(marks, { lastGoodAt: takenAt, lastGoodSnapshot: snapshot });
     if (verified && isAfter(takenAt, marks.lastVerifiedAt))

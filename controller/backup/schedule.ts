@@ -25,20 +25,20 @@ export function owedRun({ schedule, timeZone }: Pick<BackupSpec, 'schedule' | 't
 
 const OVERDUE_MS = 5 * 60_000;
 
-/** The warning, if a run is long due and nothing has asked for it, as when a quota refuses the resource. */
+/** The warning, if a run is long due and nothing has asked for it, as when the last one has not ended. */
 export function overdueOf(
   { spec }: Cluster,
   scheduledUntil: string | undefined,
   history: SnapshotResource[],
   now: Date,
 ) {
-  const running = history.some((run) => run.spec.scheduled && !isFinished(run.status ?? {}));
-  if (!spec.backup || !scheduledUntil || running || spec.paused || spec.hibernate) return undefined;
+  if (!spec.backup || !scheduledUntil || spec.paused || spec.hibernate) return undefined;
   const due = owedRun(spec.backup, new Date(scheduledUntil), new Date(now.getTime() - OVERDUE_MS));
-  return (
-    due &&
-    `The snapshot of ${due.toISOString()} has not been asked for. If the cluster is ready, the operator's log says why.`
-  );
+  if (!due) return undefined;
+  const running = history.find((run) => run.spec.scheduled && !isFinished(run.status ?? {}));
+  return running
+    ? `The snapshot of ${due.toISOString()} waits for OpenSearchSnapshot ${running.metadata.name}, which has not ended. Its status says why.`
+    : `The snapshot of ${due.toISOString()} has not been asked for. If the cluster is ready, the operator's log says why.`;
 }
 
 async function follow(context: Context, { metadata, ...resource }: Stored<OpenSearchCluster>) {

@@ -1,16 +1,19 @@
-import { restores, type RestoreSpec } from '../../shared/backup/restore.ts';
+import { compact, uniq } from 'es-toolkit';
 import { snapshotDefinition, snapshots } from '../../shared/backup/snapshot.ts';
 import type { Cluster } from '../../shared/cluster/resource.ts';
-import { isFinished } from '../../shared/one-off.ts';
+import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import type { Errand } from '../../shared/planning/model.ts';
 import type { Attachment } from '../cluster/attachment.ts';
 import type { Context } from '../manager/context.ts';
 import type { State } from '../one-off/report.ts';
 import { leaveRequests, openRequests } from '../one-off/requests.ts';
+import { acceptedOf, collapseWarning, openCollapses } from './collapses.ts';
+import { deletedOnRequest, reportDeleted } from './deleted.ts';
 import { failureOf, historyOf, marksOf, unsoundOf } from './history.ts';
 import { takeTurns } from './lane.ts';
+import { neededSnapshots } from './needed.ts';
 import { overdueOf } from './schedule.ts';
-import { advance, finish, stagesOf, taskOf, type Snapshot, type Stage } from './stages.ts';
+import { advance, finish, prunedIn, stagesOf, taskOf, type Known, type Snapshot, type Stage } from './stages.ts';
 import { upgradeGate } from './upgrade.ts';
 
 /** One lane for all of it, so that no snapshot takes in a verification's temporary index. */
@@ -19,11 +22,26 @@ const LANE = 'snapshot';
 const TIDY: Errand = { lane: LANE, key: 'tidy', call: { operation: 'tidy', input: {} } };
 const BEHIND_TIDY: State = { phase: 'Pending', reason: 'Queued', message: 'Waiting for a temporary index to go.' };
 
-/** The snapshots that restores are waiting for. */
-const inDemand = ({ cache }: Context, cluster: Cluster) =>
-  (cache.has(restores) ? cache.ofCluster(restores, cluster) : [])
-    .filter(({ status }) => !isFinished(status ?? {}))
-    .map(({ spec }) => (spec as RestoreSpec).snapshot);
+function knownOf(context: Context, cluster: Cluster, status: ClusterStatus): Known {
+  const { backup = {}, clusterUUID: uuid, version } = status;
+  const history = historyOf(context, cluster);
+  const accepted = acceptedOf(context, cluster, new Date());
+  const held = openCollapses(backup.collapses ?? [], accepted).map(({ snapshot }) => snapshot);
+  const unsound = unsoundOf(backup, history);
+  const stored = history.filter(({ spec }) => spec.repository === cluster.spec.backup?.repository);
+  const taken = compact(stored.map(({ status }) => status?.takenAt && !status.deletedAt && status.snapshot));
+  return {
+    spare: [...neededSnapshots(context, cluster, status).map(({ snapshot }) => snapshot), ...held],
+    unsound,
+    watched: uniq([...taken, ...unsound, ...held]),
+    accepted,
+    lastVerified: backup.lastVerifiedSnapshot,
+    uuid,
+    upgrading: version !== cluster.spec.general.version,
+  };
+}
+
+const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
 
 export const snapshotAttachment: Attachment = {
   name: 'snapshots',
@@ -32,7 +50,8 @@ export const snapshotAttachment: Attachment = {
 
   async attend(context, cluster, status) {
     const before = status.backup ?? {};
-    const known = { spare: inDemand(context, cluster), unsound: unsoundOf(historyOf(context, cluster)) };
+    // Before `openRequests`, which removes the resources whose time is up.
+    const known = knownOf(context, cluster, status);
     const queue: (Snapshot & { stage: Stage; next?: Stage })[] = [];
     for (const request of await openRequests(context, snapshotDefinition, cluster)) {
       const [stage, next] = stagesOf(cluster, request, known);
@@ -60,9 +79,20 @@ export const snapshotAttachment: Attachment = {
         const scratchIndices = isVerifying
           ? result?.outcome !== 'succeeded'
           : mustTidy && !(result && key === TIDY.key);
+        const pruned = prunedIn(plan.errands.get(LANE));
+        const deleted = [...(pruned?.gone ?? []), ...deletedOnRequest(context, cluster)];
+        await reportDeleted(context, historyOf(context, cluster), deleted);
+        const gone = deleted.map(({ snapshot }) => snapshot);
         const history = historyOf(context, cluster);
+        const collapses = openCollapses(
+          [...(before.collapses ?? []), ...(pruned?.collapses ?? [])],
+          known.accepted,
+          gone,
+        );
         const backup = {
-          ...marksOf(cluster, before, history, new Date()),
+          ...marksOf(cluster, before, history, { now: new Date(), uuid: known.uuid, gone }),
+          notGood: unlessEmpty(unsoundOf({ notGood: known.unsound }, history, gone)),
+          collapses: unlessEmpty(collapses),
           scratchIndices: scratchIndices || undefined,
         };
         return {
@@ -70,6 +100,7 @@ export const snapshotAttachment: Attachment = {
           warnings: {
             BackupFailing:
               failureOf(cluster, history) ?? overdueOf(cluster, backup.scheduledUntil, history, new Date()),
+            BackupCollapsed: collapseWarning(cluster, collapses),
           },
         };
       },

@@ -15,17 +15,19 @@ export function upgradeGate(context: Context, cluster: Cluster, history: Snapsho
   if (!backup?.beforeUpgrade) return undefined;
   const name = `${cluster.name}-before-${general.version}-${digest([cluster.uid, cluster.generation], 5)}`;
   const found = history.find(({ metadata }) => metadata.name === name);
-  if (found?.status?.phase === 'Complete') return undefined;
+  // One that has failed only in applying retention is a good snapshot all the same.
+  const { takenAt, completionTime, deletedAt } = found?.status ?? {};
+  if (takenAt && completionTime && !deletedAt) return undefined;
   // A copy from a backup takes no snapshot, so it makes way for a request that does.
   const copy = found && isCopy(found) ? found.metadata : undefined;
   const { phase, message = '' } = copy ? {} : (found?.status ?? {});
 
   const subject = `The upgrade to ${general.version} waits for OpenSearchSnapshot ${name}`;
   const hold =
-    phase === 'Failed'
+    phase === 'Failed' || deletedAt
       ? stalled(
           REASON,
-          `${subject}, which has failed. Delete it to try again, or set spec.backup.beforeUpgrade to false. ${message}`,
+          `${subject}, which has ${deletedAt ? 'lost its snapshot' : 'failed'}. Delete it to try again, or set spec.backup.beforeUpgrade to false. ${message}`,
         )
       : waiting(REASON, `${subject}. ${message}`.trim());
   return {

@@ -10,6 +10,7 @@ import { pauseCommands } from './pause.ts';
 import { planCommand } from './plan/command.ts';
 import { reportCommand } from './report/command.ts';
 import { requestCommands } from './requests.ts';
+import { snapshotsCommand } from './snapshots.ts';
 import { statusCommand } from './status.ts';
 
 const program = new Command('kubectl opensearch')
@@ -24,6 +25,7 @@ const commands: Command[] = [
   historyCommand,
   logsCommand,
   ...requestCommands,
+  snapshotsCommand,
   ...pauseCommands,
   credentialsCommand,
   reportCommand,

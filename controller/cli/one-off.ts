@@ -27,9 +27,26 @@ async function whoAmI({ stream }: Session) {
   return (JSON.parse(reply) as { status: { userInfo: { username: string } } }).status.userInfo.username;
 }
 
+export const createRequest = async (
+  session: Session,
+  kind: Kind<OneOffResource>,
+  { metadata }: ClusterResource,
+  verb: string,
+  spec: object,
+) =>
+  session.kubernetes.create(kind, {
+    metadata: { name: `${metadata.name}-${verb}-${randomBytes(3).toString('hex')}`, namespace: session.namespace },
+    spec: {
+      opensearchCluster: { name: metadata.name },
+      ttlSecondsAfterFinished: WEEK_SECONDS,
+      requester: await whoAmI(session),
+      ...spec,
+    },
+  });
+
 const statusIn = ({ status }: OneOffResource) => (status ?? {}) as OneOffStatus & { progress?: string };
 
-async function awaitEnd(
+export async function awaitEnd(
   { kubernetes }: Session,
   kind: Kind<OneOffResource>,
   created: Stored<OneOffResource>,
@@ -54,10 +71,9 @@ export const oneOffCommand = <Options, Status>({ name, description, kind, spec, 
     .action(async (clusterName: string, options: Options & Common, command: Command) => {
       const session = await sessionOf(command);
       const cluster = await findCluster(session, clusterName);
-      const asked = { ...spec(options, cluster), requester: await whoAmI(session), reason: options.reason };
-      const created = await session.kubernetes.create(kind, {
-        metadata: { name: `${clusterName}-${name}-${randomBytes(3).toString('hex')}`, namespace: session.namespace },
-        spec: { opensearchCluster: { name: clusterName }, ttlSecondsAfterFinished: WEEK_SECONDS, ...asked },
+      const created = await createRequest(session, kind, cluster, name, {
+        ...spec(options, cluster),
+        reason: options.reason,
       });
       const title = `${kind.kind.toLowerCase()}/${created.metadata.name}`;
       if (!options.wait) return print(options, created, () => [`${title} created`]);

@@ -12,7 +12,7 @@ import type { ClusterResource } from './session.ts';
 const list = (text: string, before: string[] = []) => [...before, ...text.split(',')];
 
 /** The one that backups go to, or else the only one. */
-function usualRepository({ metadata, spec }: ClusterResource) {
+export function usualRepository({ metadata, spec }: ClusterResource) {
   const { backup, general } = clusterSpec.safeParse(spec).data ?? {};
   const [first, second] = general?.snapshotRepositories ?? [];
   const name = backup?.repository ?? (second ? undefined : first?.name);
@@ -20,7 +20,8 @@ function usualRepository({ metadata, spec }: ClusterResource) {
   return name;
 }
 
-const repositoryOption = () => new Option('--repository <name>', "default: spec.backup's, or the only one declared");
+export const repositoryOption = () =>
+  new Option('--repository <name>', "default: spec.backup's, or the only one declared");
 
 const restart = oneOffCommand({
   name: 'restart',

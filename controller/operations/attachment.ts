@@ -1,17 +1,22 @@
 import { sortBy } from 'es-toolkit';
 import type { Cluster } from '../../shared/cluster/resource.ts';
+import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import { operationDefinition, operationKind } from '../../shared/operation/resource.ts';
 import type { OperationType } from '../../shared/operation/spec.ts';
 import type { Attachment } from '../cluster/attachment.ts';
 import type { Context } from '../manager/context.ts';
-import { failed, type State } from '../one-off/report.ts';
+import { failed } from '../one-off/report.ts';
 import { leaveRequests, openRequests } from '../one-off/requests.ts';
 import { disruptiveTurn } from './disruptive.ts';
 import { diagnoseTurn, mergeTurn, retryTurn } from './harmless.ts';
 import { rotationTurn } from './rotation.ts';
-import type { Operation, Turn } from './turn.ts';
+import { deleteTurn, listTurn } from './snapshots.ts';
+import { onlyReport, type Operation, type Turn } from './turn.ts';
 
-const TURNS: Record<OperationType, (operation: Operation, context: Context, cluster: Cluster) => Turn> = {
+const TURNS: Record<
+  OperationType,
+  (operation: Operation, context: Context, cluster: Cluster, status: ClusterStatus) => Turn
+> = {
   Restart: (operation) => disruptiveTurn('Restart', operation),
   Replace: (operation) => disruptiveTurn('Replace', operation),
   Drill: (operation) => disruptiveTurn('Drill', operation),
@@ -19,18 +24,18 @@ const TURNS: Record<OperationType, (operation: Operation, context: Context, clus
   ForceMerge: mergeTurn,
   Diagnose: diagnoseTurn,
   RotateCertificates: rotationTurn,
+  ListSnapshots: listTurn,
+  DeleteSnapshot: deleteTurn,
 };
 
 /** The disruptive types share one queue, and each of the others has its own. */
 const queueOf = ({ spec }: Operation) =>
   ['Restart', 'Replace', 'Drill'].includes(spec.type) ? 'disruptive' : spec.type;
 
-const onlyReport = (operation: Operation, state: State): Turn => ({ deliver: () => operation.report(state) });
-
-function turnsOf(operations: Operation[], context: Context, cluster: Cluster): Turn[] {
+function turnsOf(operations: Operation[], context: Context, cluster: Cluster, status: ClusterStatus): Turn[] {
   const isBarred = ({ spec }: Operation) => spec.type === 'Drill' && !cluster.spec.allowDrills;
   // Creation times have whole seconds, so a later operation could otherwise overtake one that has begun.
-  const ordered = sortBy(operations, [({ status }) => Number(!status.startTime)]);
+  const ordered = sortBy(operations, [(operation) => Number(!operation.status.startTime)]);
   return ordered.map((operation) => {
     if (isBarred(operation))
       return onlyReport(
@@ -38,7 +43,7 @@ function turnsOf(operations: Operation[], context: Context, cluster: Cluster): T
         failed('DrillsNotAllowed', `Cluster ${cluster.name} does not set spec.allowDrills.`),
       );
     const head = ordered.find((other) => queueOf(other) === queueOf(operation) && !isBarred(other));
-    if (head === operation) return TURNS[operation.spec.type](operation, context, cluster);
+    if (head === operation) return TURNS[operation.spec.type](operation, context, cluster, status);
     const message = `Waiting for operation ${head?.metadata.name} to end. Deleting it cancels it.`;
     return onlyReport(operation, { phase: 'Pending', reason: 'Queued', message });
   });
@@ -48,8 +53,8 @@ export const operationsAttachment: Attachment = {
   name: 'operations',
   kinds: [operationKind],
 
-  async attend(context, cluster) {
-    const turns = turnsOf(await openRequests(context, operationDefinition, cluster), context, cluster);
+  async attend(context, cluster, status) {
+    const turns = turnsOf(await openRequests(context, operationDefinition, cluster), context, cluster, status);
     return {
       amend: (desired) => ({
         ...desired,

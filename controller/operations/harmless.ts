@@ -9,7 +9,7 @@ import type { Operation, Turn } from './turn.ts';
 type Conclude = (output: unknown, plan: Plan) => { message: string; result?: OperationStatus['result'] };
 
 /** Each type has a lane of its own, so a long merge holds up only other merges. */
-const errandTurn = (operation: Operation, call: Call, conclude: Conclude): Turn => ({
+export const errandTurn = (operation: Operation, call: Call, conclude: Conclude): Turn => ({
   errand: { lane: operation.spec.type, key: operation.metadata.uid, call },
   async deliver(plan) {
     const report = plan.errands.get(operation.spec.type);

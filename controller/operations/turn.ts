@@ -3,6 +3,7 @@ import type { OperationStatus } from '../../shared/operation/status.ts';
 import type { Errand } from '../../shared/planning/model.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
 import type { Request } from '../../shared/planning/requests/request.ts';
+import type { State } from '../one-off/report.ts';
 import type { OneOff } from '../one-off/requests.ts';
 
 export type Operation = OneOff<OperationSpec, OperationStatus>;
@@ -13,3 +14,5 @@ export interface Turn {
   errand?: Errand;
   deliver(plan: Plan): Promise<void>;
 }
+
+export const onlyReport = (operation: Operation, state: State): Turn => ({ deliver: () => operation.report(state) });

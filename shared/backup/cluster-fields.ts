@@ -23,18 +23,32 @@ export const backupSpec = z.object({
     .optional()
     .describe('Scheduled snapshots beyond either limit are deleted, but never the last good one. Default: all stay.'),
   beforeUpgrade: z.boolean().default(true).describe('An upgrade waits for a snapshot of all indices.'),
+  upgradeRetention: retention
+    .optional()
+    .describe('The same limits for the snapshots that were taken before upgrades. Default: all stay.'),
 });
 export type BackupSpec = z.output<typeof backupSpec>;
+
+export const collapse = z.object({
+  snapshot: z.string().describe('The last backup that holds the data.'),
+  takenAt: z.string().describe('When it began.'),
+  indices: z.array(z.string()).describe('Up to ten of the indices whose data the next backup lacks.'),
+});
+export type Collapse = z.infer<typeof collapse>;
 
 export const backupStatus = z.object({
   lastGoodAt: z.string().optional().describe('When the last good backup began.'),
   lastGoodSnapshot: z.string().optional().describe('Its name in the repository.'),
   lastVerifiedAt: z.string().optional().describe('When the last backup that passed verification began.'),
   lastVerifiedSnapshot: z.string().optional().describe('Its name in the repository.'),
-  failedVerification: z
+  notGood: z
     .array(z.string())
     .optional()
-    .describe('Snapshots that did not pass verification, until they are deleted. None counts as a backup.'),
+    .describe('Snapshots that have failed, or have not passed their verification, until they are deleted.'),
+  collapses: z
+    .array(collapse)
+    .optional()
+    .describe('Backups that retention keeps because the next one lacks their data, until you accept that.'),
   scheduledUntil: z.string().optional().describe('No run of the schedule up to this time is still owed.'),
   scratchIndices: z.boolean().optional().describe("A verification's temporary index may exist."),
 });

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { catalogueEntry } from '../backup/catalogue.ts';
+import { collapse } from '../backup/cluster-fields.ts';
 import {
   indexPatterns,
   repositoryName,
@@ -28,10 +30,25 @@ const owner = z.string().regex(/^[-a-z0-9]+$/);
 
 const stored = z.object({ repository, snapshot: snapshotName });
 
+/** The time up to which the user has accepted collapses of the backups' contents. */
+const accepted = z.iso.datetime().optional();
+
 export const snapshot = defineOperation({
   name: 'snapshot',
-  request: stored.extend({ owner, indices: indexPatterns.optional(), scheduled: z.boolean() }),
-  result: z.object({ takenAt: z.iso.datetime(), indices: z.int() }),
+  request: stored.extend({
+    owner,
+    indices: indexPatterns.optional(),
+    scheduled: z.boolean(),
+    /** Stored with the snapshot, as is the name of the last one that passed verification. */
+    accepted,
+    lastVerified: z.string().optional(),
+  }),
+  result: z.object({
+    takenAt: z.iso.datetime(),
+    indices: z.int(),
+    documents: z.int().optional(),
+    bytes: z.int().optional(),
+  }),
 });
 
 const restoreRequest = restoreSource.extend({
@@ -72,8 +89,36 @@ export const tidy = defineOperation({
 
 export const prune = defineOperation({
   name: 'prune',
-  request: z.object({ repository, retention, spare: z.array(z.string()), unsound: z.array(z.string()) }),
-  result: z.object({ pruned: z.int() }),
+  request: z.object({
+    repository,
+    /** Without a retention, no snapshot of its kind is deleted. */
+    retention: retention.optional(),
+    upgradeRetention: retention.optional(),
+    spare: z.array(z.string()),
+    unsound: z.array(z.string()),
+    accepted,
+    /** Those of these that the repository lacks afterwards are `gone`. */
+    watched: z.array(z.string()).optional(),
+  }),
+  result: z.object({
+    pruned: z.int(),
+    /** A sentence for each snapshot that could not be judged or deleted. */
+    skipped: z.array(z.string()).optional(),
+    collapses: z.array(collapse).optional(),
+    gone: z.array(z.object({ repository: z.string(), snapshot: z.string() })).optional(),
+  }),
 });
 
-export const backupOperations = { prune, repositories, restore, seed, snapshot, tidy, verify };
+/** Lists a repository's snapshots, or one of them. */
+export const catalogue = defineOperation({
+  name: 'catalogue',
+  request: stored
+    .partial({ snapshot: true })
+    .extend({ verified: z.array(z.string()), verifying: z.array(z.string()), unsound: z.array(z.string()) }),
+  result: z.object({ snapshots: z.array(catalogueEntry), total: z.int() }),
+});
+
+/** Deletes one snapshot. */
+export const discard = defineOperation({ name: 'discard', request: stored, result: z.object({ found: z.boolean() }) });
+
+export const backupOperations = { catalogue, discard, prune, repositories, restore, seed, snapshot, tidy, verify };

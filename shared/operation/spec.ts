@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { repositoryName, snapshotName } from '../backup/fields.ts';
 import { duration } from '../cluster/duration.ts';
 import { dnsLabel } from '../cluster/fields.ts';
 import { atMostOneOf, validations, type Rule } from '../crd/rules.ts';
@@ -12,6 +13,8 @@ export const operationType = z.enum([
   'RotateCertificates',
   'Diagnose',
   'Drill',
+  'ListSnapshots',
+  'DeleteSnapshot',
 ]);
 export type OperationType = z.infer<typeof operationType>;
 
@@ -65,6 +68,11 @@ const rotateCertificates = z.object({
     .describe('Replace the generated CA too, and not only the certificates that it signed.'),
 });
 
+const snapshots = z.object({
+  repository: repositoryName.describe('The repository.'),
+  name: snapshotName.optional().describe('The snapshot to delete, or the only one to list.'),
+});
+
 const onlyWith = (field: string, ...types: OperationType[]): Rule => ({
   rule: `!has(self.${field}) || self.type in ${JSON.stringify(types)}`,
   message: `applies only to the type ${types.join(' or ')}`,
@@ -96,6 +104,7 @@ export const operationSpec = oneOffSpec(
     forceMerge: forceMerge.optional().describe('For the type ForceMerge.'),
     rotateCertificates: rotateCertificates.optional().describe('For the type RotateCertificates.'),
     drill: drill.optional().describe('For the type Drill. The cluster must set spec.allowDrills.'),
+    snapshots: snapshots.optional().describe('For the types ListSnapshots and DeleteSnapshot.'),
   },
   atMostOneOf('pool', 'node'),
   onlyWith('pool', 'Restart'),
@@ -113,5 +122,12 @@ export const operationSpec = oneOffSpec(
   requiredBy('node', 'Replace'),
   requiredBy('forceMerge', 'ForceMerge'),
   requiredBy('drill', 'Drill'),
+  onlyWith('snapshots', 'ListSnapshots', 'DeleteSnapshot'),
+  requiredBy('snapshots', 'ListSnapshots'),
+  {
+    rule: "self.type != 'DeleteSnapshot' || (has(self.snapshots) && has(self.snapshots.name))",
+    message: 'is required, with a name, by the type DeleteSnapshot',
+    fieldPath: '.snapshots',
+  },
 );
 export type OperationSpec = z.output<typeof operationSpec>;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { catalogueEntry } from '../backup/catalogue.ts';
 import { oneOffStatus } from '../one-off.ts';
 import { target } from '../planning/record.ts';
 
@@ -8,6 +9,7 @@ const result = z.object({
   segmentsAfter: z.int().optional().describe('ForceMerge: the segments of all copies after.'),
   secondsToElect: z.number().optional().describe('Drill: from the kill until a manager was elected, if it was killed.'),
   secondsToRecover: z.number().optional().describe('Drill: from the kill until every node was back and health green.'),
+  snapshots: z.array(catalogueEntry).optional().describe('ListSnapshots: what the repository holds, oldest first.'),
 });
 
 export const operationStatus = oneOffStatus.extend({

@@ -24,6 +24,8 @@ const mistakes = {
     { type: 'Replace', node: 'a', waive: ['KeepLastCopy'] },
     /Replace can waive only/,
   ],
+  'a deletion without a snapshot': [{ type: 'DeleteSnapshot', snapshots: { repository: 'a' } }, /with a name/],
+  'a pattern for a snapshot': [{ type: 'DeleteSnapshot', snapshots: { repository: 'a', name: '*' } }, /snapshots.name/],
   'a zone drill without a zone': [{ type: 'Drill', drill: { target: 'Zone' } }, /zone and the target Zone go together/],
   'a path for an index': [{ type: 'ForceMerge', forceMerge: { indices: ['a/_close'] } }, /forceMerge.indices\[0\]/],
 };

@@ -8,7 +8,6 @@ const marks = z.object({
   cluster_uuid: z.string().nullish(),
   owner: z.string().optional(),
   scheduled: z.boolean().optional(),
-  before_upgrade: z.boolean().optional(),
   /** Whether it was asked to hold every index. */
   all_indices: z.boolean().optional(),
   documents: z.number().optional(),

@@ -1,48 +1,78 @@
-import { orderBy } from 'es-toolkit';
-import type { Retention } from '../../shared/backup/fields.ts';
+import { sortBy } from 'es-toolkit';
+import { LATEST, type Retention } from '../../shared/backup/fields.ts';
+import { isBeforeUpgrade } from '../../shared/backup/snapshot.ts';
 import { milliseconds } from '../../shared/cluster/duration.ts';
-import type { Request } from '../../shared/jobs/protocol.ts';
-import { OPERATOR } from '../../shared/names.ts';
 import type { SnapshotInfo } from '../gateway/snapshots.ts';
+import { acceptedUntil, findCollapses, type Weigh } from './collapse.ts';
+import { isGood } from './inventory.ts';
+import { marksIn } from './marks.ts';
 
-/** Stored with each snapshot, so that retention needs nothing but the repository. */
-export const marksOf = (cluster: Request['cluster'], owner: string, scheduled: boolean) => ({
-  managed_by: OPERATOR,
-  cluster: cluster.name,
-  cluster_uuid: cluster.uuid,
-  owner,
-  scheduled,
-});
-
-type Stored = Pick<SnapshotInfo, 'indices' | 'snapshot' | 'state' | 'metadata' | 'start_time_in_millis'>;
+type Stored = Omit<SnapshotInfo, 'failures'>;
 
 interface Policy {
   /** Not the name: an empty cluster that is created in the place of a lost one must not age out that one's backups. */
   uuid: string | undefined;
-  retention: Retention;
+  retention?: Retention;
+  upgradeRetention?: Retention;
   spare: string[];
   /** Those that failed verification, and so do not count as good. */
   unsound?: string[];
+  accepted?: string;
   now: number;
 }
 
-/** The snapshots to delete, oldest first: only scheduled ones of this cluster that are older than its last good one. */
-export function expired(
-  all: Stored[],
-  { uuid, retention: { keep = Infinity, maxAge }, spare, unsound = [], now }: Policy,
-) {
-  const isOurs = ({ metadata }: Stored) =>
-    metadata?.managed_by === OPERATOR && metadata.scheduled === true && !!uuid && metadata.cluster_uuid === uuid;
-  const ours = orderBy(all.filter(isOurs), ['start_time_in_millis'], ['desc']);
-  const good = ours.filter(
-    ({ state, indices, snapshot }) => state === 'SUCCESS' && indices.length > 0 && !unsound.includes(snapshot),
+const isScheduled = (one: Stored) => marksIn(one).scheduled === true;
+
+export function isUpgradeSnapshot(one: Stored) {
+  const { cluster, scheduled } = marksIn(one);
+  return !!cluster && !scheduled && isBeforeUpgrade(cluster, one.snapshot.replace(/-[0-9a-f]{8}$/, ''));
+}
+
+const oldestFirst = (all: Stored[]) => sortBy(all, ['start_time_in_millis']);
+
+/** This cluster's snapshots that are beyond the limits for their kind and older than a good backup, oldest first. */
+export function expired(all: Stored[], { uuid, retention, upgradeRetention, spare, unsound = [], now }: Policy) {
+  // It may stand for any of them.
+  if (spare.includes(LATEST)) return [];
+  const ours = oldestFirst(all.filter((one) => !!uuid && marksIn(one).cluster_uuid === uuid));
+  const good = ours.filter((one) => isGood(one, unsound));
+
+  function beyond(isOfKind: (one: Stored) => boolean, limits: Retention | undefined) {
+    if (!limits) return [];
+    const { keep = Infinity, maxAge } = limits;
+    const oldest = now - (maxAge ? milliseconds(maxAge) : Infinity);
+    const kept = good
+      .filter(isOfKind)
+      .slice(-keep)
+      .filter((one) => one.start_time_in_millis >= oldest);
+    const lastGoodAt = good.findLast((one) => isOfKind(one) || isScheduled(one))?.start_time_in_millis ?? -Infinity;
+    return ours.filter((one) => isOfKind(one) && one.start_time_in_millis < lastGoodAt && !kept.includes(one));
+  }
+  return oldestFirst([...beyond(isScheduled, retention), ...beyond(isUpgradeSnapshot, upgradeRetention)])
+    .filter(({ snapshot, state }) => state !== 'IN_PROGRESS' && !spare.includes(snapshot))
+    .map(({ snapshot }) => snapshot);
+}
+
+/** What retention deletes, and the backups that stay because they are the last to hold some data. */
+export async function planRetention(all: Stored[], policy: Policy, weigh: Weigh) {
+  const due = expired(all, policy);
+  const isDue = ({ snapshot }: Stored) => due.includes(snapshot);
+  const good = oldestFirst(all.filter((one) => isGood(one, policy.unsound ?? [])));
+  const since = acceptedUntil(all, policy.accepted);
+  // Of any cluster UUID, so that the user hears of each collapse that `_latest` goes by.
+  const scheduled = good.filter(isScheduled);
+  const found = await findCollapses(scheduled, since, (full) =>
+    isDue(full) || full === scheduled.at(-2) ? weigh : undefined,
   );
-  const oldest = now - (maxAge ? milliseconds(maxAge) : Infinity);
-  const kept = good.slice(0, keep).filter(({ start_time_in_millis }) => start_time_in_millis >= oldest);
-  const lastGoodAt = good[0]?.start_time_in_millis ?? -Infinity;
-  return ours
-    .filter((one) => one.start_time_in_millis < lastGoodAt && one.state !== 'IN_PROGRESS' && !kept.includes(one))
-    .map(({ snapshot }) => snapshot)
-    .filter((name) => !spare.includes(name))
-    .reverse();
+  for (const full of good.filter((one) => isUpgradeSnapshot(one) && isDue(one))) {
+    const later = good.slice(good.indexOf(full) + 1);
+    const next = later.find(isUpgradeSnapshot) ?? later.find(isScheduled);
+    if (next) found.push(...(await findCollapses([full, next], since, () => weigh)));
+  }
+  const collapses = found.map(({ full, indices }) => ({
+    snapshot: full.snapshot,
+    takenAt: new Date(full.start_time_in_millis).toISOString(),
+    indices: indices.slice(0, 10),
+  }));
+  return { collapses, doomed: due.filter((name) => !collapses.some(({ snapshot }) => snapshot === name)) };
 }

@@ -107,6 +107,9 @@ export async function readRunningSnapshots(gateway: Gateway) {
   return (await gateway.call({ method: 'GET', path: '/_snapshot/_status', reply })).snapshots;
 }
 
+/** An empty list would mean every index. */
+export const NO_INDICES = ['.operator-nothing-*'];
+
 export const startSnapshot = (gateway: Gateway, repository: string, name: string, body: object) =>
   gateway.call({
     method: 'PUT',

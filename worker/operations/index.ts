@@ -1,5 +1,7 @@
 import type { OperationName } from '../../shared/jobs/operations.ts';
+import { markingFailure } from '../backup/verdict.ts';
 import type { Implementation } from '../implementation.ts';
+import { catalogue, discard } from './catalogue.ts';
 import { certificates } from './certificates.ts';
 import { drain, restart } from './disruption.ts';
 import { drill, measure } from './drill.ts';
@@ -18,8 +20,10 @@ import { snapshot } from './snapshot.ts';
 import { tidy, verify } from './verify.ts';
 
 export const implementations: { [Name in OperationName]: Implementation<Name> } = {
+  catalogue,
   certificates,
   diagnose,
+  discard,
   drain,
   drill,
   join,
@@ -39,5 +43,5 @@ export const implementations: { [Name in OperationName]: Implementation<Name> } 
   settle,
   snapshot,
   tidy,
-  verify,
+  verify: markingFailure(verify),
 };

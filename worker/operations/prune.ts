@@ -1,30 +1,66 @@
-import { chunk } from 'es-toolkit';
+import { difference } from 'es-toolkit';
+import { weigher } from '../backup/collapse.ts';
+import { removeSnapshot } from '../backup/deletion.ts';
+import { FAILED_SUFFIX, readInventory } from '../backup/inventory.ts';
+import { quoted } from '../backup/patterns.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { openRepository } from '../backup/repository.ts';
-import { expired } from '../backup/retention.ts';
-import { deleteSnapshot, listSnapshots, readSnapshots, type SnapshotInfo } from '../gateway/snapshots.ts';
-import type { Implementation } from '../implementation.ts';
+import { planRetention } from '../backup/retention.ts';
+import { Blocked, type Implementation } from '../implementation.ts';
 
-/** Few enough for one URL, and for one deadline on a remote store. */
-const NAMES_PER_READ = 10;
-
-export const prune: Implementation<'prune'> = async ({ repository, retention, spare, unsound }, context) => {
+export const prune: Implementation<'prune'> = async ({ repository, watched = [], ...request }, context) => {
   const { gateway, log, cluster } = context;
-  log.info(`Applying retention to the scheduled snapshots of ${cluster.name} in repository ${repository.name}.`);
+  log.info(`Applying retention to the snapshots of ${cluster.name} in repository ${repository.name}.`);
   await openRepository(context, repository);
-  const deleted = new Set<string>();
+  const weigh = weigher(gateway, repository.name);
 
-  return untilRefused(context, 'RetentionFailed', 'Cannot delete expired snapshots', async () => {
-    const names = (await listSnapshots(gateway, repository.name)).map(({ snapshot }) => snapshot);
-    const all: SnapshotInfo[] = [];
-    for (const some of chunk(names, NAMES_PER_READ)) all.push(...(await readSnapshots(gateway, repository.name, some)));
+  const { inventory, doomed, collapses } = await untilRefused(
+    context,
+    'RetentionFailed',
+    'Cannot tell which snapshots may be deleted',
+    async () => {
+      const inventory = await readInventory(gateway, repository.name);
+      const policy = {
+        ...request,
+        uuid: cluster.uuid,
+        unsound: [...request.unsound, ...inventory.failed],
+        now: Date.now(),
+      };
+      return { done: { inventory, ...(await planRetention(inventory.snapshots, policy, weigh)) } };
+    },
+  );
+  for (const { snapshot, indices } of collapses)
+    log.warn(`Keeping ${snapshot}, because the next backup lacks the data of ${quoted(indices)}.`);
 
-    for (const name of expired(all, { uuid: cluster.uuid, retention, spare, unsound, now: Date.now() })) {
-      await context.confirmWanted();
-      log.info(`Deleting snapshot ${name}.`);
-      deleted.add(name);
-      await deleteSnapshot(gateway, repository.name, name);
+  // One that cannot be deleted does not keep the others.
+  const refusals: Blocked[] = [];
+  const deleted: string[] = [];
+  for (const name of doomed) {
+    try {
+      await removeSnapshot(context, repository.name, name, 'RetentionFailed');
+      deleted.push(name);
+    } catch (error) {
+      if (!(error instanceof Blocked)) throw error;
+      log.warn(error.message);
+      refusals.push(error);
     }
-    return { done: { pruned: deleted.size } };
-  });
+  }
+  const failure = refusals.find(({ reason }) => reason !== 'SnapshotInUse');
+  if (failure) throw failure;
+
+  const remaining = difference(
+    [...inventory.snapshots, ...inventory.unreadable].map((one) => one.snapshot),
+    deleted,
+  );
+  for (const name of difference(inventory.failed, remaining))
+    await removeSnapshot(context, repository.name, name + FAILED_SUFFIX, 'RetentionFailed');
+  return {
+    pruned: deleted.length,
+    skipped: [
+      ...refusals.map(({ message }) => message),
+      ...inventory.unreadable.map(({ snapshot }) => `Snapshot ${snapshot} stays because it cannot be read.`),
+    ].slice(0, 5),
+    collapses,
+    gone: difference(watched, remaining).map((snapshot) => ({ repository: repository.name, snapshot })),
+  };
 };

@@ -1,12 +1,26 @@
-import type { OutputOf } from '../../shared/jobs/operations.ts';
+import { sumBy } from 'es-toolkit';
+import type { InputOf } from '../../shared/jobs/operations.ts';
+import { messageOf } from '../../shared/logging.ts';
 import { listed, waiting } from '../../shared/reason.ts';
+import { hollowStreams } from '../backup/inventory.ts';
+import { marksIn } from '../backup/marks.ts';
+import { quoted } from '../backup/patterns.ts';
 import { describeProgress } from '../backup/progress.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { openRepository } from '../backup/repository.ts';
-import { marksOf } from '../backup/retention.ts';
-import { fromAll } from '../backup/patterns.ts';
-import { readRunningSnapshots, readSnapshots, startSnapshot, type SnapshotInfo } from '../gateway/snapshots.ts';
-import { Blocked, type Implementation } from '../implementation.ts';
+import { choose, marksOf } from '../backup/taking.ts';
+import { markFailed } from '../backup/verdict.ts';
+import { flushAndCount, readLiveIndices } from '../gateway/live-indices.ts';
+import {
+  inBatches,
+  NO_INDICES,
+  readRunningSnapshots,
+  readSizes,
+  readSnapshot,
+  startSnapshot,
+  type SnapshotInfo,
+} from '../gateway/snapshots.ts';
+import { Blocked, type Context, type Implementation } from '../implementation.ts';
 
 function failureOf({ snapshot, state, reason, failures }: SnapshotInfo) {
   if (state !== 'PARTIAL') return new Blocked('SnapshotFailed', `Snapshot ${snapshot} is ${state}: ${reason ?? ''}`);
@@ -15,14 +29,41 @@ function failureOf({ snapshot, state, reason, failures }: SnapshotInfo) {
   return new Blocked('SnapshotPartial', `Snapshot ${snapshot} lacks shard ${shards}, so it is no backup: ${cause}`);
 }
 
-export const snapshot: Implementation<'snapshot'> = async (request, context) => {
+/** A backup without counts is better than none, and is compared with others by its bytes. */
+const count = ({ gateway, log, signal }: Context, indices: string[]) =>
+  flushAndCount(gateway, indices).catch((error: unknown) => {
+    signal.throwIfAborted();
+    log.warn(`Cannot count the documents: ${messageOf(error)}`);
+    return new Map<string, number>();
+  });
+
+async function start(context: Context, request: InputOf<'snapshot'>) {
   const { gateway, log, cluster } = context;
-  const { repository, snapshot: name, owner, indices, scheduled } = request;
-  log.info(`Taking snapshot ${name} of ${cluster.name} in repository ${repository.name}.`);
-  await openRepository(context, repository);
+  await context.confirmWanted();
+  const counts = await count(context, choose(await readLiveIndices(gateway), request.indices).open);
+
+  // Indices may have come and gone while they were counted.
+  const live = await readLiveIndices(gateway);
+  const { names, open } = choose(live, request.indices);
+  const remote = live.filter(({ searchableSnapshot }) => searchableSnapshot).map(({ name }) => name);
+  if (remote.length > 0) log.info(`Leaving out the searchable snapshot index ${quoted(remote)}.`);
+  await context.confirmWanted();
+  await startSnapshot(gateway, request.repository.name, request.snapshot, {
+    indices: names.length > 0 ? names : NO_INDICES,
+    expand_wildcards: 'all',
+    include_global_state: true,
+    partial: false,
+    metadata: marksOf(cluster, request, open.map((index) => [index, counts.get(index)])),
+  });
+  log.info('Started it.');
+}
+
+function take(context: Context, request: InputOf<'snapshot'>) {
+  const { gateway } = context;
+  const { repository, snapshot: name, owner } = request;
   let started = false;
 
-  return untilRefused<OutputOf<'snapshot'>>(context, 'SnapshotRefused', 'OpenSearch refuses the snapshot', async () => {
+  return untilRefused<SnapshotInfo>(context, 'SnapshotRefused', 'OpenSearch refuses the snapshot', async () => {
     const running = (await readRunningSnapshots(gateway)).find((one) => one.snapshot === name);
     if (running) {
       started = true;
@@ -31,29 +72,52 @@ export const snapshot: Implementation<'snapshot'> = async (request, context) => 
       return { wait: waiting('Snapshotting', `Taking ${name}: ${describeProgress(running.shards_stats, bytes)}.`) };
     }
 
-    const [found] = await readSnapshots(gateway, repository.name, [name]);
+    const found = await readSnapshot(gateway, repository.name, name);
     if (found && found.metadata?.owner !== owner)
       throw new Blocked('NameTaken', `Somebody else has made a snapshot named ${name}.`);
     if (found?.state === 'IN_PROGRESS') return { wait: waiting('Snapshotting', `Taking ${name}.`) };
     if (found && found.state !== 'SUCCESS') throw failureOf(found);
-    if (found) {
-      if (indices && found.indices.length === 0)
-        throw new Blocked('NoIndices', `No index matches ${listed(indices)}, so snapshot ${name} is no backup.`);
-      return { done: { takenAt: new Date(found.start_time_in_millis).toISOString(), indices: found.indices.length } };
-    }
+    if (found) return { done: found };
     if (started)
       throw new Blocked('SnapshotFailed', `Snapshot ${name} was aborted, or could not be recorded in the repository.`);
 
-    await context.confirmWanted();
-    await startSnapshot(gateway, repository.name, name, {
-      indices: fromAll(indices),
-      expand_wildcards: 'all',
-      include_global_state: true,
-      partial: false,
-      metadata: marksOf(cluster, owner, scheduled),
-    });
-    log.info('Started it.');
+    await start(context, request);
     started = true;
     return 'again';
   });
+}
+
+/** Reads back the metadata of each index and the list of each shard's files, and gives their size. */
+async function readBack(context: Context, { repository, indices }: InputOf<'snapshot'>, found: SnapshotInfo) {
+  const { snapshot: name } = found;
+  if (indices && found.indices.length === 0)
+    throw new Blocked('NoIndices', `No index matches ${listed(indices)}, so snapshot ${name} is no backup.`);
+  const hollow = hollowStreams(found);
+  if (hollow.length > 0)
+    throw new Blocked('SnapshotPartial', `Snapshot ${name} lacks the data of ${quoted(hollow)}, so it is no backup.`);
+  let bytes = 0;
+  for (const { names } of inBatches(found.indices)) {
+    const sizes = await untilRefused(context, 'SnapshotFailed', `Snapshot ${name} cannot be read back`, async () => ({
+      done: await readSizes(context.gateway, repository.name, name, names),
+    }));
+    bytes += sumBy([...sizes.values()], (one) => one.bytes);
+  }
+  return bytes;
+}
+
+export const snapshot: Implementation<'snapshot'> = async (request, context) => {
+  const { repository, snapshot: name } = request;
+  context.log.info(`Taking snapshot ${name} of ${context.cluster.name} in repository ${repository.name}.`);
+  await openRepository(context, repository);
+  const found = await take(context, request);
+  const bytes = await readBack(context, request, found).catch(async (error: unknown) => {
+    if (error instanceof Blocked) await markFailed(context, request);
+    throw error;
+  });
+  return {
+    takenAt: new Date(found.start_time_in_millis).toISOString(),
+    indices: found.indices.length,
+    documents: marksIn(found).documents,
+    bytes,
+  };
 };

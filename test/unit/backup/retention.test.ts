@@ -1,11 +1,19 @@
 import { expect } from 'chai';
 import * as fc from 'fast-check';
-import { expired, marksOf } from '../../../worker/backup/retention.ts';
+import { expired } from '../../../worker/backup/retention.ts';
+import { marksOf } from '../../../worker/backup/taking.ts';
 
 const DAY = 86_400_000;
-const OURS = marksOf({ name: 'logs', uuid: 'uuid' }, 'owner', true);
+const OURS = marksOf({ name: 'logs', uuid: 'uuid' }, { owner: 'owner', scheduled: true });
 const stored = (day, rest = {}) => ({
-  ...{ snapshot: `day-${day}`, state: 'SUCCESS', indices: ['orders'], metadata: OURS, start_time_in_millis: day * DAY },
+  ...{
+    snapshot: `day-${day}`,
+    state: 'SUCCESS',
+    indices: ['orders'],
+    data_streams: [],
+    metadata: OURS,
+    start_time_in_millis: day * DAY,
+  },
   ...rest,
 });
 const deleted = (all, retention, spare = []) => expired(all, { uuid: 'uuid', retention, spare, now: 10 * DAY });
@@ -32,6 +40,34 @@ describe('retention', () => {
 
   it('keeps one that a restore is waiting for', () => {
     expect(deleted(week, { keep: 5 }, ['day-3'])).to.eql(['day-4']);
+    expect(deleted(week, { keep: 5 }, ['_latest'])).to.eql([]);
+  });
+
+  it('counts no snapshot as good that lists a data stream without its data', () => {
+    expect(deleted([stored(1), stored(2, { data_streams: ['events'] })], { keep: 1 })).to.eql([]);
+  });
+
+  it('deletes nothing without a retention, not even a partial snapshot', () => {
+    expect(deleted([stored(1, { state: 'PARTIAL' }), stored(2)], undefined)).to.eql([]);
+  });
+
+  describe('of snapshots before upgrades', () => {
+    const metadata = { ...OURS, scheduled: false };
+    const nameOf = (day) => `logs-before-3.${day}.0-0a1b2-3f2a9c1e`;
+    const before = (day) => stored(day, { snapshot: nameOf(day), metadata });
+    const all = [stored(0, { snapshot: 'logs-before-reindex-3f2a9c1e', metadata }), before(1), before(2), before(3)];
+    const due = (snapshots, limits) => expired(snapshots, { uuid: 'uuid', spare: [], now: 10 * DAY, ...limits });
+
+    it('has limits of its own, and applies to no other snapshot', () => {
+      expect(due([...all, ...week.slice(1)], { retention: { keep: 9, maxAge: '200h' } })).to.eql([]);
+      expect(due([...all, ...week], { upgradeRetention: { keep: 2 } })).to.eql([nameOf(1)]);
+    });
+
+    it('deletes the last of them only if the schedule has made a later backup', () => {
+      const upgradeRetention = { maxAge: '1h' };
+      expect(due(all, { upgradeRetention })).to.eql([nameOf(1), nameOf(2)]);
+      expect(due([...all, stored(9)], { upgradeRetention })).to.eql([nameOf(1), nameOf(2), nameOf(3)]);
+    });
   });
 
   it("never deletes the last good one, a running one, or one that is not from this cluster's schedule", () => {

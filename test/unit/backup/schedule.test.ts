@@ -71,10 +71,11 @@ describe('the backup schedule', () => {
 describe("a cluster's marks", () => {
   const cluster = givenCluster({ backup });
   const day = (number) => `2030-01-0${number}T00:00:00.000Z`;
+  const at = (number) => ({ now: new Date(day(number)), uuid: 'uuid' });
   const taken = (number, spec = {}, status = {}) => ({
     metadata: { name: `day-${number}`, creationTimestamp: day(number) },
     spec,
-    status: { phase: 'Complete', takenAt: day(number), snapshot: `day-${number}`, ...status },
+    status: { phase: 'Complete', takenAt: day(number), snapshot: `day-${number}`, clusterUUID: 'uuid', ...status },
   });
   const history = [
     taken(2, { scheduled: true, verification: {} }, { verified: {} }),
@@ -84,13 +85,26 @@ describe("a cluster's marks", () => {
   ];
 
   it('begin when the schedule is first seen, so that nothing earlier is owed', () => {
-    expect(marksOf(cluster, {}, [], new Date(day(1)))).to.eql({ scheduledUntil: day(1) });
+    expect(marksOf(cluster, {}, [], at(1))).to.eql({ scheduledUntil: day(1) });
   });
 
   it('count only whole snapshots that passed, and outlast their resources', () => {
-    const marks = marksOf(cluster, { scheduledUntil: day(1) }, history, new Date(day(9)));
+    const marks = marksOf(cluster, { scheduledUntil: day(1) }, history, at(9));
     expect(marks).to.include({ scheduledUntil: day(5), lastGoodSnapshot: 'day-3', lastVerifiedAt: day(2) });
-    expect(marksOf(cluster, marks, history.slice(0, 1), new Date(day(9)))).to.eql(marks);
+    expect(marksOf(cluster, marks, history.slice(0, 1), at(9))).to.eql(marks);
+  });
+
+  it("count none of a predecessor's snapshots, nor any before the cluster has formed", () => {
+    const unknown = [taken(3, {}, { clusterUUID: undefined })];
+    for (const uuid of ['successor', undefined])
+      expect(marksOf(cluster, {}, [...history, ...unknown], { ...at(9), uuid })).not.to.have.property('lastGoodAt');
+  });
+
+  it('go back when their snapshot is deleted', () => {
+    const marks = marksOf(cluster, {}, history, at(9));
+    const after = (...gone) => marksOf(cluster, marks, history, { ...at(9), gone });
+    expect(after('day-3')).to.include({ lastGoodSnapshot: 'day-2', lastVerifiedSnapshot: 'day-2' });
+    expect(after('day-3', 'day-2')).to.include({ lastGoodAt: undefined, lastVerifiedAt: undefined });
   });
 
   it('come with a warning for as long as the last run is a failure', () => {
@@ -112,5 +126,12 @@ describe('a schedule with verification', () => {
     const at = (time) => overdueOf(cluster, '2026-03-01T03:00:00Z', [], new Date(time));
     expect(at('2026-03-02T02:04:00Z')).to.equal(undefined);
     expect(at('2026-03-02T02:06:00Z')).to.include('The snapshot of 2026-03-02T02:00:00.000Z has not been asked for');
+  });
+
+  it('warns of a run that stays unfinished past the next one', () => {
+    const running = [{ metadata: { name: 'stuck' }, spec: { scheduled: true }, status: { phase: 'Running' } }];
+    const at = (time) => overdueOf(cluster, '2026-03-01T02:00:00Z', running, new Date(time));
+    expect(at('2026-03-02T01:00:00Z')).to.equal(undefined);
+    expect(at('2026-03-02T02:06:00Z')).to.include('waits for OpenSearchSnapshot stuck, which has not ended');
   });
 });

@@ -19,7 +19,8 @@ const OTHER_WORDS = Object.values({
   conditions: 'Ready Reconciling Stalled Complete Failed DashboardsReady MonitoringReady True False',
   events: 'Normal Warning Autoscaled ScalingRecommended JobStarted',
   phases: 'Degraded Scaling Updating Upgrading RollingBack Preparing Spending Revoking Spent',
-  actions: 'Restart Replace Remove Drill RotateCertificates DataNode ElectedManager Up Down Retain Delete',
+  actions:
+    'Restart Replace Remove Drill RotateCertificates DeleteSnapshot DataNode ElectedManager Up Down Retain Delete',
   logs: 'Replaced Restarted Wrote',
   kubernetes: `Secret OpenSearchCluster Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
     CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling
@@ -37,6 +38,7 @@ function reasonsInSource() {
     ...found(source, /'([A-Z][a-z]+[A-Za-z]*)'/g),
     // A warning's reason is its type, which is written as a key.
     ...found(source, /warnings: \{\s*([A-Z]\w+):/g),
+    ...found(read('controller/backup/snapshots.ts'), /^ +([A-Z][a-z]\w+):/gm),
     ...found(read('controller/cluster/warnings.ts'), /^ {4}([A-Z]\w+):/gm),
     ...found(source, /`\$\{kind\}([A-Z]\w+)`/g).flatMap((ending) => [`Secret${ending}`, `ConfigMap${ending}`]),
   ];

@@ -1,0 +1,28 @@
+import { sortBy, uniqBy } from 'es-toolkit';
+import type { Collapse } from '../../shared/backup/cluster-fields.ts';
+import { clusters, type Cluster } from '../../shared/cluster/resource.ts';
+import { annotations } from '../../shared/names.ts';
+import { listed } from '../../shared/reason.ts';
+import type { Context } from '../manager/context.ts';
+
+/** The time up to which the user has accepted collapses. One that is still to come would accept what nobody has seen. */
+export function acceptedOf({ cache }: Pick<Context, 'cache'>, cluster: Cluster, now: Date) {
+  const text = cache.get(clusters, cluster)?.metadata.annotations?.[annotations.acceptCollapse] ?? '';
+  const time = /^\d{4}-\d\d-\d\dT/.test(text) ? Date.parse(text) : NaN;
+  return time <= now.getTime() ? new Date(time).toISOString() : undefined;
+}
+
+/** Those that are neither accepted nor deleted, oldest first. Backups that fill up again accept nothing. */
+export const openCollapses = (all: Collapse[], accepted: string | undefined, gone: string[] = []) =>
+  sortBy(
+    uniqBy(all, ({ snapshot }) => snapshot),
+    ['takenAt'],
+  ).filter(({ snapshot, takenAt }) => takenAt > (accepted ?? '') && !gone.includes(snapshot));
+
+export function collapseWarning({ name, namespace }: Cluster, collapses: Collapse[]) {
+  const last = collapses.at(-1);
+  if (!last) return undefined;
+  const losses = collapses.map(({ snapshot, indices }) => `${snapshot} (${listed(indices, 3)})`);
+  const command = `kubectl annotate opensearchcluster ${name} -n ${namespace} --overwrite ${annotations.acceptCollapse}=${last.takenAt}`;
+  return `Later backups lack data that snapshot ${listed(losses, 3)} holds, so retention keeps it, and _latest passes over those that lack the data. Restore what was lost by mistake. Then accept the change: ${command}`;
+}

@@ -1,0 +1,81 @@
+/** `kubectl opensearch snapshots`. A Job reads the repository, and the operation that asked for it holds the answer. */
+import { Command } from 'commander';
+import type { CatalogueEntry } from '../../shared/backup/catalogue.ts';
+import { milliseconds } from '../../shared/cluster/duration.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { operationKind } from '../../shared/operation/resource.ts';
+import type { OperationStatus } from '../../shared/operation/status.ts';
+import { size } from '../../shared/size.ts';
+import { awaitEnd, createRequest } from './one-off.ts';
+import { green, outputOption, plain, print, red, table, type Output } from './output.ts';
+import { repositoryOption, usualRepository } from './requests.ts';
+import { findCluster, sessionOf } from './session.ts';
+
+interface Options extends Output {
+  repository?: string;
+  delete?: boolean;
+  reason?: string;
+  timeout?: number;
+}
+
+/** For a listing whose command was interrupted before it could remove the operation. */
+const LISTING_SECONDS = 600;
+
+function notesOn({ latest, clusterUUID, problem }: CatalogueEntry, uuid: string | undefined) {
+  const isForeign = clusterUUID && uuid && clusterUUID !== uuid;
+  return [latest && '_latest', isForeign && `of cluster ${clusterUUID}`, problem].filter(Boolean).join('; ');
+}
+
+export const describeSnapshots = (snapshots: CatalogueEntry[], uuid?: string) =>
+  table([
+    ['NAME', 'TAKEN', 'BY', 'STATE', 'INDICES', 'DOCUMENTS', 'SIZE', 'VERIFICATION', 'NOTES'],
+    ...snapshots.map((one) => [
+      plain(one.name),
+      plain(one.takenAt?.replace(/\.\d+Z$/, 'Z') ?? '-'),
+      one.takenBy ?? '-',
+      plain(one.state ?? 'unreadable'),
+      `${one.indices ?? '-'}`,
+      `${one.documents ?? '-'}`,
+      one.bytes === undefined ? '-' : size(one.bytes),
+      one.verification ? { passed: green, pending: plain, failed: red }[one.verification](one.verification) : '-',
+      plain(notesOn(one, uuid)),
+    ]),
+  ]);
+
+export const snapshotsCommand = new Command('snapshots')
+  .description('list the snapshots in a repository, show one, or delete one')
+  .argument('[cluster]')
+  .argument('[snapshot]', 'only this one, with the names of its indices')
+  .addOption(repositoryOption())
+  .option('--delete', 'delete the snapshot from the repository')
+  .option('--reason <text>', 'why, for the record')
+  .option('--timeout <duration>', 'stop waiting after this long, such as 10m; the work goes on', milliseconds)
+  .addOption(outputOption())
+  .action(async (clusterName: string | undefined, name: string | undefined, options: Options, command: Command) => {
+    if (options.delete && !name) throw new Error('Name the cluster and the snapshot to delete.');
+    const session = await sessionOf(command);
+    const cluster = await findCluster(session, clusterName);
+    const created = await createRequest(session, operationKind, cluster, 'snapshots', {
+      snapshots: { repository: options.repository ?? usualRepository(cluster), name },
+      reason: options.reason,
+      ...(options.delete
+        ? { type: 'DeleteSnapshot' }
+        : { type: 'ListSnapshots', ttlSecondsAfterFinished: LISTING_SECONDS }),
+    });
+    const ended = await awaitEnd(session, operationKind, created, { wait: true, timeout: options.timeout });
+    const { phase, message = '', result } = ended.status as OperationStatus;
+    if (!options.delete) {
+      await session.kubernetes
+        .delete(operationKind, ended.metadata, { uid: ended.metadata.uid })
+        .catch((error: unknown) => console.error(plain(`The operation stays for ten minutes: ${messageOf(error)}`)));
+    }
+    if (phase === 'Failed') throw new Error(plain(message));
+    if (options.delete) return print(options, ended, () => [green(message)]);
+
+    if (!name) console.error(plain(message));
+    const { clusterUUID } = (cluster.status ?? {}) as { clusterUUID?: string };
+    print(options, result?.snapshots ?? [], (snapshots) => [
+      ...describeSnapshots(snapshots, clusterUUID),
+      ...(name ? ['', 'Indices:', ...(snapshots[0]?.indexNames ?? []).map((index) => `  ${plain(index)}`)] : []),
+    ]);
+  });

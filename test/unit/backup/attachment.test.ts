@@ -1,0 +1,170 @@
+import { expect } from 'chai';
+import { snapshotAttachment } from '../../../controller/backup/snapshots.ts';
+import { recordOf } from '../../../controller/cluster/status.ts';
+import { operationsAttachment } from '../../../controller/operations/attachment.ts';
+import { annotations } from '../../../shared/names.ts';
+import { givenCluster } from '../render/given.ts';
+
+const day = (number) => `2020-01-0${number}T00:00:00.000Z`;
+
+const request = (name, spec, status) => ({
+  metadata: {
+    name,
+    uid: name,
+    creationTimestamp: day(1),
+    generation: 1,
+    annotations: { [annotations.requestUid]: name },
+  },
+  spec: { opensearchCluster: { name: 'logs' }, ...spec },
+  status: status && { observedGeneration: 1, startTime: day(1), ...status },
+});
+
+const run = (number, status = {}, spec = {}) =>
+  request(
+    `day-${number}`,
+    { repository: 'backups', scheduled: true, ...spec },
+    {
+      phase: 'Complete',
+      completionTime: day(number),
+      takenAt: day(number),
+      snapshot: `day-${number}`,
+      clusterUUID: 'uuid',
+      ...status,
+    },
+  );
+const pruning = () => run(9, { phase: 'Running', completionTime: undefined, indices: 1 });
+
+/** Runs an attachment's rounds over resources in memory, and carries the cluster's status from one to the next. */
+function givenRounds(stored, spec = {}) {
+  const cluster = givenCluster({ backup: { repository: 'backups', retention: { keep: 2 } }, ...spec });
+  const record = { ...recordOf({}), applied: { join: 'done' } };
+  const world = {
+    annotations: {},
+    status: { clusterUUID: 'uuid', version: cluster.spec.general.version, record },
+    stored,
+    round,
+  };
+  const context = {
+    cache: {
+      has: () => true,
+      get: () => ({ metadata: { annotations: world.annotations } }),
+      ofCluster: ({ kind }) => world.stored[kind] ?? [],
+    },
+    kubernetes: {
+      create: async () => {},
+      async replaceStatus({ kind }, resource) {
+        world.stored[kind] = world.stored[kind].map((one) => (one.metadata === resource.metadata ? resource : one));
+        return resource;
+      },
+    },
+    log: { log() {} },
+  };
+  async function round(output, attachment = snapshotAttachment) {
+    const attendance = await attachment.attend(context, cluster, world.status);
+    const [errand] = attendance.amend({}).errands ?? [];
+    const result = output && { outcome: 'succeeded', output };
+    const errands = new Map(errand && [[errand.lane, { key: errand.key, job: 'job', result }]]);
+    const { status, warnings } = await attendance.deliver({ errands, reasons: [] });
+    Object.assign(world.status, status);
+    return { input: errand?.call.input, warnings };
+  }
+  return world;
+}
+
+describe("a cluster's snapshots", () => {
+  it('remember a failed verification after its resource has gone, until the snapshot is deleted', async () => {
+    const world = givenRounds({ OpenSearchSnapshot: [run(1, { phase: 'Failed' }, { verification: {} })] });
+    await world.round();
+    world.stored.OpenSearchSnapshot = [pruning()];
+    const { input } = await world.round({ pruned: 1, gone: [{ repository: 'backups', snapshot: 'day-1' }] });
+    expect(input.unsound).to.eql(['day-1']);
+    expect(input.watched).to.include('day-1');
+    expect(world.status.backup.notGood).to.equal(undefined);
+  });
+
+  it('say that retention has deleted a snapshot, and what it has skipped', async () => {
+    const world = givenRounds({ OpenSearchSnapshot: [run(1), run(2), pruning()] });
+    await world.round({
+      pruned: 1,
+      skipped: ['Snapshot day-2 stays.'],
+      gone: [{ repository: 'backups', snapshot: 'day-1' }],
+    });
+    const [first, second, last] = world.stored.OpenSearchSnapshot.map(({ status }) => status);
+    expect(first).to.include({
+      phase: 'Complete',
+      message: 'Snapshot day-1 has been deleted from repository backups.',
+    });
+    expect([typeof first.deletedAt, second.deletedAt]).to.eql(['string', undefined]);
+    expect(last.message).to.include('Snapshot day-2 stays.');
+  });
+
+  it('warn of a collapse, and spare the full backup, until the command in the warning is run', async () => {
+    const world = givenRounds({ OpenSearchSnapshot: [pruning()] });
+    await world.round({ pruned: 0, collapses: [{ snapshot: 'day-1', takenAt: day(1), indices: ['orders'] }] });
+    world.stored.OpenSearchSnapshot = [pruning()];
+    const { input, warnings } = await world.round({ pruned: 0, collapses: [] });
+    expect(input.spare).to.eql(['day-1']);
+    const [, key, time] = /kubectl annotate .* (\S+)=(\S+)$/.exec(warnings.BackupCollapsed);
+
+    for (const wrong of ['true', '1', '2999-01-01T00:00:00Z']) {
+      world.annotations[key] = wrong;
+      expect((await world.round()).warnings.BackupCollapsed, wrong).to.include('day-1 (orders)');
+    }
+    world.annotations[key] = time;
+    world.stored.OpenSearchSnapshot = [pruning()];
+    const accepted = await world.round();
+    expect(accepted.warnings.BackupCollapsed).to.equal(undefined);
+    expect(accepted.input).to.deep.include({ spare: [], accepted: day(1) });
+  });
+
+  it('let no snapshot from before an upgrade expire by age while an upgrade is under way', async () => {
+    const upgradeRetention = { keep: 2, maxAge: '1h' };
+    const world = givenRounds(
+      { OpenSearchSnapshot: [pruning()] },
+      { backup: { repository: 'backups', upgradeRetention } },
+    );
+    expect((await world.round()).input.upgradeRetention).to.eql(upgradeRetention);
+    world.status.version = '2.0.0';
+    expect((await world.round()).input.upgradeRetention).to.eql({ keep: 2 });
+  });
+});
+
+describe('deleting a snapshot on request', () => {
+  const deleting = () => [
+    request('delete', { type: 'DeleteSnapshot', snapshots: { repository: 'backups', name: 'day-2' } }),
+  ];
+  const restoring = (snapshot, phase = 'Pending') => [request('back', { repository: 'backups', snapshot }, { phase })];
+
+  for (const [user, stored, spec] of [
+    ['OpenSearchRestore back', { OpenSearchRestore: restoring('day-2') }],
+    ['OpenSearchRestore back', { OpenSearchRestore: restoring('_latest') }],
+    ['OpenSearchSnapshot day-2', { OpenSearchSnapshot: [run(2, { phase: 'Running' })] }],
+    ['spec.restoreFrom', {}, { restoreFrom: { repository: 'backups', snapshot: 'day-2' } }],
+  ]) {
+    it(`is refused while ${user} may need it`, async () => {
+      const world = givenRounds({ ...stored, OpenSearchOperation: deleting() }, spec);
+      expect((await world.round(undefined, operationsAttachment)).input).to.equal(undefined);
+      expect(world.stored.OpenSearchOperation[0].status).to.include({
+        phase: 'Failed',
+        message: `Snapshot day-2 may be needed by ${user}, so it is not deleted.`,
+      });
+    });
+  }
+
+  it('takes it out of the status of its resource and of the cluster', async () => {
+    const others = { OpenSearchSnapshot: [run(1), run(2)], OpenSearchRestore: restoring('day-2', 'Complete') };
+    const world = givenRounds({ ...others, OpenSearchOperation: deleting() });
+    await world.round();
+    expect(world.status.backup.lastGoodSnapshot).to.equal('day-2');
+    await world.round({ found: true }, operationsAttachment);
+    await world.round();
+    expect(world.status.backup.lastGoodSnapshot).to.equal('day-1');
+    expect(world.stored.OpenSearchSnapshot[1].status.message).to.include('has been deleted');
+  });
+
+  it('fails for a name that the repository lacks', async () => {
+    const world = givenRounds({ OpenSearchOperation: deleting() });
+    await world.round({ found: false }, operationsAttachment);
+    expect(world.stored.OpenSearchOperation[0].status.message).to.equal('Repository "backups" has no snapshot day-2.');
+  });
+});

@@ -1,0 +1,63 @@
+import { orderBy, sumBy, uniq } from 'es-toolkit';
+import { digest } from '../../shared/digest.ts';
+import type { InputOf } from '../../shared/jobs/operations.ts';
+import type { Request } from '../../shared/jobs/protocol.ts';
+import { OPERATOR } from '../../shared/names.ts';
+import type { LiveIndex } from '../gateway/live-indices.ts';
+import { Blocked } from '../implementation.ts';
+import { isUserData } from './collapse.ts';
+import { packCounts } from './counts.ts';
+import type { Marks } from './marks.ts';
+import { fits, isTemporary, quoted, resolve } from './patterns.ts';
+import { seriesOf } from './series.ts';
+
+/**
+ * What a snapshot takes: the names to ask OpenSearch for, and the open indices that they stand for. Unlike in a restore, a
+ * pattern takes names with a leading dot too. An index of a data stream stands for the whole stream.
+ */
+export function choose(live: LiveIndex[], patterns?: string[]) {
+  // The data of a searchable snapshot is in the snapshot behind it, and another would list the index without holding it.
+  const possible = live.filter(({ name, searchableSnapshot }) => !isTemporary(name) && !searchableSnapshot);
+  const names = resolve(patterns, (pattern) => {
+    const matches = possible.filter(({ name, stream, aliases }) =>
+      [name, stream ?? name, ...aliases].some((one) => fits(pattern, one)),
+    );
+    if (matches.length === 0 && !pattern.includes('*'))
+      throw new Blocked('NoIndices', `The cluster has no index "${pattern}" that a snapshot can hold.`);
+    return uniq(matches.map(({ name, stream }) => stream ?? name));
+  });
+  if (patterns && names.length === 0) throw new Blocked('NoIndices', `No index matches ${quoted(patterns)}.`);
+  const chosen = new Set(names);
+  const open = live.filter((index) => index.open && chosen.has(index.stream ?? index.name));
+  return { names, open: open.map(({ name }) => name) };
+}
+
+/** OpenSearch refuses more. */
+const METADATA_BYTES = 1024;
+
+export function marksOf(
+  cluster: Request['cluster'],
+  { owner, scheduled, indices, accepted, lastVerified }: Omit<InputOf<'snapshot'>, 'repository' | 'snapshot'>,
+  indexCounts: [index: string, documents: number | undefined][] = [],
+): Marks {
+  const counts = indexCounts.filter((entry): entry is [string, number] => entry[1] !== undefined);
+  const marks = {
+    managed_by: OPERATOR,
+    cluster: cluster.name,
+    cluster_uuid: cluster.uuid,
+    owner,
+    scheduled,
+    all_indices: !indices,
+    accepted,
+    last_verified: lastVerified && digest(lastVerified),
+    documents: counts.length === indexCounts.length ? sumBy(counts, ([, documents]) => documents) : undefined,
+    counts: '',
+  } as const;
+  // The older indices of a series no longer change, so their bytes say as much as their counts would.
+  const ranked = orderBy(
+    counts.filter(([index]) => isUserData(index)),
+    [([index]) => Number(seriesOf(index) !== undefined), ([index]) => index.slice(seriesOf(index)?.length)],
+    ['asc', 'desc'],
+  );
+  return { ...marks, counts: packCounts(ranked, METADATA_BYTES - 1 - JSON.stringify(marks).length) };
+}
