@@ -16,14 +16,19 @@ describe('what snapshots hold, retention and the catalogue', () => {
   }
   const run = (name: string) => complete(askSnapshot(cluster, name, { scheduled: true }));
   const stored = async (name: string) => (await cluster.call('GET', `/_snapshot/backups/${name}`)).snapshots[0];
-  const names = async () => (await cluster.call('GET', '/_snapshot/backups/_all?verbose=false')).snapshots.map(({ snapshot }) => snapshot);
-  const inNode = (script: string) => cluster.kubectl(['exec', 'search-nodes-0', '-c', 'opensearch', '--', 'bash', '-ec', script]);
+  const names = async () =>
+    (await cluster.call('GET', '/_snapshot/backups/_all?verbose=false')).snapshots.map(({ snapshot }) => snapshot);
+  const inNode = (script: string) =>
+    cluster.kubectl(['exec', 'search-nodes-0', '-c', 'opensearch', '--', 'bash', '-ec', script]);
   const snapshots = (...args: string[]) =>
     plugin(['snapshots', 'search', ...args, '-n', cluster.namespace, `--context=${namedContext() ?? 'sandbox'}`]);
   const event = () => cluster.call('POST', '/events/_doc', { '@timestamp': new Date().toISOString() });
 
   before(async () => {
-    const general = { additionalVolumes: [sharedVolume], snapshotRepositories: [fsRepository('backups'), fsRepository('fragile')] };
+    const general = {
+      additionalVolumes: [sharedVolume],
+      snapshotRepositories: [fsRepository('backups'), fsRepository('fragile')],
+    };
     const backup = { repository: 'backups', retention: { keep: 2 } };
     cluster = await givenCluster({ objects: [sharedClaim], spec: { general, backup } });
     await cluster.createIndex('orders', { number_of_replicas: 0 });
@@ -78,7 +83,9 @@ describe('what snapshots hold, retention and the catalogue', () => {
   });
 
   it('lists what the repository holds, even a snapshot that cannot be read, and deletes one', async () => {
-    const { snapshot } = await cluster.call('PUT', '/_snapshot/backups/by-hand?wait_for_completion=true', { indices: 'orders' });
+    const { snapshot } = await cluster.call('PUT', '/_snapshot/backups/by-hand?wait_for_completion=true', {
+      indices: 'orders',
+    });
     const file = `${BACKUPS}/backups/snap-${snapshot.uuid}.dat`;
     await inNode(`chmod a-r ${file}`);
     const listing = await snapshots('-o', 'json');
@@ -95,12 +102,16 @@ describe('what snapshots hold, retention and the catalogue', () => {
     const deletion = await snapshots(status.snapshot, '--delete');
     expect(deletion.code, deletion.stderr).to.equal(0);
     expect(await names()).not.to.include(status.snapshot);
-    await eventually('the last good backup to go back', async () => /^empty-2-/.test((await cluster.status()).backup.lastGoodSnapshot));
+    await eventually('the last good backup to go back', async () =>
+      /^empty-2-/.test((await cluster.status()).backup.lastGoodSnapshot),
+    );
   });
 
   it('marks a snapshot that fails verification in its repository', async () => {
     await cluster.call('PUT', '/_snapshot/fragile/first?wait_for_completion=true', { indices: 'old-orders' });
-    await inNode(`for file in ${BACKUPS}/fragile/indices/*/0/__*; do printf XXXX | dd of=$file bs=1 seek=60 conv=notrunc; done`);
+    await inNode(
+      `for file in ${BACKUPS}/fragile/indices/*/0/__*; do printf XXXX | dd of=$file bs=1 seek=60 conv=notrunc; done`,
+    );
     const spec = { repository: 'fragile', indices: ['old-orders'], verification: {} };
     const damaged = await (await askSnapshot(cluster, 'damaged', spec)).ended();
     expect(damaged, damaged.message).to.include({ reason: 'VerificationFailed' });

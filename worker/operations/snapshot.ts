@@ -53,7 +53,11 @@ async function start(context: Context, request: InputOf<'snapshot'>) {
     expand_wildcards: 'all',
     include_global_state: true,
     partial: false,
-    metadata: marksOf(cluster, request, open.map((index) => [index, counts.get(index)])),
+    metadata: marksOf(
+      cluster,
+      request,
+      open.map((index) => [index, counts.get(index)]),
+    ),
   });
   log.info('Started it.');
 }
