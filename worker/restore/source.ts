@@ -1,5 +1,6 @@
 import type { Repository } from '../../shared/jobs/backups.ts';
 import { listed, waiting } from '../../shared/reason.ts';
+import { FAILED_SUFFIX } from '../backup/inventory.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { listSnapshots, readSnapshot, type SnapshotInfo } from '../gateway/snapshots.ts';
 import { Blocked, type Context } from '../implementation.ts';
@@ -15,7 +16,9 @@ export const openSnapshot = (context: Context, { name }: Repository, snapshot: s
       if (found?.state === 'IN_PROGRESS')
         return { wait: waiting('SnapshotRunning', `Waiting for ${snapshot} to end.`) };
       if (found) return { done: found };
-      const good = (await listSnapshots(context.gateway, name)).filter(({ state }) => state === 'SUCCESS');
+      const good = (await listSnapshots(context.gateway, name)).filter(
+        (one) => one.state === 'SUCCESS' && !one.snapshot.endsWith(FAILED_SUFFIX),
+      );
       const offer = listed(good.map((one) => one.snapshot).reverse(), 10) || 'none';
       throw new Blocked('SnapshotMissing', `Repository "${name}" has no snapshot ${snapshot}. It has ${offer}.`);
     },
