@@ -565,6 +565,10 @@ spec:
                                 enum:
                                   - "none: the operator sets it"
                                 x-kubernetes-preserve-unknown-fields: true
+                          takeOverFrom:
+                            description: The UUID of a cluster that has written to this location and never will again. This one may then.
+                            type: string
+                            maxLength: 64
                 nodePools:
                   minItems: 1
                   maxItems: 32

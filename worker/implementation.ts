@@ -9,6 +9,8 @@ import type { Gateway } from './gateway/transport.ts';
 export interface Context {
   cluster: Request['cluster'];
   connection: Connection;
+  /** Tells this namespace from every other, also from one of the same name in another Kubernetes cluster. */
+  namespaceId?: string;
   /** The UID of the Job's ConfigMap. */
   requestUid: string | undefined;
   /** Another run of this Job has started before this one, and may still be running. */

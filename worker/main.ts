@@ -1,7 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { Option, program } from 'commander';
 import * as z from 'zod';
+import { digest } from '../shared/digest.ts';
 import { connect } from '../shared/kubernetes/client.ts';
+import { loadKubeConfig } from '../shared/kubernetes/credentials.ts';
 import { createLog, LOG_FORMATS, LOG_LEVELS, messageOf } from '../shared/logging.ts';
 import { runJob } from './job/run.ts';
 
@@ -31,9 +34,16 @@ for (const signal of ['SIGTERM', 'SIGINT'] as const) {
   });
 }
 
+/** A Kubernetes cluster has no name, but it has a CA of its own. */
+function identifyNamespace() {
+  const { caFile } = loadKubeConfig({}).cluster;
+  return caFile && digest([readFileSync(caFile, 'utf8'), namespace]);
+}
+
 async function main() {
   try {
-    exit(await runJob({ kubernetes: connect({ timeoutMs: 10_000 }), ref: { namespace, name: request }, log }));
+    const kubernetes = connect({ timeoutMs: 10_000 });
+    exit(await runJob({ kubernetes, ref: { namespace, name: request }, namespaceId: identifyNamespace(), log }));
   } catch (error) {
     log.error(messageOf(error));
     exit(1);

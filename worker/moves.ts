@@ -12,6 +12,7 @@ import { writeSettings } from './gateway/settings.ts';
 import type { Gateway } from './gateway/transport.ts';
 import { clearVotes, excludeVotes } from './gateway/votes.ts';
 import type { Context } from './implementation.ts';
+import { snapshotWaiter } from './snapshot-wait.ts';
 import { surveyor } from './survey/snapshot.ts';
 import { otherCluster, until } from './until.ts';
 import { obsoleteSweeper } from './upgrade/obsolete.ts';
@@ -21,6 +22,8 @@ const STALE_MS = 10_000;
 
 interface Options {
   draining?: string;
+  /** The node waits for running snapshots. */
+  sparesSnapshots?: boolean;
   /** One more reason to wait, asked when the moves are done. */
   lastly?: (snapshot: Snapshot) => Promise<Reason | undefined>;
 }
@@ -46,10 +49,11 @@ async function tryFlush({ gateway, log, signal }: Context) {
 export function makeMoves(
   context: Context,
   decide: (situation: Situation) => Move,
-  { draining, lastly }: Options = {},
+  { draining, sparesSnapshots, lastly }: Options = {},
 ) {
   const survey = surveyor(context.gateway, { draining });
   const sweep = obsoleteSweeper(context);
+  const afterSnapshots = snapshotWaiter(context);
   let justFlushed = false;
   // A killed predecessor's last write may still be queued, and would land after we had struck it from the record.
   let mayBeQueued = hasUndo(context.undo());
@@ -74,7 +78,8 @@ export function makeMoves(
     if (await sweep(settings, manager && removedIn(manager.version))) return 'again';
 
     const decidedAt = Date.now();
-    const move = decide({ snapshot, undo, now: decidedAt, flushed });
+    const choose = (snapshotting?: Reason) => decide({ snapshot, undo, now: decidedAt, flushed, snapshotting });
+    const move = sparesSnapshots ? await afterSnapshots(choose) : choose();
     const repeated = isEqual(move, lastChange);
     lastChange = move.kind === 'change' ? move : undefined;
     switch (move.kind) {

@@ -5,6 +5,7 @@ import { claimName } from '../../shared/names.ts';
 import type { Observed } from '../../shared/planning/model.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
 import { listed } from '../../shared/reason.ts';
+import { undeclaredRepository } from '../backup/undeclared.ts';
 import type { Context } from '../manager/context.ts';
 import { ofPools } from './observe/observe.ts';
 import { isManager } from './render/inputs.ts';
@@ -52,6 +53,7 @@ export function warningsOf(
       zoneAwareness && !context.config.readNodes
         ? 'spec.zoneAwareness has no effect: this installation of the operator may not read Nodes.'
         : undefined,
+    RepositoryUndeclared: undeclaredRepository(context, cluster),
     FieldsIgnored: about(
       ignoredFields(cluster.spec),
       () => `These fields have no effect: ${ignoredFields(cluster.spec).join(', ')}.`,

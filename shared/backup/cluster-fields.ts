@@ -10,6 +10,11 @@ export const snapshotRepositories = z
       name: repositoryName.describe('The name of the repository.'),
       type: z.string().min(1).max(64).describe('fs, or the type of a plugin: s3, gcs, azure.'),
       settings: repositorySettings.prefault({}).describe("The type's settings, such as location or bucket."),
+      takeOverFrom: z
+        .string()
+        .max(64)
+        .optional()
+        .describe('The UUID of a cluster that has written to this location and never will again. This one may then.'),
     }),
   )
   .max(32)

@@ -15,6 +15,7 @@ export const readOnly = (repository: Repository): Repository =>
  */
 export function repositoryOf({ general, restoreFrom, backup }: ClusterSpec, name: string): Repository {
   const declared = general.snapshotRepositories?.find((repository) => repository.name === name);
-  const repository = { name, definition: declared && { type: declared.type, settings: declared.settings } };
+  const definition = declared && { type: declared.type, settings: declared.settings };
+  const repository = { name, definition, takeOverFrom: declared?.takeOverFrom };
   return name === restoreFrom?.repository && name !== backup?.repository ? readOnly(repository) : repository;
 }

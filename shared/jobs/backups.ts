@@ -15,6 +15,7 @@ const repository = z.object({
   name: repositoryName,
   /** Absent for one that the spec does not list, which somebody else must have registered. */
   definition: z.object({ type: z.string(), settings: z.record(z.string(), z.json()) }).optional(),
+  takeOverFrom: z.string().optional(),
 });
 export type Repository = z.infer<typeof repository>;
 

@@ -4,7 +4,15 @@ import type { DrainRequest, RestartRequest, SettleRequest } from '../jobs/operat
 import type { Undo } from '../jobs/protocol.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
 import { converge, takeVotes, type Change, type Holds } from './converge.ts';
-import { hasQuorumWithout, hasStandIn, hasTooFewManagers, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
+import {
+  hasQuorumWithout,
+  hasStandIn,
+  hasTooFewManagers,
+  safetyRules,
+  type Rule,
+  type Rules,
+  type Subject,
+} from './rules.ts';
 import { isActive, isOn, memberNamed, sharesShardWith, type ShardCopy, type Snapshot } from './snapshot.ts';
 import { lessWaived } from './waivers.ts';
 
@@ -15,6 +23,8 @@ export interface Situation {
   now: number;
   /** This worker has flushed since its last change or wait. */
   flushed: boolean;
+  /** Set while a node that goes would spoil a backup that OpenSearch is taking. */
+  snapshotting?: Reason;
 }
 
 export type Move =
@@ -109,7 +119,7 @@ export function restartMove(request: RestartRequest, situation: Situation, all: 
   const hasData = snapshot.members.some(({ holdsData }) => holdsData);
   const forShards = hasData ? [rules.everyShardAlive, rules.shardsRecovered, rules.keepLastCopy] : [];
   const checks = [rules.everyNodePresent, ...forShards, rules.managerRemains];
-  const refused = wait(refusal(checks, snapshot, subject));
+  const refused = wait(refusal(checks, snapshot, subject) ?? situation.snapshotting);
   if (refused) return hold(situation, {}) ?? refused;
 
   const votes = request.retire ? [node] : [];
@@ -155,7 +165,7 @@ export function drainMove(request: DrainRequest, situation: Situation, all: Rule
   const forShards = [rules.everyShardAlive, rules.shardsRecovered];
   // A copy that may stay would otherwise be reported as stuck while its twin recovers.
   const checks = keepsVolume ? [...forShards, rules.nodeEmpty] : [rules.nodeEmpty, ...forShards];
-  const busy = wait(refusal(checks, snapshot, subject));
+  const busy = wait(refusal(checks, snapshot, subject) ?? situation.snapshotting);
   const votes = request.retire && !busy ? [node] : [];
   return (
     hold(situation, { excluded: leaving, votes }) ??

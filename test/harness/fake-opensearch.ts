@@ -98,6 +98,7 @@ export async function startFakeOpenSearch(tls?: ServerOptions) {
     if (path.startsWith('/_nodes')) return { nodes: byId(answering, () => node) };
     if (path === '/_cluster/health') return { status: health(), timed_out: false };
     if (path === '/_cluster/allocation/explain') return state.explanation;
+    if (path === '/_snapshot/_status') return { snapshots: [] };
     if (path === '/_flush') return { _shards: { failed: 0 } };
     if (query.has('include_defaults')) return { defaults: { cluster: { routing: { allocation: { disk } } } } };
     if (path === '/_cluster/settings') return method === 'PUT' ? update(body) : state.settings;

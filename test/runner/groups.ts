@@ -27,7 +27,7 @@ export const groups: Record<string, Group> = {
   'object-safety': { scenarios: ['exact-values', 'object-lifecycle', 'system-indices'], parallel: true },
   restores: { scenarios: ['restores'] },
   'backup-torture': { scenarios: ['backup-torture'], fromRelease: !!process.env.E2E_RELEASE },
-  backups: { scenarios: ['retention'] },
+  backups: { scenarios: ['retention', 'around-restores'] },
   changes: { scenarios: ['topology', 'one-node-changes'], parallel: true },
   requests: { scenarios: ['operations', 'requests', 'plugin'], parallel: true },
   security: { scenarios: ['security', 'certificates'], parallel: true },

@@ -6,6 +6,8 @@ const marks = z.object({
   managed_by: z.literal(OPERATOR),
   cluster: z.string().optional(),
   cluster_uuid: z.string().nullish(),
+  /** See `Context.namespaceId`. */
+  namespace_id: z.string().optional(),
   owner: z.string().optional(),
   scheduled: z.boolean().optional(),
   /** Whether it was asked to hold every index. */

@@ -4,7 +4,7 @@ import type { InputOf } from '../../shared/jobs/operations.ts';
 import type { Request } from '../../shared/jobs/protocol.ts';
 import { OPERATOR } from '../../shared/names.ts';
 import type { LiveIndex } from '../gateway/live-indices.ts';
-import { Blocked } from '../implementation.ts';
+import { Blocked, type Context } from '../implementation.ts';
 import { isUserData } from './collapse.ts';
 import { packCounts } from './counts.ts';
 import type { Marks } from './marks.ts';
@@ -36,7 +36,7 @@ export function choose(live: LiveIndex[], patterns?: string[]) {
 const METADATA_BYTES = 1024;
 
 export function marksOf(
-  cluster: Request['cluster'],
+  cluster: Request['cluster'] & Pick<Context, 'namespaceId'>,
   { owner, scheduled, indices, accepted, lastVerified }: Omit<InputOf<'snapshot'>, 'repository' | 'snapshot'>,
   indexCounts: [index: string, documents: number | undefined][] = [],
 ): Marks {
@@ -45,6 +45,7 @@ export function marksOf(
     managed_by: OPERATOR,
     cluster: cluster.name,
     cluster_uuid: cluster.uuid,
+    namespace_id: cluster.namespaceId,
     owner,
     scheduled,
     all_indices: !indices,

@@ -28,3 +28,21 @@ export async function verifyRepository(gateway: Gateway, name: string) {
   const { nodes } = await gateway.call({ method: 'POST', path: `${repositoryPath(name)}/_verify`, reply });
   return Object.keys(nodes).length;
 }
+
+/** The generation of a repository whose files were not as this cluster had left them. It stays until it is unregistered. */
+export const DISABLED = -3;
+
+const generations = z.object({
+  metadata: z.object({ repositories: z.record(z.string(), z.object({ generation: z.int() })).optional() }).optional(),
+});
+
+/** The number of the last change that this cluster has made in the repository. It is negative before the first. */
+export async function readGeneration(gateway: Gateway, name: string) {
+  const { metadata } = await gateway.call({
+    method: 'GET',
+    path: '/_cluster/state/metadata',
+    query: { filter_path: 'cluster_uuid,metadata.repositories.*.generation' },
+    reply: generations,
+  });
+  return new Map(Object.entries(metadata?.repositories ?? {})).get(name)?.generation;
+}

@@ -4,10 +4,12 @@ import type { Logger } from 'winston';
 import { keys, type Result } from '../../shared/jobs/protocol.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { createGateway } from '../gateway/transport.ts';
-import { Blocked, Failed } from '../implementation.ts';
+import { Blocked, type Context, Failed } from '../implementation.ts';
 import { openChannel, Stop, type Channel, type ChannelOptions } from './channel.ts';
 import { reportProgress } from './progress.ts';
 import { parseRequest, undoIn } from './request.ts';
+
+type Options = Omit<ChannelOptions, 'lifetime'> & Pick<Context, 'namespaceId'>;
 
 const REREAD_MS = 2000;
 const OBSERVER_REREAD_MS = 5000;
@@ -19,13 +21,14 @@ async function keepReading(channel: Channel, everyMs: number, signal: AbortSigna
   }
 }
 
-async function perform(channel: Channel, log: Logger, signal: AbortSignal, isRerun: boolean) {
+async function perform(channel: Channel, { log, namespaceId }: Options, signal: AbortSignal, isRerun: boolean) {
   const { operation, cluster, connection, perform } = parseRequest(channel.data());
   const reading = keepReading(channel, operation === 'observe' ? OBSERVER_REREAD_MS : REREAD_MS, signal);
   const gateway = createGateway(connection, signal);
   const working = perform({
     cluster,
     connection,
+    namespaceId,
     requestUid: channel.uid(),
     isRerun,
     gateway,
@@ -60,7 +63,7 @@ function announce(log: Logger, result: Result) {
 }
 
 /** Answers one request, and resolves to the exit code. */
-export async function runJob(options: Omit<ChannelOptions, 'lifetime'>) {
+export async function runJob(options: Options) {
   const { log } = options;
   const lifetime = new AbortController();
   const channel = openChannel({ ...options, lifetime });
@@ -71,7 +74,7 @@ export async function runJob(options: Omit<ChannelOptions, 'lifetime'>) {
     if (isRerun) log.info('Continuing where an earlier run of this Job stopped.');
 
     const working = new AbortController();
-    const result = await perform(channel, log, AbortSignal.any([lifetime.signal, working.signal]), isRerun).then(
+    const result = await perform(channel, options, AbortSignal.any([lifetime.signal, working.signal]), isRerun).then(
       (output): Result => ({ outcome: 'succeeded', output }),
       resultOf,
     );

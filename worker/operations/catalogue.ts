@@ -8,7 +8,7 @@ import { chooseLatest } from '../backup/latest.ts';
 import { marksIn } from '../backup/marks.ts';
 import { quoted } from '../backup/patterns.ts';
 import { untilRefused } from '../backup/refusals.ts';
-import { openRepository } from '../backup/repository.ts';
+import { openForWriting, openRepository } from '../backup/repository.ts';
 import { isUpgradeSnapshot } from '../backup/retention.ts';
 import { refusedWith } from '../gateway/errors.ts';
 import { inBatches, listSnapshots, readSizes, type SnapshotInfo } from '../gateway/snapshots.ts';
@@ -105,7 +105,7 @@ export const catalogue: Implementation<'catalogue'> = async (
 
 export const discard: Implementation<'discard'> = async ({ repository, snapshot }, context) => {
   context.log.info(`Deleting snapshot ${snapshot} from repository ${repository.name}, on request.`);
-  await openRepository(context, repository);
+  await openForWriting(context, repository);
   const found = await untilRefused(
     context,
     'RepositoryUnusable',

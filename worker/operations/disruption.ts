@@ -11,7 +11,7 @@ function noteWaiver({ log }: Context, { waived }: RestartRequest) {
 export const restart: Implementation<'restart'> = async (request, context) => {
   context.log.info(`Preparing to restart ${listed(request.nodes.map(({ name }) => name))}.`);
   noteWaiver(context, request);
-  const permit = await makeMoves(context, (situation) => restartMove(request, situation));
+  const permit = await makeMoves(context, (situation) => restartMove(request, situation), { sparesSnapshots: true });
   if (permit.outage) context.log.warn(permit.outage);
   context.log.info(`${listed(permit.nodes)} may restart now.`);
   return permit;
@@ -21,7 +21,10 @@ export const drain: Implementation<'drain'> = async (request, context) => {
   const draining = request.nodes[0]?.name;
   context.log.info(`Emptying ${draining}, so that it can go.`);
   noteWaiver(context, request);
-  const permit = await makeMoves(context, (situation) => drainMove(request, situation), { draining });
+  const permit = await makeMoves(context, (situation) => drainMove(request, situation), {
+    draining,
+    sparesSnapshots: true,
+  });
   if (permit.outage) context.log.warn(permit.outage);
   context.log.info(`${draining} may go now${permit.outage ? '' : ': the cluster has all its shards without it'}.`);
   return permit;

@@ -4,14 +4,14 @@ import { removeSnapshot } from '../backup/deletion.ts';
 import { FAILED_SUFFIX, readInventory } from '../backup/inventory.ts';
 import { quoted } from '../backup/patterns.ts';
 import { untilRefused } from '../backup/refusals.ts';
-import { openRepository } from '../backup/repository.ts';
+import { openForWriting } from '../backup/repository.ts';
 import { planRetention } from '../backup/retention.ts';
 import { Blocked, type Implementation } from '../implementation.ts';
 
 export const prune: Implementation<'prune'> = async ({ repository, watched = [], ...request }, context) => {
   const { gateway, log, cluster } = context;
   log.info(`Applying retention to the snapshots of ${cluster.name} in repository ${repository.name}.`);
-  await openRepository(context, repository);
+  await openForWriting(context, repository);
   const weigh = weigher(gateway, repository.name);
 
   const { inventory, doomed, collapses } = await untilRefused(

@@ -1,4 +1,4 @@
-import { openRepository, isOurs } from '../backup/repository.ts';
+import { isOurs, openForWriting } from '../backup/repository.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { readRepositories, unregisterRepository, verifyRepository } from '../gateway/repositories.ts';
 import { Blocked, type Implementation } from '../implementation.ts';
@@ -22,7 +22,7 @@ export const repositories: Implementation<'repositories'> = async (request, cont
   for (const repository of request.repositories) {
     const { name } = repository;
     try {
-      await openRepository(context, repository);
+      await openForWriting(context, repository);
       const nodes = await untilRefused(context, 'RepositoryUnusable', `Not every node can use "${name}"`, async () => ({
         done: await verifyRepository(gateway, name),
       }));

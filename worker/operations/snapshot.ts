@@ -7,7 +7,7 @@ import { marksIn } from '../backup/marks.ts';
 import { quoted } from '../backup/patterns.ts';
 import { describeProgress } from '../backup/progress.ts';
 import { untilRefused } from '../backup/refusals.ts';
-import { openRepository } from '../backup/repository.ts';
+import { openForWriting } from '../backup/repository.ts';
 import { choose, marksOf } from '../backup/taking.ts';
 import { markFailed } from '../backup/verdict.ts';
 import { flushAndCount, readLiveIndices } from '../gateway/live-indices.ts';
@@ -54,7 +54,7 @@ async function start(context: Context, request: InputOf<'snapshot'>) {
     include_global_state: true,
     partial: false,
     metadata: marksOf(
-      cluster,
+      { ...cluster, namespaceId: context.namespaceId },
       request,
       open.map((index) => [index, counts.get(index)]),
     ),
@@ -112,7 +112,7 @@ async function readBack(context: Context, { repository, indices }: InputOf<'snap
 export const snapshot: Implementation<'snapshot'> = async (request, context) => {
   const { repository, snapshot: name } = request;
   context.log.info(`Taking snapshot ${name} of ${context.cluster.name} in repository ${repository.name}.`);
-  await openRepository(context, repository);
+  await openForWriting(context, repository);
   const found = await take(context, request);
   const bytes = await readBack(context, request, found).catch(async (error: unknown) => {
     if (error instanceof Blocked) await markFailed(context, request);

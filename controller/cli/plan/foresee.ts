@@ -15,6 +15,7 @@ import { preview } from '../../../shared/planning/preview/preview.ts';
 import { listed, stalled, type Reason } from '../../../shared/reason.ts';
 import { atScaledSize } from '../../autoscaler/pools.ts';
 import { historyOf } from '../../backup/history.ts';
+import { undeclaredRepository } from '../../backup/undeclared.ts';
 import { upgradeGate } from '../../backup/upgrade.ts';
 import { accept } from '../../cluster/accept.ts';
 import { refusedClaims } from '../../cluster/act/new-claims.ts';
@@ -114,6 +115,8 @@ async function rehearse(session: Session, forecast: Forecast, resource: ClusterR
     unknown(`The steps of operation ${listed(open.map(({ metadata }) => metadata.name))}, which has not ended.`);
   const ignored = ignoredFields(cluster.spec);
   if (ignored.length > 0) forecast.notes.push(`These fields have no effect: ${ignored.join(', ')}.`);
+  const undeclared = undeclaredRepository(context, cluster);
+  if (undeclared) forecast.notes.push(undeclared);
   return intent.problems[0] ?? obstacle;
 }
 

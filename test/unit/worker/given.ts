@@ -61,7 +61,12 @@ export function givenJob(fake, operation, input, seeded = {}) {
     },
   };
   const stream = new PassThrough().on('data', (line) => (job.log += line));
-  job.exit = runJob({ kubernetes, ref: { namespace: 'test', name: 'job' }, log: createLog({ stream }) });
+  job.exit = runJob({
+    kubernetes,
+    ref: { namespace: 'test', name: 'job' },
+    namespaceId: 'here',
+    log: createLog({ stream }),
+  });
   cleanUps.push(() => void job.set({ withdrawn: 'now' }));
   return job;
 }
