@@ -54,7 +54,7 @@ describe('restores into a cluster that serves', () => {
     const settings = { number_of_shards: 2, number_of_replicas: 0 };
     await cluster.call('PUT', '/scans', { settings, mappings: { properties: { scan: { type: 'binary' } } } });
     await addScans(0, 200);
-    await cluster.createIndex('orders-v1', settings);
+    await cluster.createIndex('orders-v1', { ...settings, refresh_interval: '2s' });
     await cluster.addDocuments('orders-v1', 100);
     await cluster.call('PUT', '/orders-v1/_alias/orders', { is_write_index: true });
     await cluster.call('PUT', '/orders-v1/_alias/tenant', `{"filter":{"term":{"number":${TENANT}}}}\n`);
@@ -84,7 +84,7 @@ describe('restores into a cluster that serves', () => {
     expect(JSON.stringify(await cluster.call('GET', '/_cluster/settings'))).not.to.include('auto_create_index');
   });
 
-  it('replaces indices with their settings, age and aliases, and gives the figures', async () => {
+  it('replaces indices with their settings and aliases, and gives the figures', async () => {
     const before = await settingsOf('orders-v1');
     await cluster.addDocuments('orders-v1', 150);
     await cluster.call('PUT', '/orders-v1/_alias/newer');
@@ -93,9 +93,12 @@ describe('restores into a cluster that serves', () => {
     expect(status.bytes).to.be.above(1000);
     expect([await documents('orders'), await documents('newer')]).to.eql([100, 100]);
     const after = await settingsOf('orders-v1');
-    for (const key of ['index.creation_date', 'index.number_of_replicas', 'index.hidden'])
+    for (const key of ['index.refresh_interval', 'index.number_of_replicas', 'index.hidden'])
       expect(after[key], key).to.equal(before[key]);
     expect(await cluster.call('GET', '/_alias/tenant?format=yaml')).to.include(TENANT);
+    expect(await cluster.jobLogs('restore'))
+      .to.include('Cloning')
+      .and.not.include('Cannot clone');
   });
 
   it('leaves an alias alone that now points elsewhere, and says so (F66)', async () => {

@@ -26,7 +26,6 @@ const settings = z.object({
   number_of_shards: z.coerce.number(),
   number_of_replicas: z.coerce.number(),
   auto_expand_replicas: text,
-  creation_date: text,
   hidden: text,
   blocks: z.object({ read_only: text, write: text }).default({}),
   routing: marked.optional(),

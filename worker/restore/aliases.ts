@@ -4,6 +4,7 @@ import { addAliases, removeAliases, type Alias } from '../gateway/aliases.ts';
 import type { Catalogue } from '../gateway/catalogue.ts';
 import { refusedWith } from '../gateway/errors.ts';
 import type { Context } from '../implementation.ts';
+import { aliasPrefixOf } from './batches.ts';
 import { prefixOf, type Journal } from './journal.ts';
 
 /** `present` is every alias in the cluster, those of the snapshot under their temporary names. */
@@ -22,7 +23,7 @@ export function chooseAliases({ indices, streams }: Catalogue, journal: Journal,
   const lacking = temporary
     .flatMap(({ index, alias, definition }) => {
       const name = finalNames.get(index);
-      return name ? { index: name, alias: alias.slice(prefix.length), definition } : [];
+      return name ? { index: name, alias: alias.slice(aliasPrefixOf(journal, 'final').length), definition } : [];
     })
     .filter(({ index, alias }) => !pairs.has(`${index} ${alias}`));
   const [leftAlone, free] = partition(lacking, ({ alias }) => taken.has(alias));

@@ -5,6 +5,9 @@ import { partsOf, type Target } from './targets.ts';
 
 const AUTO_MANAGE = 'index.plugins.index_state_management.auto_manage';
 
+/** The two copies of one index cannot both be the write index of one alias. */
+export const aliasPrefixOf = (journal: Journal, copy: 'stage' | 'final') => `${prefixOf(journal)}${copy}-`;
+
 function batchOf(journal: Journal, copies: Batch['copies'], options: object, settings: object): Batch {
   const { includeAliases, renamePattern, manageWithIsm } = journal.request;
   return {
@@ -14,7 +17,7 @@ function batchOf(journal: Journal, copies: Batch['copies'], options: object, set
       include_aliases: includeAliases ?? renamePattern === undefined,
       // Aliases arrive under temporary names, and take their own once the indices are whole.
       rename_alias_pattern: '^',
-      rename_alias_replacement: prefixOf(journal),
+      rename_alias_replacement: aliasPrefixOf(journal, 'final'),
       ignore_index_settings: ['index.blocks.read_only_allow_delete', ...(manageWithIsm ? [AUTO_MANAGE] : [])],
       ...options,
     },
@@ -44,5 +47,10 @@ export function stagedBatch(journal: Journal, targets: Target[]) {
   const copies = targets.flatMap(partsOf).map(({ source }) => ({ source, name: prefix + source }));
   // The rules of the security plugin go by name, so they would not keep readers from the copy.
   const settings = { ...TEMPORARY, 'index.blocks.read': true };
-  return batchOf(journal, copies, { rename_pattern: '^', rename_replacement: prefix }, settings);
+  return batchOf(
+    journal,
+    copies,
+    { rename_pattern: '^', rename_replacement: prefix, rename_alias_replacement: aliasPrefixOf(journal, 'stage') },
+    settings,
+  );
 }

@@ -27,7 +27,6 @@ async function clone(context: Context, { inherited }: Journal, staged: Index, na
     'index.auto_expand_replicas': null,
     'index.hidden': null,
     ...new Map(inherited).get(name),
-    'index.creation_date': staged.settings.creation_date,
     'index.blocks.read': null,
     'index.blocks.read_only': null,
     // OpenSearch makes no clone that is read-only.

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { parseExactly } from '../../../worker/gateway/transport.ts';
 import { chooseAliases } from '../../../worker/restore/aliases.ts';
 import { releaseNames, reserveNames } from '../../../worker/restore/auto-create.ts';
-import { finalBatch, stagedBatch } from '../../../worker/restore/batches.ts';
+import { aliasPrefixOf, finalBatch, stagedBatch } from '../../../worker/restore/batches.ts';
 import { prefixOf } from '../../../worker/restore/journal.ts';
 import { refuseTooManyShards } from '../../../worker/restore/room.ts';
 import { isRestored, setbackOf } from '../../../worker/restore/shards.ts';
@@ -41,7 +41,11 @@ describe('the shards of a restored index', () => {
 
 describe('the aliases after a restore', () => {
   const journal = journalOf(['v1'], { aliases: [{ index: 'v1', alias: 'kept', definition: '{"live":1}' }] });
-  const inSnapshot = (name) => ({ index: `${prefixOf(journal)}v1`, alias: prefixOf(journal) + name, definition: '{}' });
+  const inSnapshot = (name) => ({
+    index: `${prefixOf(journal)}v1`,
+    alias: aliasPrefixOf(journal, 'stage') + name,
+    definition: '{}',
+  });
 
   it("are the live index's, and those of the snapshot whose names are free", () => {
     const present = [...['kept', 'free', 'moved', 'an-index'].map(inSnapshot), { index: 'v2', alias: 'moved' }];
