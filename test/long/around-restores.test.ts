@@ -63,12 +63,9 @@ describe('requests, declared objects, passwords and repositories around a restor
 
   it("F68: applies the admin's present password after a restore of the security index", async () => {
     const isApplied = ({ status }) => ![undefined, 'overwritten'].includes(status.record.applied.security);
-    const login = (password) =>
-      cluster.kubectl([
-        ...['exec', 'demo-nodes-0', '-c', 'opensearch', '--', 'curl', '-sk', '-o', '/dev/null', '-w', '%{http_code}'],
-        ...['-u', `admin:${password}`, 'https://localhost:9200'],
-      ]);
-    const old = atob((await cluster.get('secrets', 'demo-admin-password')).data.password);
+    const login = async (password) =>
+      (await cluster.request('GET', '/', undefined, { auth: `admin:${password}` })).status;
+    const old = await cluster.secret('demo-admin-password', 'password');
     const password = randomBytes(12).toString('hex');
     await cluster.kubectl([
       'patch',
@@ -81,7 +78,7 @@ describe('requests, declared objects, passwords and repositories around a restor
     await restore('users', { indices: ['.opendistro_security'], replaceExisting: true });
     await cluster.until('the restore to be noted', ({ status }) => status.record.overwrittenAt);
     await cluster.ready();
-    expect([await login(password), await login(old)]).to.eql(['200', '401']);
+    expect([await login(password), await login(old)]).to.eql([200, 401]);
   });
 
   it('F67: recovers from another writer, and writes after another cluster only when told to take over', async () => {
