@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { askRestore, askSnapshot, BACKUPS, fsRepository, sharedClaim, sharedVolume } from '../harness/backups.ts';
-import { cleanUpClusters, givenCluster } from '../harness/given.ts';
+import { snapshotsIn } from '../harness/backups.ts';
+import { cleanUpClusters, givenCluster, pool } from '../harness/given.ts';
 import { namedContext } from '../harness/kubernetes.ts';
 import { plugin } from '../harness/plugin.ts';
 import { eventually } from '../harness/wait.ts';
@@ -120,5 +121,59 @@ describe('what snapshots hold, retention and the catalogue', () => {
     const { stdout } = await snapshots('--repository', 'fragile');
     expect(stdout).to.match(new RegExp(`^${damaged.snapshot} .* request +SUCCESS +1 +500 .* failed$`, 'm'));
     expect(stdout).not.to.include('failed-verification');
+  });
+});
+
+describe('retention on OpenSearch 3, with a searchable snapshot', () => {
+  cleanUpClusters();
+
+  it('skips the snapshot behind the index, deletes the rest, and takes closed and read-only indices', async () => {
+    const general = {
+      additionalConfig: { 'node.search.cache.size': '50mb' },
+      additionalVolumes: [sharedVolume],
+      snapshotRepositories: [fsRepository('backups')],
+    };
+    const cluster = await givenCluster({
+      version: '3.5.0',
+      secure: false,
+      pools: [pool('nodes', 1, ['cluster_manager', 'data', 'warm'])],
+      objects: [sharedClaim],
+      spec: { general, backup: { repository: 'backups', retention: { keep: 1 } } },
+    });
+    async function run(name: string) {
+      const status = await (await askSnapshot(cluster, name, { scheduled: true })).ended();
+      expect(status, status.message).to.include({ phase: 'Complete' });
+      return status;
+    }
+    for (const index of ['orders', 'closed', 'blocked']) {
+      await cluster.createIndex(index, { number_of_replicas: 0 });
+      await cluster.addDocuments(index, 100);
+    }
+    await cluster.call('POST', '/closed/_close');
+    await cluster.call('PUT', '/blocked/_settings', { 'index.blocks.read_only': true });
+    const mounted = await run('mounted');
+    const mount = {
+      indices: 'orders',
+      storage_type: 'remote_snapshot',
+      rename_pattern: '.+',
+      rename_replacement: 'frozen',
+    };
+    await cluster.call('POST', `/_snapshot/backups/${mounted.snapshot}/_restore?wait_for_completion=true`, mount);
+
+    await run('second');
+    const third = await run('third');
+    expect(third.pruned).to.equal(1);
+    expect(third.documents).to.be.at.least(200);
+    expect(third.message).to.include(`${mounted.snapshot} stays for as long as a searchable snapshot index`);
+    const stored = await snapshotsIn(cluster, 'backups');
+    expect(stored.map(({ snapshot }) => snapshot)).to.eql([mounted.snapshot, third.snapshot]);
+    expect(stored[1].indices).to.include.members(['orders', 'closed', 'blocked']).and.not.include('frozen');
+    expect(await cluster.condition('BackupCollapsed')).to.equal(undefined);
+
+    // A closed index has no count, so its loss is found by its bytes.
+    await cluster.call('DELETE', '/closed');
+    await run('fourth');
+    const { message } = await eventually('the warning', () => cluster.condition('BackupCollapsed'));
+    expect(message).to.include(`${third.snapshot} (closed)`);
   });
 });
