@@ -6,6 +6,7 @@ import type { ClusterSpec } from '../../shared/cluster/spec.ts';
 import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import type { Stored } from '../../shared/kubernetes/api.ts';
 import { messageOf } from '../../shared/logging.ts';
+import { labels, OPERATOR } from '../../shared/names.ts';
 import { isFinished } from '../../shared/one-off.ts';
 import type { Context, Service } from '../manager/context.ts';
 import { historyOf, requestSnapshot, type SnapshotResource } from './history.ts';
@@ -60,7 +61,9 @@ async function follow(context: Context, { metadata, ...resource }: Stored<OpenSe
   await requestSnapshot(context, metadata, name, { repository, indices, verification, reason, scheduled: true });
   context.log.info(`Asked for snapshot ${metadata.namespace}/${name}.`);
 
-  for (const old of runs.slice(0, -HISTORY))
+  // A user's own `scheduled` request may be kept in Git, and would run again.
+  const own = runs.filter((run) => run.metadata.labels?.[labels.managedBy] === OPERATOR);
+  for (const old of own.slice(0, -HISTORY))
     await context.kubernetes.delete(snapshots, old.metadata, { uid: old.metadata.uid });
 }
 

@@ -113,7 +113,7 @@ describe('the HTTP API and the metrics of two replicas', function () {
   describe('operations', () => {
     it('name their caller as the requester, whatever the body or a later patch says', async () => {
       const { body } = await tenant('POST', `${TEAM}/operations`, restart({ requester: 'the-boss' }));
-      expect(body.spec.requester).to.equal(TENANT);
+      expect(body.spec).to.include({ requester: TENANT, ttlSecondsAfterFinished: 604_800 });
       expect(body.metadata.name).to.match(/^logs-/);
       for (const requester of ['the-boss', null]) {
         const forged = await tenant('PATCH', `${TEAM}/operations/${body.metadata.name}`, { spec: { requester } });

@@ -77,6 +77,7 @@ export function describeCommands(given) {
       answer(restores, { phase: 'Failed', message: 'No such snapshot.' }),
     ]);
     expect(specs[0]).to.deep.include({ type: 'Restart', pool: 'data', waive: ['KeepLastCopy'], requester: 'admin' });
+    expect(specs[0].ttlSecondsAfterFinished).to.equal(604_800);
     expect(specs[1]).to.deep.include({ repository: 'backups', indices: ['a', 'b*'], verification: {} });
     expect(specs[2]).to.include({ snapshot: 'nightly-7', renameReplacement: 'old-$1', replaceExisting: false });
     expect(restart.code).to.equal(1);

@@ -55,14 +55,16 @@ export function describePlan(given) {
   });
 
   it('previews a rename, a new disk, a setting, hibernation and a cluster that does not exist', async () => {
-    const [rename, larger, smaller, setting, asleep, fresh] = await plans([
+    const [rename, larger, smaller, setting, asleep, fresh, mistyped] = await plans([
       manifest(({ nodePools }) => (nodePools[1].component = 'hot')),
       manifest(({ nodePools }) => (nodePools[1].diskSize = '2Gi')),
       manifest(({ nodePools }) => (nodePools[1].diskSize = '512Mi')),
       manifest((spec) => (spec.clusterSettings = { 'search.max_buckets': 5 })),
       manifest((spec) => (spec.hibernate = true)),
       manifest(({ general }) => delete general.snapshotRepositories, 'fresh'),
+      manifest((spec) => (spec.backup = { repository: 'bakups' })),
     ]);
+    expect(mistyped.notes.join()).to.include('spec.backup.repository is "bakups"');
     const removals = ['Remove logs-data-1', 'Remove logs-data-0', 'DeletePool data', 'Run settle'];
     expect(outline(rename)).to.eql(['Add logs-hot-0,logs-hot-1', ...removals]);
     expect(outline(larger)).to.eql(['GrowDisk logs-data-0', 'GrowDisk logs-data-1', 'Run join']);

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { failureOf, isBackupRun, marksOf } from '../../../controller/backup/history.ts';
 import { backupService, owedRun, overdueOf } from '../../../controller/backup/schedule.ts';
 import { clusters } from '../../../shared/cluster/resource.ts';
+import { clusterLabels } from '../../../shared/names.ts';
 import { givenCluster } from '../render/given.ts';
 
 const backup = { repository: 'backups', schedule: '0 2 * * *' };
@@ -40,8 +41,8 @@ describe('the backup schedule', () => {
     for (let left = times; left > 0; left--) await backupService.run(context, new AbortController().signal);
     return { created, deleted };
   }
-  const earlier = (name, phase, scheduled = true) => ({
-    metadata: { name, creationTimestamp: name },
+  const earlier = (name, phase, scheduled = true, labels = clusterLabels('logs')) => ({
+    metadata: { name, creationTimestamp: name, labels },
     spec: { scheduled },
     status: { phase },
   });
@@ -63,7 +64,11 @@ describe('the backup schedule', () => {
   }
 
   it("keeps ten of its own resources, and all of the user's", async () => {
-    const history = [earlier('a', 'Complete', false), ...[...'bcdefghijklm'].map((name) => earlier(name, 'Failed'))];
+    const history = [
+      earlier('a', 'Complete', false),
+      earlier('a2', 'Complete', true, {}),
+      ...[...'bcdefghijklm'].map((name) => earlier(name, 'Failed')),
+    ];
     expect((await run({ history })).deleted).to.eql(['b', 'c']);
   });
 });

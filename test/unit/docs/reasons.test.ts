@@ -21,6 +21,7 @@ const OTHER_WORDS = Object.values({
   phases: 'Degraded Scaling Updating Upgrading RollingBack Preparing Spending Revoking Spent',
   actions:
     'Restart Replace Remove Drill RotateCertificates DeleteSnapshot DataNode ElectedManager Up Down Retain Delete',
+  units: 'KiB MiB GiB TiB PiB',
   logs: 'Replaced Restarted Wrote',
   kubernetes: `Secret OpenSearchCluster Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
     CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling
