@@ -19,8 +19,9 @@ const copy = z.object({
 });
 export type Primary = z.infer<typeof copy>;
 
-const text = z.string().optional();
-const marked = z.object({ allocation: z.object({ exclude: z.object({ restored_by: z.string() }) }) });
+// An index keeps a null that it was created with.
+const text = z.string().nullish();
+const marked = z.object({ allocation: z.object({ exclude: z.object({ restored_by: text }) }) });
 
 const settings = z.object({
   number_of_shards: z.coerce.number(),
@@ -80,7 +81,7 @@ export async function readCatalogue(gateway: Gateway) {
     open: state === 'open',
     aliases,
     settings: settings.index,
-    restoredBy: settings.index.routing?.allocation.exclude.restored_by,
+    restoredBy: settings.index.routing?.allocation.exclude.restored_by ?? undefined,
     restoring: restoring.has(name),
     primaries: Object.values(routed.get(name)?.shards ?? {}).flatMap((copies) => copies.filter((one) => one.primary)),
   }));

@@ -34,21 +34,14 @@ export const startClone = (gateway: Gateway, source: string, target: string, set
     reply: acknowledged,
   });
 
-/** One at a time, because OpenSearch lifts `read_only` only in a request that changes nothing else. */
-export const setBlock = (
-  gateway: Gateway,
-  index: string,
-  block: 'read_only' | 'read' | 'write',
-  value: string | null,
-) =>
+export const updateIndex = (gateway: Gateway, index: string, body: object) =>
   gateway
-    .call({
-      method: 'PUT',
-      path: `${indexPath(index)}/_settings`,
-      body: { [`index.blocks.${block}`]: value },
-      reply: acknowledged,
-    })
+    .call({ method: 'PUT', path: `${indexPath(index)}/_settings`, body, reply: acknowledged })
     .catch(unlessMissing);
+
+/** OpenSearch lifts this block only in a request that changes nothing else. */
+export const allowChanges = (gateway: Gateway, index: string) =>
+  updateIndex(gateway, index, { 'index.blocks.read_only': null });
 
 export const deleteIndex = (gateway: Gateway, index: string) =>
   gateway.call({ method: 'DELETE', path: indexPath(index), reply: acknowledged }).catch(unlessMissing);

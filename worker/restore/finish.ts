@@ -1,14 +1,14 @@
 /** The last phase: the restored indices take writes and get their aliases, and all that was temporary goes. */
-import { sumBy, union } from 'es-toolkit';
+import { pickBy, sumBy, union } from 'es-toolkit';
 import { readAliases } from '../gateway/aliases.ts';
 import { indicesOf, readCatalogue, type Catalogue } from '../gateway/catalogue.ts';
-import { readIndexUsage, setBlock } from '../gateway/restores.ts';
+import { allowChanges, readIndexUsage, updateIndex } from '../gateway/restores.ts';
 import type { Context } from '../implementation.ts';
 import { untilInCluster } from '../until.ts';
 import { applyAliases, chooseAliases } from './aliases.ts';
 import { releaseNames } from './auto-create.ts';
 import { stagedNamesOf } from './batches.ts';
-import { deleteJournal, prefixOf, writeJournal, type Journal } from './journal.ts';
+import { deleteJournal, inheritedBy, prefixOf, writeJournal, type Journal } from './journal.ts';
 import { madeBy, remove } from './removal.ts';
 import { isRestored } from './shards.ts';
 import type { Target } from './targets.ts';
@@ -58,10 +58,12 @@ async function unblock(context: Context, catalogue: Catalogue, journal: Journal)
   for (const { source, name } of journal.targets) {
     const staged = catalogue.indices.get(prefixOf(journal) + source);
     for (const { name: index, settings } of restoredOf(catalogue, journal, name)) {
-      if (settings.blocks.read_only) await setBlock(context.gateway, index, 'read_only', null);
+      if (settings.blocks.read_only) await allowChanges(context.gateway, index);
+      if (!staged) continue;
       // The staged copy shows whether the snapshot itself had a write block.
-      if (staged && settings.blocks.write && staged.settings.blocks.write !== 'true')
-        await setBlock(context.gateway, index, 'write', null);
+      const blocks = { 'index.blocks.read': null, 'index.blocks.write': staged.settings.blocks.write ?? null };
+      const defaults = pickBy(inheritedBy(journal, name), (value) => value === null);
+      await updateIndex(context.gateway, index, { ...defaults, ...blocks });
     }
   }
 }
@@ -74,7 +76,8 @@ async function removeStaged(context: Context, catalogue: Catalogue, journal: Jou
     if (!kept.includes(name)) await remove(context, catalogue, name);
     else {
       context.log.warn(`Keeping ${name}, because the index that it was to replace is gone.`);
-      for (const block of ['read_only', 'read'] as const) await setBlock(context.gateway, name, block, null);
+      await allowChanges(context.gateway, name);
+      await updateIndex(context.gateway, name, { 'index.blocks.read': null });
     }
   }
 }

@@ -45,3 +45,10 @@ export async function deleteJournal(context: Context) {
 
 /** What the names of this restore's temporary indices and aliases begin with. */
 export const prefixOf = ({ owner, request }: Journal) => `.operator-restore-${digest([owner, request.snapshot], 6)}-`;
+
+/** The settings that a staged copy has had overridden, as the live index had them. Null stands for the default. */
+export const inheritedBy = ({ inherited }: Journal, name: string): Record<string, string | null> => ({
+  'index.auto_expand_replicas': null,
+  'index.hidden': null,
+  ...new Map(inherited).get(name),
+});

@@ -1,5 +1,5 @@
 import { indicesOf, type Catalogue } from '../gateway/catalogue.ts';
-import { deleteDataStream, deleteIndex, setBlock } from '../gateway/restores.ts';
+import { allowChanges, deleteDataStream, deleteIndex } from '../gateway/restores.ts';
 import type { Context } from '../implementation.ts';
 
 /** Deletes an index or a data stream, even one that is read-only. */
@@ -8,7 +8,7 @@ export async function remove(context: Context, catalogue: Catalogue, name: strin
   await context.confirmWanted();
   log.info(`Deleting ${name}.`);
   if (catalogue.streams.has(name)) return void (await deleteDataStream(gateway, name));
-  if (indicesOf(catalogue, name)[0]?.settings.blocks.read_only) await setBlock(gateway, name, 'read_only', null);
+  if (indicesOf(catalogue, name)[0]?.settings.blocks.read_only) await allowChanges(gateway, name);
   await deleteIndex(gateway, name);
 }
 

@@ -1,6 +1,6 @@
 /** The second phase: what is live gives way. An index is cloned from its staged copy, and the rest is restored again. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { uniq } from 'es-toolkit';
+import { mapValues, uniq } from 'es-toolkit';
 import { stalled } from '../../shared/reason.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { indicesOf, readCatalogue, type Catalogue, type Index } from '../gateway/catalogue.ts';
@@ -10,7 +10,7 @@ import { Blocked, type Context } from '../implementation.ts';
 import { reserveNames } from './auto-create.ts';
 import { finalBatch } from './batches.ts';
 import { createCopier } from './copier.ts';
-import { prefixOf, type Journal } from './journal.ts';
+import { inheritedBy, prefixOf, type Journal } from './journal.ts';
 import { remove } from './removal.ts';
 import { isRestored, setbackOf } from './shards.ts';
 import { liveOf, type Target } from './targets.ts';
@@ -20,15 +20,14 @@ const RETRY_MS = 15_000;
 /** How long a staged copy is awaited whose node has left, before the snapshot is read again. */
 const NODE_PATIENCE_MS = 180_000;
 
-async function clone(context: Context, { inherited }: Journal, staged: Index, name: string) {
+async function clone(context: Context, journal: Journal, staged: Index, name: string) {
   await context.confirmWanted();
   context.log.info(`Cloning ${staged.name} to ${name}.`);
   await startClone(context.gateway, staged.name, name, {
-    'index.auto_expand_replicas': null,
-    'index.hidden': null,
-    ...new Map(inherited).get(name),
-    'index.blocks.read': null,
-    'index.blocks.read_only': null,
+    // A null would be stored as it is, so these are reset only when the index is opened.
+    ...mapValues(inheritedBy(journal, name), (value) => value ?? false),
+    'index.blocks.read': false,
+    'index.blocks.read_only': false,
     // OpenSearch makes no clone that is read-only.
     'index.blocks.write': true,
   });

@@ -22,6 +22,8 @@ const OTHER_WORDS = Object.values({
   actions:
     'Restart Replace Remove Drill RotateCertificates DeleteSnapshot DataNode ElectedManager Up Down Retain Delete',
   units: 'KiB MiB GiB TiB PiB',
+  sizes: 'KiB MiB GiB TiB PiB',
+  managedFields: 'Apply',
   logs: 'Replaced Restarted Wrote',
   kubernetes: `Secret OpenSearchCluster Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
     CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling
