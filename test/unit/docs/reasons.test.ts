@@ -27,7 +27,7 @@ const OTHER_WORDS = Object.values({
   logs: 'Replaced Restarted Wrote',
   kubernetes: `Secret OpenSearchCluster Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
     CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling
-    FailedCreate VolumeResizeFailed WaitFor FailedBinding ReplicaFailure In`,
+    FailedCreate VolumeResizeFailed WaitFor FailedBinding ReplicaFailure In Apply`,
 }).flatMap((words) => words.split(/\s+/));
 
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, word]) => word);
