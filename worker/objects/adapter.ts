@@ -8,7 +8,7 @@ export interface Live {
   content: unknown;
   /** Why it may not be touched, even by adoption. */
   reserved?: string;
-  /** Of an index, or of the one that a data stream writes to: its creation date, which a restore keeps. */
+  /** Of an index, or of the one that a data stream writes to: its creation date. */
   createdAt?: string;
   /** That date is the object's own: it is an index, or a data stream that has not rolled over. */
   original?: boolean;
