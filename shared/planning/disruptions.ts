@@ -12,7 +12,7 @@ import { targetOf } from './requests/request.ts';
 import { lostRoles } from './roles.ts';
 import { isFresh, type Round } from './round.ts';
 import { carryOut, permitKey } from './spending.ts';
-import { isDown, isLeaving, namesOf, nodesOf, type Pool } from './survey.ts';
+import { isDown, isLeaving, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
 import { outsideWindow } from './window.ts';
 
 const isFor =
@@ -47,6 +47,15 @@ function batchOf({ desired, record }: Round, first: Candidate, candidates: Candi
   const tried = pool.target?.id === (canaryGone ? pool.set?.revision.id : pool.good?.id);
   if (pod?.zone === undefined || !tried || !plain(first)) return [first];
   return candidates.filter(plain).slice(0, desired.batchSize);
+}
+
+/** An edit or a new operator may have brought a revision that no node has run since this batch was chosen. */
+function lacksCanary({ record }: Round, { job, nodes, pool: name }: Disruption, pools: Pool[]) {
+  const pool = pools.find((each) => each.name === name);
+  if (job !== 'restart' || nodes.length === 1 || !pool || pool.target?.id === pool.good?.id) return false;
+  const isAway = ({ name, pod }: Node) =>
+    record.returning.some((node) => node.name === name && node.podUid === (pod?.uid ?? node.podUid));
+  return !pool.nodes.some((node) => (isAway(node) ? pool.set : node.pod)?.revision.id === pool.target?.id);
 }
 
 const isCure = ({ record }: Round, { job, node }: Candidate) =>
@@ -137,7 +146,7 @@ export function disrupt(round: Round, pools: Pool[], mayDisrupt: boolean): { pen
   const candidates = mayDisrupt ? admitted(round, pools, providedFor(round, pending)) : [];
   const inHand = record.disruption;
   const wanted = inHand?.nodes.map((target) => candidates.find(isFor(inHand, target))) ?? [];
-  const current = wanted.every(Boolean) ? wanted[0] : undefined;
+  const current = inHand && wanted.every(Boolean) && !lacksCanary(round, inHand, pools) ? wanted[0] : undefined;
 
   if (inHand && inHand.stage !== 'Preparing') {
     carryOut(round, inHand, pools, current !== undefined);
