@@ -61,6 +61,14 @@ export function isBeyondHarm(round: Round, { pod }: Node) {
   return broken && (!isVolatile(pod.revision) || !record.uuid);
 }
 
+/** Another rendering of the same spec is no reason to stop a node that serves, but may be the cure for one that cannot. */
+function needsRendering(round: Round, node: Node) {
+  const { pod, failing } = node;
+  if (!pod || !hasOtherRendering(node)) return false;
+  const broken = pod.crashLooping || (failing && !pod.everReady);
+  return broken || isBeyondHarm(round, node) || pod.revision.id === round.record.failed?.revision;
+}
+
 export const byDrain = (node: Node, action: Candidate['action'], runs: Traits): Candidate => ({
   node,
   action,
@@ -91,9 +99,8 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
   const runs = pod?.revision ?? set.revision;
 
   const stale = isSuspect(round, node) || needsCertificates(round, node);
-  // Another rendering of the same spec is no reason to stop a node that serves.
-  const rerendered = hasOtherRendering(node) && (isBeyondHarm(round, node) || runs.id === record.failed?.revision);
-  const outdated = (stale || rerendered || isOutdated(node)) && !pod?.deleting && mayChangeTemplate(pool, pools);
+  const outdated =
+    (stale || needsRendering(round, node) || isOutdated(node)) && !pod?.deleting && mayChangeTemplate(pool, pools);
   const { needsNewVolume } = lostRoles(node);
   const isLast = isLeaving(node) && node.ordinal === pool.nodes.length - 1;
   if (isLast && isBlank(node)) return unasked(node, 'Remove');
