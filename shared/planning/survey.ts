@@ -96,7 +96,8 @@ export function survey(round: Round): Pool[] {
       const joined = !!pod && pod.ready && !pod.deleting && members.has(pod.uid);
       // A claim that was kept from an earlier pool of this name is no part of a node that does not mount it.
       const claim = (set?.revision.volume ?? 'claim') === 'claim' ? claims.get(node) : undefined;
-      const host = record.hosts && own(record.hosts, node);
+      // Nor is the machine on which such a pool had a hostPath.
+      const host = record.hosts && (!set || isOnHostPath(set.revision)) ? own(record.hosts, node) : undefined;
       return { name: node, ordinal, pool, pod, claim, host, joined, failing: isFailing(node, pod) };
     });
     return pool;
