@@ -1,5 +1,5 @@
 /** Which evictions the disruption budgets may allow. */
-import { sortBy, uniq, uniqBy } from 'es-toolkit';
+import { compact, sortBy, uniq, uniqBy } from 'es-toolkit';
 import type { LastCopy } from '../jobs/membership.ts';
 import { listed } from '../reason.ts';
 import type { Observed, Traits } from './model.ts';
@@ -27,7 +27,10 @@ export function lastCopiesOf(cluster: Voting & { shards: ShardCopy[] }): LastCop
   const alone = [...Map.groupBy(cluster.shards.filter(isActive), shardId).values()].filter(
     ({ length }) => length === 1,
   );
-  const copies = sortBy(alone.flat(), ['index']).map(({ node = '', index }) => ({ node, index }));
+  // A copy that is moving may have arrived before the next report.
+  const copies = sortBy(alone.flat(), ['index']).flatMap(({ node, relocatingTo, index }) =>
+    compact([node, relocatingTo]).map((holder) => ({ node: holder, index })),
+  );
   const votes = cluster.members.filter(({ name }) => !hasQuorumWithout(cluster, name));
   return uniqBy([...copies, ...votes.map(({ name }) => ({ node: name }))], ({ node }) => node);
 }
