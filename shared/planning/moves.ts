@@ -4,7 +4,15 @@ import type { DrainRequest, RestartRequest, SettleRequest } from '../jobs/operat
 import type { Undo } from '../jobs/protocol.ts';
 import { listed, waiting, type Reason } from '../reason.ts';
 import { converge, takeVotes, type Change, type Holds } from './converge.ts';
-import { hasQuorumWithout, hasStandIn, hasTooFewManagers, safetyRules, type Rule, type Rules, type Subject } from './rules.ts';
+import {
+  hasQuorumWithout,
+  hasStandIn,
+  hasTooFewManagers,
+  safetyRules,
+  type Rule,
+  type Rules,
+  type Subject,
+} from './rules.ts';
 import { isActive, isOn, memberNamed, sharesShardWith, type ShardCopy, type Snapshot } from './snapshot.ts';
 import { lessWaived } from './waivers.ts';
 

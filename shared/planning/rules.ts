@@ -152,7 +152,8 @@ const absentManagers = (snapshot: Snapshot, { expected, managers = expected }: S
 
 /** One or two managers have no majority to spare, so their restart is an announced outage. Absent ones count. */
 export const hasTooFewManagers = (snapshot: Snapshot, subject: Subject) =>
-  snapshot.members.filter(({ managerEligible }) => managerEligible).length + absentManagers(snapshot, subject).length <= 2;
+  snapshot.members.filter(({ managerEligible }) => managerEligible).length + absentManagers(snapshot, subject).length <=
+  2;
 
 const keepQuorum: Rule = (snapshot, subject) => {
   const { node, retire } = subject;

@@ -64,14 +64,14 @@ function running(pools, indices = {}, { elected = '', leastReplicas = {}, zones 
       tasks: [],
       worker: 'w',
     };
-    const { entries, obstacle } = preview(
+    const { entries, obstacle, newClaims } = preview(
       { ...usual, version: wanted[0].revision.version, pools: wanted, ...more },
       observed,
       layout,
     );
     // These clusters have no record of an earlier join.
     const steps = entries.filter(({ job }) => job !== 'join');
-    return { steps, obstacle, outline: outline({ steps }) };
+    return { steps, obstacle, newClaims, outline: outline({ steps }) };
   }
   return Object.assign(plan, { observed, layout });
 }
@@ -175,6 +175,24 @@ describe('a preview', () => {
     expect(plan([pool('m', 3, ['manager'], { id: 'new' }), pool('d', 2, ['data'])]).obstacle.reason).to.equal(
       'EveryNodePresent',
     );
+  });
+
+  it('shows nothing for a spec that the operator has only rendered differently', () => {
+    const plan = running([managers]);
+    const rendered = { ...managers, revision: { ...managers.revision, id: 'ours', specDigest: 'm-old' } };
+    Object.assign(plan.observed.pods[0], { ready: false, everReady: false, running: false, startedAt: undefined });
+    expect(plan([rendered])).to.deep.include({ steps: [], obstacle: undefined });
+  });
+
+  it('names the pools that need new claims, and moves nothing if Kubernetes would refuse them (F35)', () => {
+    const data = pool('d', 2, ['data']);
+    const plan = running([managers, data]);
+    const edited = [managers, { ...data, claim: { ...data.claim, storageClass: 'gp33' } }];
+    expect(plan(edited).newClaims).to.eql(['d']);
+    expect(plan(edited).outline).to.include.members(['Replace c-d-1', 'Replace c-d-0']);
+    const obstacle = { reason: 'ClaimRefused', message: 'no such class', stalled: true };
+    plan.observed.refusedClaims = new Map([['d', obstacle]]);
+    expect(plan(edited)).to.deep.include({ steps: [], obstacle });
   });
 
   it('plans a restart of 30 nodes with 2,000 shard copies', () => {

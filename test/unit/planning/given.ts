@@ -2,6 +2,7 @@ import { mapValues } from 'es-toolkit';
 import type { Desired, Observed, ObservedJob, Traits } from '../../../shared/planning/model.ts';
 import { plan } from '../../../shared/planning/plan.ts';
 import { EMPTY_RECORD } from '../../../shared/planning/record.ts';
+import type { Request } from '../../../shared/planning/requests/request.ts';
 
 export const NOW = Date.parse('2030-01-01T12:00:00Z');
 export const at = (seconds: number) => new Date(NOW + seconds * 1000).toISOString();
@@ -88,6 +89,37 @@ export function givenCluster(version = '2.19.1', sizes: Record<string, number> =
       revisions.get(name).push(pool.revision);
       desired.generation++;
     },
+    /** As if another version of the operator had rendered the pool's spec. */
+    rerender(name: string, id = 'rendered') {
+      const pool = pools.find((each) => each.name === name);
+      pool.revision = { ...pool.revision, id, specDigest: pool.revision.specDigest ?? pool.revision.id };
+      revisions.get(name).push(pool.revision);
+    },
+    /** As if the pool had been on an emptyDir or a hostPath from the start. */
+    withoutClaims(name: string, volume: string) {
+      const pool = pools.find((each) => each.name === name);
+      pool.revision.volume = volume;
+      pool.claim = cluster.setOf(name).claim = undefined;
+      observed.claims = observed.claims.filter((claim) => claim.pool !== name);
+    },
+    podOf: (node: string) => observed.pods.find(({ name }) => name === node),
+    claimOf: (name: string) => observed.claims.find(({ node }) => node === name),
+    setOf: (name: string) => observed.sets.find(({ pool }) => pool === name),
+    /** Makes a request, and stores its targets as the controller would. */
+    ask(action: Request['action'], scope: Request['scope'] = {}, waived: string[] = []) {
+      desired.request = { key: 'op', action, scope, waived };
+      const { request } = cluster.round();
+      desired.request.targets = request.targets;
+      return request;
+    },
+    /** Lets the Job permit the disruption in hand, and plans the round that spends the permit. */
+    permit() {
+      const nodes = observed.record.disruption.nodes.map(({ name }) => name);
+      const output = { ...membership(), nodes, issuedAt: new Date(observed.now).toISOString() };
+      cluster.answer('disruption', { outcome: 'succeeded', output });
+      cluster.round();
+      return cluster.round();
+    },
     /** As if the node had been restarted on the spec's revision. */
     restart(name: string, state = {}) {
       const pod = observed.pods.find((each) => each.name === name);
@@ -106,3 +138,23 @@ export function givenCluster(version = '2.19.1', sizes: Record<string, number> =
 
 export const reasonIn = ({ reasons }: ReturnType<typeof plan>, name: string) =>
   reasons.find(({ reason }) => reason === name);
+
+/** The steps that are not about Jobs, each as its kind and what it is taken on. */
+export const writesIn = ({ steps }: ReturnType<typeof plan>) =>
+  steps
+    .filter(({ kind }) => !kind.endsWith('Job'))
+    .map((step) =>
+      [step.kind, step['node'] ?? step['pool'] ?? step['name'], step['revision']].filter(Boolean).join(' '),
+    );
+
+/** The nodes of the disruption in hand. */
+export const going = ({ record }: ReturnType<typeof plan>) => record.disruption?.nodes.map(({ name }) => name);
+
+export const CRASHING = {
+  ready: false,
+  everReady: false,
+  running: false,
+  crashLooping: true,
+  problem: { reason: 'Crash', message: 'unknown setting [x]' },
+};
+export const UNSTARTED = { ready: false, everReady: false, running: false, startedAt: undefined };

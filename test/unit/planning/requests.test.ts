@@ -3,23 +3,7 @@ import { DRILL_ARMED } from '../../../shared/jobs/requested.ts';
 import { diagnosisOf } from '../../../shared/planning/diagnosis.ts';
 import { safetyRules } from '../../../shared/planning/rules.ts';
 import { lessWaived } from '../../../shared/planning/waivers.ts';
-import { at, givenCluster } from './given.ts';
-
-/** Makes the request, and stores its targets as the controller would. */
-function ask(cluster, action, scope = {}, waived = []) {
-  cluster.desired.request = { key: 'op', action, scope, waived };
-  const { request } = cluster.round();
-  cluster.desired.request.targets = request.targets;
-  return request;
-}
-
-const inHand = ({ record }) => record.disruption?.nodes.map(({ name }) => name);
-
-function permit(cluster, nodes) {
-  cluster.answer('disruption', { outcome: 'succeeded', output: { ...cluster.membership(), nodes, issuedAt: at(0) } });
-  cluster.round();
-  return cluster.round().steps;
-}
+import { givenCluster, going } from './given.ts';
 
 describe('a requested disruption', () => {
   let cluster;
@@ -27,34 +11,42 @@ describe('a requested disruption', () => {
 
   it('goes before the next step of a rollout, which resumes when it is cancelled', () => {
     cluster.edit('data');
-    expect(inHand(cluster.round())).to.eql(['logs-data-3']);
-    ask(cluster, 'Restart', { node: 'logs-managers-0' });
-    expect(inHand(cluster.round())).to.eql(['logs-managers-0']);
+    expect(going(cluster.round())).to.eql(['logs-data-3']);
+    cluster.ask('Restart', { node: 'logs-managers-0' });
+    expect(going(cluster.round())).to.eql(['logs-managers-0']);
     cluster.desired.request = undefined;
-    expect(inHand(cluster.round())).to.eql(['logs-data-3']);
+    expect(going(cluster.round())).to.eql(['logs-data-3']);
   });
 
   it('does not let a manager jump the order of an upgrade', () => {
     cluster.desired.version = '2.19.2';
     for (const pool of ['managers', 'data']) cluster.edit(pool, { version: '2.19.2' });
-    ask(cluster, 'Restart', { node: 'logs-managers-0' });
+    cluster.ask('Restart', { node: 'logs-managers-0' });
     cluster.answer('preflight', { outcome: 'succeeded', output: {} });
     expect(cluster.round().summary.phase).to.equal('Upgrading');
-    expect(permit(cluster, ['logs-managers-0']).filter(({ kind }) => !kind.endsWith('Job'))).to.eql([
+    expect(cluster.permit().steps.filter(({ kind }) => !kind.endsWith('Job'))).to.eql([
       { kind: 'deletePod', node: 'logs-managers-0', seen: { uid: 'logs-managers-0', resourceVersion: '1' } },
     ]);
   });
 
+  it('tells its Job which of the nodes are managers, absent ones too (D2)', () => {
+    cluster = givenCluster('2.19.1', { managers: 3, data: 1 });
+    cluster.observed.pods.shift();
+    cluster.ask('Restart', { node: 'logs-managers-2' }, ['EveryNodePresent']);
+    cluster.round();
+    expect(cluster.jobIn('disruption').input.managers).to.eql([0, 1, 2].map((n) => `logs-managers-${n}`));
+  });
+
   it('waits for the maintenance window, unless that is waived', () => {
     cluster.desired.window = { schedule: '0 2 * * *', timeZone: 'UTC', durationMs: 3_600_000 };
-    ask(cluster, 'Restart', { pool: 'data' });
+    cluster.ask('Restart', { pool: 'data' });
     expect(cluster.round().request.reason.reason).to.equal('OutsideMaintenanceWindow');
     cluster.desired.request.waived = ['OutsideMaintenanceWindow'];
-    expect(inHand(cluster.round())).to.eql(['logs-data-3']);
+    expect(going(cluster.round())).to.eql(['logs-data-3']);
   });
 
   it('is done when its node is back in another pod, and fails when that pod crashes', () => {
-    ask(cluster, 'Restart', { node: 'logs-data-1' });
+    cluster.ask('Restart', { node: 'logs-data-1' });
     cluster.restart('logs-data-1', {
       ready: false,
       crashLooping: true,
@@ -69,34 +61,34 @@ describe('a requested disruption', () => {
   });
 
   it('names what the cluster has when its node, pool or zone is not there', () => {
-    expect(ask(cluster, 'Restart', { node: 'logs-dta-1' }).reason.message).to.match(
+    expect(cluster.ask('Restart', { node: 'logs-dta-1' }).reason.message).to.match(
       /no node "logs-dta-1". It has logs-managers-0/,
     );
-    expect(ask(cluster, 'Restart', { pool: 'hot' }).reason.message).to.match(/no pool "hot".*managers, data/);
-    expect(ask(cluster, 'Drill', { zone: 'c' })).to.nested.include({
+    expect(cluster.ask('Restart', { pool: 'hot' }).reason.message).to.match(/no pool "hot".*managers, data/);
+    expect(cluster.ask('Drill', { zone: 'c' })).to.nested.include({
       state: 'failed',
       'reason.reason': 'NodeNotFound',
     });
   });
 
   it('kills a zone at once and abruptly, but not before a Job is watching', () => {
-    const victims = ask(cluster, 'Drill', { zone: 'a' }).targets.map(({ name }) => name);
+    const victims = cluster.ask('Drill', { zone: 'a' }).targets.map(({ name }) => name);
     expect(victims).to.have.length(4).and.not.include('logs-data-2');
     cluster.desired.errands = [{ lane: 'Drill', key: 'op', call: { operation: 'measure', input: {} } }];
     cluster.round();
-    expect(inHand(cluster.round())).to.equal(undefined);
+    expect(going(cluster.round())).to.equal(undefined);
     cluster.setJob('errand/Drill', {}, { progress: { reason: DRILL_ARMED, message: '' } });
     expect(cluster.round().record.disruption.job).to.equal('drill');
-    const kills = permit(cluster, victims).filter(({ kind, abrupt }) => kind === 'deletePod' && abrupt);
+    const kills = cluster.permit().steps.filter(({ kind, abrupt }) => kind === 'deletePod' && abrupt);
     expect(kills.map(({ node }) => node)).to.have.members(victims);
   });
 
   it('refuses a drill where data would go with a pod, or the cluster stays yellow', () => {
     const observation = cluster.observed.jobs.get(cluster.jobIn('observe').name).mail.observation;
     observation.health = 'yellow';
-    expect(ask(cluster, 'Drill')).to.nested.include({ state: 'failed', 'reason.reason': 'NotGreen' });
+    expect(cluster.ask('Drill')).to.nested.include({ state: 'failed', 'reason.reason': 'NotGreen' });
     cluster.observed.pods[1].revision = { ...cluster.observed.pods[1].revision, volume: 'emptyDir' };
-    expect(ask(cluster, 'Drill')).to.nested.include({ state: 'failed', 'reason.reason': 'VolumesNotDurable' });
+    expect(cluster.ask('Drill')).to.nested.include({ state: 'failed', 'reason.reason': 'VolumesNotDurable' });
   });
 
   it('can waive no rule that guards data or votes while a volume is given up', () => {

@@ -1,15 +1,5 @@
 import { expect } from 'chai';
-import { at, givenCluster, reasonIn } from './given.ts';
-
-const going = ({ record }) => record.disruption?.nodes.map(({ name }) => name);
-const CRASHING = {
-  ready: false,
-  everReady: false,
-  running: false,
-  crashLooping: true,
-  problem: { reason: 'Crash', message: 'unknown setting [x]' },
-};
-const UNPULLED = { ready: false, everReady: false, running: false, startedAt: undefined };
+import { at, CRASHING, givenCluster, going, reasonIn, UNSTARTED } from './given.ts';
 
 describe('planning a rollout', () => {
   it('plans nothing for a cluster at rest', () => {
@@ -79,6 +69,32 @@ describe('planning a rollout', () => {
     expect(going(cluster.round())).to.eql(['logs-data-2', 'logs-data-1', 'logs-data-0']);
   });
 
+  it('gives up a batch when a second edit brings a revision that no node has run', () => {
+    const cluster = givenCluster();
+    cluster.desired.batchSize = 3;
+    cluster.edit('data');
+    cluster.restart('logs-data-2');
+    expect(going(cluster.round())).to.have.length(3);
+    cluster.edit('data', { id: 'newer' });
+    expect(going(cluster.round())).to.eql(['logs-data-3']);
+  });
+
+  it('keeps a batch from the moment that the canary goes until it is ready', () => {
+    const cluster = givenCluster();
+    const { observed, desired } = cluster;
+    desired.batchSize = 3;
+    cluster.edit('data');
+    cluster.setOf('data').revision = desired.pools[1].revision;
+    cluster.podOf('logs-data-2').deleting = true;
+    observed.record.returning = [{ name: 'logs-data-2', podUid: 'logs-data-2', until: at(600) }];
+    const { disruption } = cluster.round().record;
+    expect(disruption.nodes).to.have.length(3);
+    expect(cluster.round().record.disruption).to.eql(disruption);
+    cluster.restart('logs-data-2', { deleting: false });
+    cluster.podOf('logs-data-2').ready = false;
+    expect(cluster.round().record).to.deep.include({ disruption, returning: [] });
+  });
+
   it('counts the nodes done and left, and estimates the end from the pace so far', () => {
     const cluster = givenCluster();
     cluster.edit('data');
@@ -115,7 +131,7 @@ describe('planning a rollout', () => {
     };
 
     it('rolls back a version that never started, after the rejoin time-out', () => {
-      const cluster = upgrading(UNPULLED);
+      const cluster = upgrading(UNSTARTED);
       expect(cluster.round(599).record.failed).to.equal(undefined);
       expect(cluster.round(1).record.failed.message).to.equal('logs-data-3 did not rejoin within 600 s.');
     });

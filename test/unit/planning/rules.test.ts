@@ -166,6 +166,48 @@ describe("a restart's moves", () => {
   });
 });
 
+describe('a restart that waives EveryNodePresent while a node is absent (D2)', () => {
+  const move = (request, voters = ['a', 'b', 'c']) =>
+    restartMove(
+      {
+        nodes: [{ name: 'a' }],
+        expected: ['a', 'b', 'c'],
+        returning: [],
+        retire: false,
+        waived: ['EveryNodePresent'],
+        ...request,
+      },
+      {
+        snapshot: snapshot({ members: [member('a'), member('b')], voters, allocation: { transient: 'primaries' } }),
+        ...{ undo: NOTHING_TO_UNDO, now: 0, flushed: true },
+      },
+    );
+  const message = 'Without a, too few of the 3 voters would remain. Waiting for c to join.';
+  const refused = { kind: 'wait', reason: { reason: 'KeepQuorum', message } };
+
+  it('does not take the second of three managers', () => {
+    expect(move({ managers: ['a', 'b', 'c'] })).to.eql(refused);
+  });
+
+  it('takes any absent node for a manager if the request, as in the release, names none', () => {
+    expect(move({})).to.eql(refused);
+  });
+
+  it('takes it once KeepQuorum is waived too, and announces the outage', () => {
+    expect(move({ managers: ['a', 'b', 'c'], waived: ['EveryNodePresent', 'KeepQuorum'] })).to.include({
+      kind: 'done',
+      outage: 'The cluster takes no writes until a is back: too few voters remain.',
+    });
+  });
+
+  it('takes one of two managers if the absent node is none', () => {
+    expect(move({ managers: ['a', 'b'] }, ['a'])).to.include({
+      kind: 'done',
+      outage: 'The cluster takes no writes until a is back: it has fewer than three managers.',
+    });
+  });
+});
+
 describe('draining a node that comes back', () => {
   const ofA = { nodes: [{ name: 'a' }], expected: ['a', 'b', 'c'], leaving: ['a'], retire: false, returning: [] };
 

@@ -1,0 +1,153 @@
+import { expect } from 'chai';
+import { CRASHING, givenCluster, going, reasonIn, UNSTARTED, writesIn } from './given.ts';
+
+describe('a new operator that renders the same spec differently', () => {
+  let cluster: ReturnType<typeof givenCluster>;
+  beforeEach(() => (cluster = givenCluster()));
+
+  /** The StatefulSet has the new template, and no pod has. */
+  function upgrade(id?: string) {
+    cluster.rerender('data', id);
+    cluster.setOf('data').revision = cluster.desired.pools[1].revision;
+  }
+
+  it('changes the template, restarts no node, and names those that have the older one', () => {
+    cluster.rerender('data');
+    const decided = cluster.round();
+    expect([writesIn(decided), going(decided), decided.reasons]).to.eql([['applySet data rendered'], undefined, []]);
+    cluster.restart('logs-data-1');
+    const { summary, record, reasons } = cluster.round();
+    expect(summary.nodesWithOlderTemplate).to.eql(['logs-data-0', 'logs-data-2', 'logs-data-3']);
+    expect([summary.phase, record.good.data, record.disruption, reasons]).to.eql([
+      'Running',
+      'rendered',
+      undefined,
+      [],
+    ]);
+  });
+
+  it('keeps the template while its own revision could not be stored', () => {
+    cluster.rerender('data');
+    cluster.observed.revisions.get('data').pop();
+    expect(writesIn(cluster.round())).to.eql([]);
+  });
+
+  it('gives its template to a node whose restart had been permitted before', () => {
+    cluster.ask('Restart', { node: 'logs-data-1' });
+    cluster.round();
+    expect(writesIn(cluster.permit())).to.eql(['deletePod logs-data-1']);
+    cluster.rerender('data');
+    expect(writesIn(cluster.round())).to.eql(['applySet data rendered']);
+  });
+
+  it('does not restart again the nodes that an edit has already reached', () => {
+    cluster.edit('data');
+    cluster.restart('logs-data-3');
+    cluster.rerender('data');
+    const decided = cluster.round();
+    expect([going(decided), decided.record.good.data]).to.eql([['logs-data-2'], 'new']);
+    expect(decided.summary.rollout).to.include({ left: 3 });
+  });
+
+  it('makes a pod that has never started again, without a permit', () => {
+    Object.assign(cluster.podOf('logs-data-1'), UNSTARTED, { since: cluster.observed.now });
+    upgrade();
+    expect(cluster.round().record.disruption).to.include({ action: 'Restart', job: 'none' });
+    expect(writesIn(cluster.round())).to.eql(['deletePod logs-data-1']);
+  });
+
+  for (const [fault, state] of Object.entries({ crashes: CRASHING, hangs: { ready: false, everReady: false } })) {
+    it(`asks for a permit to mend a node on an emptyDir that ${fault} as it starts`, () => {
+      cluster.withoutClaims('data', 'emptyDir');
+      Object.assign(cluster.podOf('logs-data-1'), state);
+      upgrade();
+      const decided = cluster.round();
+      expect([going(decided), decided.record.disruption.job]).to.eql([['logs-data-1'], 'drain']);
+    });
+  }
+
+  it('leaves alone a node that has served and is only away', () => {
+    cluster.podOf('logs-data-1').ready = false;
+    upgrade();
+    cluster.report();
+    expect(going(cluster.round(900))).to.equal(undefined);
+  });
+
+  it('revokes the permit of a batch, and sends a canary first', () => {
+    cluster.desired.batchSize = 3;
+    cluster.ask('Restart', { pool: 'data' });
+    cluster.round();
+    expect(writesIn(cluster.permit())).to.have.length(3);
+    cluster.rerender('data');
+    expect(writesIn(cluster.round())).to.eql([3, 1, 0].map((n) => `fence logs-data-${n}`));
+    for (const pod of cluster.observed.pods) pod.fence = cluster.observed.record.disruption.id;
+    cluster.round();
+    expect(going(cluster.round())).to.eql(['logs-data-3']);
+  });
+
+  describe('when the first pod from its template fails', () => {
+    function fail(state: object) {
+      upgrade();
+      cluster.restart('logs-data-1', state);
+      return cluster.round(600);
+    }
+
+    it('rolls that pod back, and blames the operator', () => {
+      const decided = fail(CRASHING);
+      expect(reasonIn(decided, 'RolledBack').message).to.include(
+        'this version of the operator failed. unknown setting',
+      );
+      expect(going(decided)).to.eql(['logs-data-1']);
+      expect(writesIn(cluster.round())).to.eql(['applySet data old']);
+    });
+
+    it('rolls back a pod that is ready and never joins', () => {
+      upgrade();
+      const { members } = cluster.membership();
+      cluster.restart('logs-data-1');
+      cluster.report({ members: members.filter(({ name }) => name !== 'logs-data-1') });
+      expect(going(cluster.round(600))).to.eql(['logs-data-1']);
+    });
+
+    it('does not blame the template for a pod that finds no room', () => {
+      expect(fail({ ...UNSTARTED, scheduled: false }).record.failed).to.equal(undefined);
+    });
+
+    it('rolls back a template from which Kubernetes refuses to make a pod', () => {
+      upgrade();
+      cluster.observed.pods.pop();
+      cluster.setOf('data').problem = { reason: 'PodRefused', message: 'violates PodSecurity' };
+      const decided = cluster.round();
+      expect(reasonIn(decided, 'RolledBack').message).to.include('violates PodSecurity');
+      expect(writesIn(decided)).to.eql(['applySet data old']);
+    });
+
+    it("tries the next operator's template once the node is back", () => {
+      fail(CRASHING);
+      const old = cluster.podOf('logs-data-0').revision;
+      cluster.setOf('data').revision = old;
+      cluster.rerender('data', 'mended');
+      expect(cluster.round().record.failed).to.include({ revision: 'rendered' });
+      cluster.restart('logs-data-1', { ...cluster.podOf('logs-data-0'), name: 'logs-data-1', ordinal: 1, uid: 'back' });
+      cluster.setOf('data').revision = old;
+      expect(cluster.round().record.failed).to.equal(undefined);
+      expect(writesIn(cluster.round())).to.include('applySet data mended');
+    });
+  });
+
+  it('does not try again an edit that was rolled back', () => {
+    cluster.edit('data');
+    cluster.restart('logs-data-3', CRASHING);
+    const { failed } = cluster.round().record;
+    cluster.observed.pods.pop();
+    cluster.rerender('data');
+    expect(cluster.round().record.failed).to.eql(failed).and.include({ revision: 'new' });
+  });
+
+  it("rolls back an edit's canary that the earlier operator had started", () => {
+    cluster.edit('data');
+    cluster.restart('logs-data-3', CRASHING);
+    upgrade();
+    expect(cluster.round().record.failed).to.include({ revision: 'new' });
+  });
+});
