@@ -8,6 +8,7 @@ import { calmDown } from './story/calm.ts';
 import { apply, edits } from './story/edits.ts';
 import { faults } from './story/faults.ts';
 import { requests } from './story/requests.ts';
+import { surroundings } from './story/surroundings.ts';
 import { isQuiet, tick } from './tick.ts';
 import { createWorld, START, type World } from './world.ts';
 
@@ -20,6 +21,7 @@ const LAYOUTS = {
   wide: [pool('m', 1, 'm'), pool('d', 5, 'd')],
   mixed: [pool('m', 3, 'md'), pool('d', 2, 'd'), pool('x', 1, '')],
   fixed: [pool('m', 3, 'md', { storageClass: 'fixed' })],
+  local: [pool('m', 2, 'md', { storageClass: 'local' }), pool('d', 1, 'd')],
   ephemeral: [pool('m', 1, 'm'), pool('d', 3, 'd', { emptyDir: true })],
   disposable: [pool('m', 3, 'md', { emptyDir: true })],
 };
@@ -38,7 +40,7 @@ const MOMENTS: Record<string, (world: World) => unknown> = {
 };
 
 /** Everything that can happen to a cluster. A new feature adds its table here. */
-const happenings = { ...edits, ...faults, ...requests };
+const happenings = { ...edits, ...faults, ...requests, ...surroundings };
 
 const integer = fc.noShrink(fc.noBias(fc.integer()));
 const oneOf = <T>(values: T[]) => fc.noBias(fc.constantFrom(...values));
@@ -50,6 +52,7 @@ const event = fc.record({
     ...Object.keys(happenings),
     'changeLoad',
     'cancel',
+    'upgradeOperator',
     'configureAll',
     'shrink',
     'revert',
@@ -68,6 +71,8 @@ export const histories = fc.record({
   batchSize: oneOf([1, 3]),
   /** Most begin on a cluster that has formed; the rest strike while it forms. */
   formed: oneOf([true, true, true, true, false]),
+  /** The operator may be new from the first event on. */
+  upgraded: oneOf([false, false, false, true]),
   pace: oneOf([0.9, 0.7, 0.5]),
   schedule: integer,
   first: fc.record({ what: oneOf(Object.keys({ ...edits, ...requests })), choice: integer }),
@@ -88,6 +93,7 @@ function play(world: World, history: History & { turnMs?: number }) {
   world.leader = newController(world);
   if (history.formed) runUntil(world, 'rest');
   world.pace = history.pace;
+  if (history.upgraded) happenings.upgradeOperator(world, randomFrom(history.schedule));
   for (const { when, ticks, what, choice } of [{ when: 'now', ticks: 0, ...history.first }, ...history.events]) {
     runUntil(world, when);
     for (let left = ticks; left > 0; left--) tick(world);

@@ -11,6 +11,12 @@ export interface Revision extends Traits {
   defect?: Defect;
 }
 
+/** How a version of the operator renders pods. The release is number 0, and its revisions have no `specDigest`. */
+export interface Rendering {
+  number: number;
+  defect?: Defect;
+}
+
 export interface PoolSpec {
   name: string;
   replicas: number;
@@ -21,7 +27,7 @@ export interface PoolSpec {
   emptyDir?: boolean;
   autoscaled?: boolean;
   bytes: number;
-  /** `missing` never binds, and `fixed` refuses to grow. */
+  /** `missing` does not exist, `full` never binds, `fixed` refuses to grow, and `local` is on the machine's own disk. */
   storageClass?: string;
 }
 
@@ -52,13 +58,18 @@ export const isAutoscaled = ({ autoscaled, data }: PoolSpec) => autoscaled && da
 /** What the CRD admits. */
 export const isValid = ({ pools }: Spec) => pools.some(({ manager, replicas }) => manager && replicas > 0);
 
-function revisionOf(version: string, spec: PoolSpec): Revision {
+function revisionOf(version: string, spec: PoolSpec, rendering: Rendering): Revision {
   const { manager, data, config, defect, emptyDir } = spec;
-  const id = [version, rolesOf(spec), config, defect, emptyDir && 'emptyDir'].filter(Boolean).join('/');
-  return { id, version, manager, data, volume: emptyDir ? 'emptyDir' : 'claim', defect };
+  const digest = [version, rolesOf(spec), config, defect, emptyDir && 'emptyDir'].filter(Boolean).join('/');
+  const [id, specDigest] = rendering.number === 0 ? [digest] : [`${digest}~${rendering.number}`, digest];
+  const volume = emptyDir ? 'emptyDir' : 'claim';
+  return { id, specDigest, version, manager, data, volume, defect: defect ?? rendering.defect };
 }
 
-export const desiredOf = (spec: Spec, uid: string, generation: number): Desired => ({
+/** What the user asked for, whichever operator rendered it. */
+export const specOf = ({ id }: Traits) => id.split('~')[0];
+
+export const desiredOf = (spec: Spec, uid: string, generation: number, rendering: Rendering): Desired => ({
   name: CLUSTER,
   uid,
   generation,
@@ -67,7 +78,7 @@ export const desiredOf = (spec: Spec, uid: string, generation: number): Desired 
     name: each.name,
     replicas: each.replicas,
     manager: each.manager,
-    revision: revisionOf(spec.version, each),
+    revision: revisionOf(spec.version, each, rendering),
     claim: each.emptyDir
       ? undefined
       : { bytes: each.bytes, storageClass: each.storageClass, accessModes: ['ReadWriteOnce'] },
@@ -81,7 +92,7 @@ export const desiredOf = (spec: Spec, uid: string, generation: number): Desired 
   clusterSettings: spec.setting ? { setting: spec.setting } : {},
   tasks: [],
   measured: spec.pools.filter(isAutoscaled).map(({ name }) => name),
-  worker: 'worker',
+  worker: `worker-${rendering.number}`,
 });
 
 export function describeSpec({ pools, ...rest }: Spec) {

@@ -1,4 +1,5 @@
 import type { PoolMarks } from '../../../shared/cluster/autoscaling.ts';
+import type { Observation } from '../../../shared/jobs/membership.ts';
 import { NOTHING_TO_UNDO } from '../../../shared/jobs/protocol.ts';
 import type { Desired, ObservedClaim, ObservedJob, ObservedPod } from '../../../shared/planning/model.ts';
 import type { Observed, ObservedSet, Seen } from '../../../shared/planning/model.ts';
@@ -10,7 +11,7 @@ import type { Cluster, Process, Volume } from './opensearch/state.ts';
 import type { Controller } from './operator/reconciler.ts';
 import type { Run } from './operator/workers.ts';
 import { randomFrom } from './random.ts';
-import type { Revision, Spec } from './spec.ts';
+import type { Rendering, Revision, Spec } from './spec.ts';
 
 /** Objects are replaced and never changed, so a cache is a copy of a map. */
 export interface Objects {
@@ -19,7 +20,8 @@ export interface Objects {
   operations: Seen & { request: Request; asked: string[]; ended?: 'done' | 'failed' };
   sets: ObservedSet;
   pods: ObservedPod & { revision: Revision; host?: string };
-  claims: ObservedClaim & { zone?: string };
+  /** `bornWith`: the size in the template that it was made from. */
+  claims: ObservedClaim & { zone?: string; bornWith: number; grownByHand?: boolean };
   bootstrap: Observed['bootstrap'];
   budget: Seen & { open: boolean };
   jobs: Seen & Omit<ObservedJob, 'mail'>;
@@ -58,6 +60,7 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     /** If the rate at which Jobs start is limited. */
     turns: undefined as { everyMs: number; nextAt: number } | undefined,
     api: Object.fromEntries(KINDS.map((kind) => [kind, new Map()])) as unknown as Store,
+    rendering: { number: 0 } as Rendering,
     revisions: new Map<string, Revision[]>(),
     /** The ConfigMap that outlasts the resource. */
     undoCopy: NOTHING_TO_UNDO,
@@ -85,6 +88,10 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     blame: {
       lastFaultAt: 0,
       lastEditAt: 0,
+      /** For each pool, when the operator was last asked for each `diskSize`. */
+      diskSizes: new Map<string, Map<number, number>>(),
+      /** What the observer had reported when the budget was last decided. */
+      budgetView: undefined as Observation | undefined,
       /** Nodes that the operator has taken down and that have not rejoined. */
       takenDown: new Map<string, { disruption?: number; podUid: string; at: number }>(),
       /** The ids of volumes that a fault or the user has put out of reach. */

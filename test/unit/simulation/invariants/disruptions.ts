@@ -5,7 +5,7 @@ import type { Step } from '../../../../shared/planning/steps.ts';
 import { volumeOf } from '../kubernetes/store.ts';
 import { excludedOf, homesFor, isMajority, managerIds, type Process, type Volume } from '../opensearch/state.ts';
 import { scaledDesired } from '../operator/autoscaler.ts';
-import { CLUSTER, rank } from '../spec.ts';
+import { CLUSTER, rank, specOf } from '../spec.ts';
 import { demand, type World } from '../world.ts';
 
 /** No bad luck excuses these: the operator gives up a volume only when nothing depends on it. */
@@ -92,8 +92,9 @@ function checkTakeDown(world: World, member: Process, { id, permit, action, job,
 
 /** A drill may take every copy and every vote at once, but only from a cluster that had them all, on claims. */
 function checkKill({ cluster, api }: World, { name }: Process, { permit }: Disruption) {
+  const { pool, revision } = api.pods.get(name);
   demand(
-    api.pods.get(name).revision.id === api.sets.get(api.pods.get(name).pool)?.revision.id,
+    api.sets.has(pool) && specOf(revision) === specOf(api.sets.get(pool).revision),
     'drills are safe',
     () => `${name} would return changed`,
   );

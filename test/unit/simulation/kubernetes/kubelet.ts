@@ -23,16 +23,18 @@ function schedule(world: World, pod: Pod) {
   const { name, revision } = pod;
   const claim = revision.volume === 'claim' ? world.api.claims.get(name) : undefined;
   if (revision.volume === 'claim' && (!claim || claim.deleting)) return;
-  if (claim?.storageClass === 'missing' && !claim.problem) {
-    put(world, 'claims', name, { problem: waiting('ProvisioningFailed', `${name}: no such storage class`) });
+  const neverBinds = claim?.storageClass === 'missing' || claim?.storageClass === 'full';
+  if (neverBinds && !claim.problem) {
+    put(world, 'claims', name, { problem: waiting('ProvisioningFailed', `${name}: no volume`) });
   }
   const hosts = HOSTS.filter((host) => !world.deadHosts.has(host) && (claim?.zone ?? zoneOf(host)) === zoneOf(host));
-  const unfit = revision.defect === 'resources' || claim?.storageClass === 'missing' || claim?.phase === 'Lost';
+  const unfit = revision.defect === 'resources' || neverBinds || claim?.phase === 'Lost';
   if (unfit || hosts.length === 0) return complain(world, pod, 'Unschedulable');
 
   const host = world.random.pick(hosts);
   const zone = zoneOf(host);
-  if (claim?.phase === 'Pending') put(world, 'claims', name, { phase: 'Bound', capacity: claim.bytes, zone });
+  if (claim?.phase === 'Pending')
+    put(world, 'claims', name, { phase: 'Bound', capacity: claim.bytes, zone, local: claim.storageClass === 'local' });
   const { uid } = claim ?? pod;
   if (!world.volumes.has(uid)) world.volumes.set(uid, blankVolume(`${name}#${uid}`));
   put(world, 'pods', name, { scheduled: true, host, zone, problem: undefined });

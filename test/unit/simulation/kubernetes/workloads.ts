@@ -8,7 +8,7 @@ import { put, remove } from './store.ts';
 function createClaim(world: World, { pool, claim }: ObservedSet, node: string, ordinal: number) {
   const marks = { data: false, manager: false, retired: false, diskSize: claim.bytes };
   const storageClass = claim.storageClass ?? 'standard';
-  const state = { createdAt: world.now, phase: 'Pending', deleting: false } as const;
+  const state = { createdAt: world.now, phase: 'Pending', deleting: false, bornWith: claim.bytes } as const;
   put(world, 'claims', node, { ...claim, ...state, storageClass, node, pool, ordinal, marks });
 }
 

@@ -1,7 +1,16 @@
-import type { Observed } from '../../../../shared/planning/model.ts';
+import type { Desired, Observed } from '../../../../shared/planning/model.ts';
 import type { ClusterRecord } from '../../../../shared/planning/record.ts';
+import { stalled } from '../../../../shared/reason.ts';
 import { CLUSTER } from '../spec.ts';
 import type { Store, World } from '../world.ts';
+
+/** What the controller finds when it asks Kubernetes about the new claims of these pools. */
+export const refusedClaims = ({ pools }: Desired, asked: string[]) =>
+  new Map(
+    pools
+      .filter(({ name, claim }) => asked.includes(name) && claim?.storageClass === 'missing')
+      .map(({ name }) => [name, stalled('ClaimRefused', `Pool ${name}: no such storage class`)]),
+  );
 
 export function observe(world: World, cache: Store, record: ClusterRecord, fresh: boolean): Observed {
   const { sets, pods, claims, bootstrap } = fresh ? world.api : cache;

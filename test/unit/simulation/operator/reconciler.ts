@@ -4,11 +4,13 @@ import type { ClusterRecord } from '../../../../shared/planning/record.ts';
 import { timeOf } from '../../../../shared/planning/round.ts';
 import type { Step } from '../../../../shared/planning/steps.ts';
 import { checkStep } from '../invariants/disruptions.ts';
+import { checkRendering } from '../invariants/renderings.ts';
+import { checkClaimStep, checkReplacement, noteDiskSizes } from '../invariants/volumes.ts';
 import { isSame, put, replaced, resourceOf } from '../kubernetes/store.ts';
 import { CLUSTER } from '../spec.ts';
 import { acts, KINDS, note, type Store, type World } from '../world.ts';
 import { scaledDesired } from './autoscaler.ts';
-import { observe } from './observe.ts';
+import { observe, refusedClaims } from './observe.ts';
 import { deliver, headOf, newsFor, withRequest } from './requests.ts';
 import { conflicts, take, type Writer } from './steps.ts';
 
@@ -67,13 +69,16 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
   const setBudget = (open: boolean) =>
     world.api.budget.get(CLUSTER)?.open !== open && write('budget', CLUSTER, { open });
 
+  noteDiskSizes(world, desired);
   let readAt = world.now;
   let planned = plan(desired, observe(world, cache, record, false));
   if (planned.needsFresh) {
     if (record.disruption?.stage === 'Spending') setBudget(false);
     yield;
     readAt = world.now;
-    planned = (world.judgesPermits ? plan : planTrustingPermits)(desired, observe(world, cache, record, true));
+    const observed = observe(world, cache, record, true);
+    observed.refusedClaims = refusedClaims(desired, planned.newClaims);
+    planned = (world.judgesPermits ? plan : planTrustingPermits)(desired, observed);
   }
   world.lastPlan = planned;
   const news = head && newsFor(head, planned);
@@ -93,6 +98,7 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
       note(world, () => describe(planned, fields));
       if (planned.turnsAsked > 0 && world.now >= world.turns?.nextAt)
         world.turns.nextAt = world.now + world.turns.everyMs;
+      if (planned.record.disruption?.id > stored.sequence) checkReplacement(world, desired, planned.record.disruption);
       write('resource', CLUSTER, { record: planned.record });
       yield;
     }
@@ -100,6 +106,7 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
   if (orphaned()) return;
   world.undoCopy = planned.record.undo;
   if (cache.budget.get(CLUSTER)?.open !== planned.budget.open) setBudget(planned.budget.open);
+  if (world.api.budget.get(CLUSTER)?.open === planned.budget.open) world.blame.budgetView = planned.observation;
 
   for (const step of planned.steps) {
     yield step;
@@ -112,6 +119,8 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
       `${deposed ? 'deposed ' : ''}step: ${JSON.stringify({ ...step, seen: undefined }).replaceAll('"', '')}`;
     world.trace.push([++world.now, said]);
     checkStep(world, step, planned.record, readAt);
+    checkRendering(world, step, desired, planned.record);
+    checkClaimStep(world, step, desired, planned.record);
     take(world, step, planned.record, write);
   }
 }

@@ -7,7 +7,7 @@ import { resourceOf } from '../kubernetes/store.ts';
 import { isMajority } from '../opensearch/state.ts';
 import { scaledDesired } from '../operator/autoscaler.ts';
 import { headOf } from '../operator/requests.ts';
-import { CLUSTER } from '../spec.ts';
+import { CLUSTER, specOf } from '../spec.ts';
 import { tick } from '../tick.ts';
 import { note, Violation, type World } from '../world.ts';
 import { reviveHosts, wakeDeposed } from './faults.ts';
@@ -46,12 +46,27 @@ function checkOutcome(world: World) {
   const nodes = desired.pools.flatMap((pool) =>
     Array.from({ length: pool.replicas }, (_, ordinal) => ({ name: nodeName(CLUSTER, pool.name, ordinal), pool })),
   );
-  const running = cluster.members.map(({ name, revision }) => `${name} ${revision.id}`);
-  expectSame('members', running.sort(), nodes.map(({ name, pool }) => `${name} ${pool.revision.id}`).sort());
+  const running = cluster.members.map(({ name, revision }) => `${name} ${specOf(revision)}`);
+  expectSame('members', running.sort(), nodes.map(({ name, pool }) => `${name} ${specOf(pool.revision)}`).sort());
+  const templates = desired.pools.map(({ name, revision }) => api.sets.get(name)?.revision.id ?? revision.id);
+  expectSame(
+    'templates',
+    templates,
+    desired.pools.map(({ revision }) => revision.id),
+  );
+  const older = nodes.filter(({ name, pool }) => api.pods.get(name).revision.id !== pool.revision.id);
+  expectSame(
+    'older templates',
+    world.lastPlan.summary.nodesWithOlderTemplate ?? [],
+    older.map(({ name }) => name),
+  );
+  if (older.length > 0) world.reached.add('a node kept an older rendering');
   expectSame('pods', api.pods.size, nodes.length);
   for (const { name, pool } of nodes.filter((node) => node.pool.claim)) {
-    const { capacity, storageClass, marks } = api.claims.get(name);
-    const wanted = [pool.claim.bytes, pool.claim.storageClass ?? storageClass, cluster.uuid];
+    const { capacity, storageClass, marks, grownByHand } = api.claims.get(name);
+    const kept = grownByHand && capacity > pool.claim.bytes;
+    if (kept) world.reached.add('a claim that was grown by hand was kept');
+    const wanted = [kept ? capacity : pool.claim.bytes, pool.claim.storageClass ?? storageClass, cluster.uuid];
     expectSame(`the claim of ${name}`, [capacity, storageClass, marks.uuid], wanted);
   }
   const names = ({ persistent, transient }: Layered) => [splitNames(persistent), splitNames(transient)];

@@ -1,3 +1,4 @@
+import type { Desired } from '../../../../shared/planning/model.ts';
 import { EMPTY_RECORD } from '../../../../shared/planning/record.ts';
 import { put, resourceOf } from '../kubernetes/store.ts';
 import type { Random } from '../random.ts';
@@ -24,7 +25,15 @@ function strandClaims(world: World, { pools }: Spec) {
   }
 }
 
-/** `kubectl apply`. The reconciler stores the spec's revisions before it plans. */
+/** The reconciler stores the spec's revisions before it plans. */
+export function storeRevisions({ revisions }: World, { pools }: Desired) {
+  for (const { name, revision } of pools) {
+    const stored = revisions.get(name) ?? [];
+    if (!stored.some(({ id }) => id === revision.id)) revisions.set(name, [...stored, revision]);
+  }
+}
+
+/** `kubectl apply`. */
 export function apply(world: World, spec: Spec) {
   if (!isValid(spec)) return;
   const before = resourceOf(world);
@@ -32,13 +41,10 @@ export function apply(world: World, spec: Spec) {
   note(world, () => `APPLY ${describeSpec(spec)}`);
   world.blame.lastEditAt = world.now;
   const { uid } = before ?? put(world, 'resource', CLUSTER, { record: FIRST_RECORD });
-  const desired = desiredOf(spec, uid, (before?.desired.generation ?? 0) + 1);
+  const desired = desiredOf(spec, uid, (before?.desired.generation ?? 0) + 1, world.rendering);
   put(world, 'resource', CLUSTER, { spec, desired });
   strandClaims(world, spec);
-  for (const { name, revision } of desired.pools) {
-    const stored = world.revisions.get(name) ?? [];
-    if (!stored.some(({ id }) => id === revision.id)) world.revisions.set(name, [...stored, revision]);
-  }
+  storeRevisions(world, desired);
 }
 
 /** `choice` comes from the generated history, so that it shrinks. */
@@ -87,7 +93,9 @@ export const edits: Record<string, Happening> = {
   renamePool: editPool((_, choice, spec) => ({ name: freeName(spec, choice) })),
   changeRoles: editPool((each, choice) => (choice.chance(0.5) ? { data: !each.data } : { manager: !each.manager })),
   resizeDisk: editPool((_, choice) => ({ bytes: choice.pick([5, 10, 20]) })),
-  changeClass: editPool((_, choice) => ({ storageClass: choice.pick(['fast', 'fixed', 'missing', undefined]) })),
+  changeClass: editPool((_, choice) => ({
+    storageClass: choice.pick(['fast', 'local', 'fixed', 'missing', 'full', undefined]),
+  })),
   changeVolumeKind: editPool(({ emptyDir }) => ({ emptyDir: !emptyDir })),
   changeStrategy: edit((_, choice) => ({ batchSize: 1 + choice.below(3), drain: choice.chance(0.3) })),
   changeSetting: edit((_, choice) => ({ setting: choice.below(3) })),

@@ -1,6 +1,7 @@
 import { isEqual } from 'es-toolkit';
 import { hasUndo } from '../../../../shared/jobs/protocol.ts';
 import { splitNames } from '../../../../shared/planning/snapshot.ts';
+import { checkEviction } from '../invariants/evictions.ts';
 import { endPod, HOSTS, zoneOf } from '../kubernetes/kubelet.ts';
 import { put, remove, resourceOf, volumeOf } from '../kubernetes/store.ts';
 import { mayEvict } from '../kubernetes/workloads.ts';
@@ -126,6 +127,7 @@ export const faults: Record<string, Happening> = {
     if (!pod) return;
     const granted = mayEvict(world, pod.name);
     world.reached.add(`an eviction was ${granted ? 'granted' : 'refused'}`);
+    checkEviction(world, pod.name, granted);
     if (!granted) return;
     note(world, `FAULT ${pod.name} is evicted`);
     deletePod(world, pod);

@@ -3,16 +3,18 @@ import { CLUSTER, pool, VERSIONS, type Spec } from '../spec.ts';
 import { note, type World } from '../world.ts';
 import { apply } from './edits.ts';
 import { recreate } from './faults.ts';
+import { upgradeOperator } from './surroundings.ts';
 
 const messageOf = ({ lastPlan }: World, name: string) => lastPlan.reasons.find(({ reason }) => reason === name).message;
 
-/** Takes out of the spec what could never run. */
+/** Takes out of the spec, and out of the operator, what could never run. */
 export function mend(world: World) {
+  if (world.rendering.defect) upgradeOperator(world);
   const { spec } = resourceOf(world);
   const pools = spec.pools.map((each) => ({
     ...each,
     defect: undefined,
-    storageClass: each.storageClass === 'missing' ? 'fast' : each.storageClass,
+    storageClass: ['missing', 'full'].includes(each.storageClass) ? 'fast' : each.storageClass,
   }));
   if (!pools.some(({ data, replicas }) => data && replicas > 0)) pools.push(pool('data', 1, 'd'));
   const mended = { ...spec, pools, paused: spec.paused && false, hibernate: spec.hibernate && false };
