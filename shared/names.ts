@@ -39,6 +39,8 @@ export const annotations = {
   version: `${GROUP}/version`,
   /** On a claim: which of `data` and `manager` its nodes have been. */
   roles: `${GROUP}/roles`,
+  /** On a claim whose nodes last ran without security, so that no Secret is missed when security is turned on. */
+  unsecured: `${GROUP}/unsecured`,
   /** On a claim: its pool's `diskSize`, in bytes, when the claim last met that. */
   diskSize: `${GROUP}/disk-size`,
   /** On a node pod and its template: what the planner needs to know of its revision, as JSON. */

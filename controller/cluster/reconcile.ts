@@ -15,7 +15,13 @@ import { claimNames, ownershipChores, releaseChores } from './act/ownership.ts';
 import { refusedClaims } from './act/new-claims.ts';
 import { revisionChores, storeRevisions } from './act/revisions.ts';
 import { takeSteps } from './act/steps.ts';
-import { closeBudgets, keepBudgets, keepNetworkPolicies, keepServices } from './act/surroundings.ts';
+import {
+  closeBudgets,
+  closeExistingBudgets,
+  keepBudgets,
+  keepNetworkPolicies,
+  keepServices,
+} from './act/surroundings.ts';
 import { inheritedUndo, keepUndo } from './act/undo.ts';
 import { nameZones } from './act/zones.ts';
 import { attendAll } from './attachment.ts';
@@ -61,6 +67,7 @@ const leaveUnattended = (context: ReconcileContext, cluster: Required<Ref>, why:
 
 /** For a round that could not get as far as a plan: the record stays, and nothing is claimed about health. */
 async function publishProblem(context: ReconcileContext, resource: Resource, problem: Reason): Promise<Pace> {
+  await reportingRefusal(closeExistingBudgets(context, resource));
   const status = statusOf(resource);
   const summary = { ...status, health: 'unknown', phase: status.clusterUUID ? status.phase : 'Pending' } as const;
   // A generation whose `Retain` is not yet in force has not been observed.
@@ -139,7 +146,7 @@ async function runRound(context: ReconcileContext, resource: Resource): Promise<
     grantAccess(context, cluster, decided.record.jobs),
     keepBudgets(context, cluster, decided.budget),
     keepUndo(context, cluster, decided.record.undo),
-    keepHosts(context, cluster, decided.record.hosts),
+    keepHosts(context, cluster, decided.record),
   ];
   const refused = (await Promise.all(kept.map(reportingRefusal))).flat();
   refused.push(...(await takeSteps({ context, cluster, record: decided.record, worker }, decided.steps)));

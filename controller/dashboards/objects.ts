@@ -1,5 +1,6 @@
 import { DASHBOARDS_PORT } from '../../shared/cluster/dashboards-spec.ts';
 import { serviceName } from '../../shared/cluster/resource.ts';
+import { jsonForYaml } from '../../shared/exact-values.ts';
 import type { Manifest } from '../../shared/kubernetes/api.ts';
 import type { ConfigMap, Deployment, Service } from '../../shared/kubernetes/kinds.ts';
 import { annotations, dashboardsName } from '../../shared/names.ts';
@@ -16,7 +17,7 @@ const metadata = ({ cluster }: Design, name: string, theirs?: Record<string, str
 
 export const renderConfig = (design: Design): Manifest<ConfigMap> => ({
   metadata: metadata(design, configName(design.cluster)),
-  data: { [FILES.settings]: `${JSON.stringify(dashboardsSettings(design), undefined, 2)}\n`, [FILES.script]: script },
+  data: { [FILES.settings]: `${jsonForYaml(dashboardsSettings(design), 2)}\n`, [FILES.script]: script },
 });
 
 export function renderService(design: Design): Manifest<Service> {

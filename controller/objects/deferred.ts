@@ -9,7 +9,7 @@ import { clusters } from '../../shared/cluster/resource.ts';
 import { objectsOrder } from '../../shared/jobs/objects.ts';
 import type { Ref } from '../../shared/kubernetes/api.ts';
 import { claims, configMaps } from '../../shared/kubernetes/kinds.ts';
-import { annotations, clusterLabels, OBJECT_FINALIZER } from '../../shared/names.ts';
+import { annotations, clusterLabels, hostsName, OBJECT_FINALIZER } from '../../shared/names.ts';
 import { objectKinds } from '../../shared/objects/kinds.ts';
 import { objectStatus } from '../../shared/objects/status.ts';
 import type { Context } from '../manager/context.ts';
@@ -29,10 +29,10 @@ export const deletionsName = (cluster: string) => `${cluster}-deleted-objects`;
 
 const refOf = ({ name, namespace }: Required<Ref>) => ({ name: deletionsName(name), namespace });
 
-/** The cluster whose data the claims hold, unless they are about to be deleted with an earlier resource. */
+/** The cluster whose data the claims or host paths hold, unless they are about to be deleted with an earlier resource. */
 export function uuidOnVolumes({ cache }: Context, cluster: Required<Ref> & { uid?: string }) {
-  const kept = cache
-    .ofCluster(claims, cluster)
+  const hosts = cache.get(configMaps, { name: hostsName(cluster.name), namespace: cluster.namespace });
+  const kept = [...cache.ofCluster(claims, cluster), ...(hosts ? [hosts] : [])]
     .map(({ metadata }) => metadata)
     .filter(({ deletionTimestamp }) => !deletionTimestamp)
     .filter(({ ownerReferences = [] }) =>

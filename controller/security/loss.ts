@@ -2,8 +2,8 @@ import { type Cluster, clusters } from '../../shared/cluster/resource.ts';
 import { securityEnabled } from '../../shared/cluster/security-spec.ts';
 import { digest } from '../../shared/digest.ts';
 import { hasStatus, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
-import { claims, type Pod } from '../../shared/kubernetes/kinds.ts';
-import { annotations, GROUP, labels } from '../../shared/names.ts';
+import { claims, configMaps, type Pod } from '../../shared/kubernetes/kinds.ts';
+import { annotations, hostsName, labels } from '../../shared/names.ts';
 import { stalled } from '../../shared/reason.ts';
 import { isDoomed } from '../cluster/observe/objects.ts';
 import type { Context } from '../manager/context.ts';
@@ -13,17 +13,14 @@ import { secretNames } from './names.ts';
 import type { Store } from './store.ts';
 import type { Situation } from './wishes.ts';
 
-/** On a claim whose nodes last ran without security, so that no Secret is missed when security is turned on. */
-const UNSECURED_VOLUME = `${GROUP}/unsecured`;
-
 const annotationOf = ({ metadata }: Stored<Resource>, key: string) => metadata.annotations?.[key];
 
-/** Keeps `UNSECURED_VOLUME` in step with the spec. A secured cluster must have its state before the mark comes off. */
+/** Keeps `annotations.unsecured` in step with the spec. A secured cluster must have its state before the mark comes off. */
 export async function markVolumes({ cache, kubernetes }: Context, cluster: Cluster) {
   const mark = securityEnabled(cluster.spec.security) ? undefined : 'true';
   for (const claim of cache.ofCluster(claims, cluster)) {
-    if (annotationOf(claim, UNSECURED_VOLUME) === mark) continue;
-    const patch = { metadata: { annotations: { [UNSECURED_VOLUME]: mark ?? null } } };
+    if (annotationOf(claim, annotations.unsecured) === mark) continue;
+    const patch = { metadata: { annotations: { [annotations.unsecured]: mark ?? null } } };
     await kubernetes.patch(claims, claim.metadata, patch).catch((error: unknown) => {
       // A policy that forbids the mark must not stop the cluster.
       if (!hasStatus(error, 400, 403, 404, 422)) throw error;
@@ -42,8 +39,10 @@ async function wasSecured({ kubernetes }: Context, store: Store, cluster: Cluste
   const found = await Promise.all([ledger, node, worker, ca, transport, http, admin].map(store.find));
   if (found.some((secret) => secret && !store.isForeign(secret))) return true;
   const kept = await kubernetes.list(claims, cluster.namespace, { labelSelector: `${labels.cluster}=${cluster.name}` });
-  return kept.some(
-    (claim) => lasts(claim) && annotationOf(claim, annotations.clusterUuid) && !annotationOf(claim, UNSECURED_VOLUME),
+  const hosts = await kubernetes.get(configMaps, { name: hostsName(cluster.name), namespace: cluster.namespace });
+  return [...kept, ...(hosts ? [hosts] : [])].some(
+    (claim) =>
+      lasts(claim) && annotationOf(claim, annotations.clusterUuid) && !annotationOf(claim, annotations.unsecured),
   );
 }
 
@@ -57,7 +56,7 @@ export async function lostState(context: Context, store: Store, cluster: Cluster
   const command = `kubectl annotate opensearchcluster ${name} -n ${namespace} --overwrite ${annotations.rotateCa}=${consent}`;
   return stalled(
     'SecurityStateLost',
-    `Secret "${secretNames(name).ledger}", which holds the CA, is gone or damaged, so the operator changes nothing. Restore it. Or accept a new CA, and new passwords in place of those that are gone, which interrupts clients and keeps the data: ${command}`,
+    `Secret "${secretNames(name).ledger}", which holds the CA, is gone or damaged, so the operator changes nothing. Restore it, with the cluster's other Secrets. Or accept a new CA, and new passwords in place of those that are gone, which interrupts clients and keeps the data: ${command}`,
   );
 }
 

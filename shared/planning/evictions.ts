@@ -14,7 +14,7 @@ export interface Budget {
   open: boolean;
   /** The pools' own budgets allow none either. */
   disrupting: boolean;
-  /** The pools whose shards or votes are known to go with a pod or its machine. */
+  /** The pools whose shards or votes may go with a pod or its machine. */
   local: string[];
   /** The pools in which an eviction may destroy the last copy of a shard, or a vote that the quorum needs. */
   guarded: string[];
@@ -95,7 +95,7 @@ export function budgetOf(round: Round, pools: Pool[]): Budget {
   return {
     open: calm && guarded.length === 0,
     disrupting: disrupting || record.recovering !== undefined,
-    local: poolsOf(exposed.filter((node) => localityOf(node) === true)),
+    local: poolsOf(exposed),
     guarded: poolsOf(guarded),
     ...(lastCopy && { warning: `The disruption budget allows no eviction. ${describe(first, lastCopy)}${more}` }),
   };

@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { annotations } from '../../shared/names.ts';
 import { evictable, expectNoEviction, tryEviction } from '../harness/evictions.ts';
 import { cleanUpClusters, givenCluster, onHostPath, pool } from '../harness/given.ts';
 import { kubectl } from '../harness/kubernetes.ts';
@@ -148,6 +149,8 @@ describe('a node on a hostPath whose machine is cordoned (F79)', () => {
   it('returns to its data after the resource is deleted and applied again', async () => {
     await cluster.kubectl(['delete', 'opensearchcluster', 'search', '--cascade=foreground']);
     await eventually('the pods to go', async () => (await cluster.pods()).length === 0);
+    const { metadata } = await cluster.get('configmaps', 'search-hosts');
+    expect(metadata.annotations[annotations.clusterUuid], 'what tells of the data (F76)').to.have.length(22);
     await kubectl(['cordon', home]);
     await cluster.apply(cluster.manifest);
     await expectItToWait();

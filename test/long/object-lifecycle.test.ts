@@ -5,10 +5,11 @@ import { pick, toMerged } from 'es-toolkit';
 import { parse } from 'yaml';
 import { labels } from '../../shared/names.ts';
 import { lives, secret } from '../harness/certificates.ts';
-import { applyCluster, cleanUpClusters } from '../harness/given.ts';
+import { applyCluster, cleanUpClusters, pool } from '../harness/given.ts';
 import { get } from '../harness/kubernetes.ts';
 import { declare, example, listOf, objectsIn } from '../harness/objects.ts';
 import { PROJECT } from '../harness/process.ts';
+import { allowance } from '../harness/restart-watch.ts';
 import { eventually, throughout } from '../harness/wait.ts';
 
 const SECURITY = '/_plugins/_security/api';
@@ -69,7 +70,11 @@ describe('Objects and Secrets through deletions and renames', () => {
 
   before(async () => {
     const given = [...all, secret('shop-passwords', { clerk: PASSWORD })];
-    cluster = await applyCluster({ name: 'demo', objects: [listOf(given)] });
+    cluster = await applyCluster({
+      name: 'demo',
+      pools: [pool('nodes', 1, ['cluster_manager', 'data', 'ingest'])],
+      objects: [listOf(given)],
+    });
     objects = objectsIn(cluster);
     await cluster.ready();
     await objects.reach('Synced', all);
@@ -186,8 +191,10 @@ describe('Objects and Secrets through deletions and renames', () => {
 
   it('stops when a running cluster loses all its Secrets, and goes on by the command that it gives (F77)', async () => {
     const [born, [ca, password]] = [await lives(cluster), await credentials()];
+    await eventually('an open budget', async () => (await allowance(cluster)) === 1);
     await deleteSecrets();
     const { message } = await cluster.reports(/SecurityStateLost/);
+    expect(await allowance(cluster), 'while health is not followed').to.equal(0);
     await throughout(3, async () => {
       expect(await cluster.get('secrets', 'demo-ca')).to.equal(undefined);
       expect(await statusAs('clerk')).to.equal(200);

@@ -1,8 +1,9 @@
 /** Returns each pod on a hostPath to the Kubernetes node that has its data. */
 import { attempt } from 'es-toolkit';
 import { volumeOwners, type Cluster } from '../../../shared/cluster/resource.ts';
+import { securityEnabled } from '../../../shared/cluster/security-spec.ts';
 import { configMaps, pods, type Pod } from '../../../shared/kubernetes/kinds.ts';
-import { clusterLabels, HOST_GATE, hostsName } from '../../../shared/names.ts';
+import { annotations, clusterLabels, HOST_GATE, hostsName } from '../../../shared/names.ts';
 import { hosts as hostsSchema, type ClusterRecord, type Hosts } from '../../../shared/planning/record.ts';
 import { own } from '../../../shared/planning/round.ts';
 import { namesOf } from '../../../shared/planning/survey.ts';
@@ -19,11 +20,21 @@ export function inheritedHosts({ cache }: Context, cluster: Cluster): Hosts | un
   return text === undefined ? undefined : (attempt(() => hostsSchema.parse(JSON.parse(text)))[1] ?? undefined);
 }
 
-/** The folders outlast the resource and its status, so a copy of their record does too. */
-export async function keepHosts(context: Context, cluster: Cluster, hosts: Hosts | undefined) {
+/** The folders outlast the resource and its status, so a copy of their record does too, marked as a claim would be. */
+export async function keepHosts(context: Context, cluster: Cluster, { hosts, uuid }: ClusterRecord) {
   const ref = refOf(cluster);
   if (hosts) {
-    const metadata = { ...ref, labels: clusterLabels(cluster.name), ownerReferences: volumeOwners(cluster) };
+    const marked = uuid ?? context.cache.get(configMaps, ref)?.metadata.annotations?.[annotations.clusterUuid];
+    const marks = {
+      ...(marked && { [annotations.clusterUuid]: marked }),
+      ...(!securityEnabled(cluster.spec.security) && { [annotations.unsecured]: 'true' }),
+    };
+    const metadata = {
+      ...ref,
+      labels: clusterLabels(cluster.name),
+      annotations: marks,
+      ownerReferences: volumeOwners(cluster),
+    };
     const sorted = Object.entries(hosts).sort(([a], [b]) => (a < b ? -1 : 1));
     await context.ensure(configMaps, { metadata, data: { [KEY]: JSON.stringify(Object.fromEntries(sorted)) } });
   } else if (context.cache.get(configMaps, ref)) await context.kubernetes.delete(configMaps, ref);

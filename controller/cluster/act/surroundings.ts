@@ -1,6 +1,6 @@
-import { union } from 'es-toolkit';
-import type { Cluster } from '../../../shared/cluster/resource.ts';
-import type { Kind, Manifest, Resource } from '../../../shared/kubernetes/api.ts';
+import { pick, union } from 'es-toolkit';
+import type { Cluster, OpenSearchCluster } from '../../../shared/cluster/resource.ts';
+import type { Kind, Manifest, Resource, Stored } from '../../../shared/kubernetes/api.ts';
 import { budgets, networkPolicies, pods, services, statefulSets } from '../../../shared/kubernetes/kinds.ts';
 import { labels } from '../../../shared/names.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
@@ -51,6 +51,22 @@ export const keepNetworkPolicies = (context: Context, cluster: Cluster) =>
 
 export const keepBudgets = (context: Context, cluster: Cluster, budget: Plan['budget']) =>
   keepExactly(context, cluster, budgets, renderBudgets(cluster, budget));
+
+/** For a round that has no plan, and so knows nothing of the shards. The next plan opens them again. */
+export const closeExistingBudgets = (context: Context, { metadata: cluster }: Stored<OpenSearchCluster>) =>
+  Promise.all(
+    context.cache
+      .ofCluster(budgets, cluster)
+      .filter((budget) => isOwnedBy(budget, cluster) && budget.spec?.maxUnavailable !== 0)
+      .map(({ metadata, spec }) =>
+        context.ensure(budgets, {
+          apiVersion: budgets.apiVersion,
+          kind: budgets.kind,
+          metadata: pick(metadata, ['name', 'namespace', 'labels', 'ownerReferences']),
+          spec: { selector: spec?.selector, maxUnavailable: 0 },
+        }),
+      ),
+  );
 
 /**
  * The API server grants no eviction once a budget's spec is closed. One that it granted before is listed in the

@@ -10,6 +10,7 @@ const NAMES_A_MACHINE = /(host|node)[-_.]?(name|id)?$/i;
 
 export const isLocal = ({ spec }: PersistentVolume) =>
   !!spec?.local ||
+  (!!spec?.hostPath && !spec.nodeAffinity) ||
   !!spec?.nodeAffinity?.required?.nodeSelectorTerms.some(
     ({ matchFields = [], matchExpressions = [] }) =>
       matchFields.length > 0 ||

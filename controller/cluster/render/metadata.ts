@@ -20,5 +20,5 @@ export const ownedMetadata = (cluster: Cluster, name: string, extraLabels: Recor
 });
 
 /** Labels alone do not make an object ours: `kubectl expose` copies them. */
-export const isOwnedBy = ({ metadata }: Resource, cluster: Cluster) =>
+export const isOwnedBy = ({ metadata }: Resource, cluster: Pick<Cluster, 'uid'>) =>
   metadata?.ownerReferences?.some(({ uid }) => uid === cluster.uid) ?? false;

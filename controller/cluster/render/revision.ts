@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { Cluster } from '../../../shared/cluster/resource.ts';
 import type { PoolSpec } from '../../../shared/cluster/spec.ts';
 import { digest } from '../../../shared/digest.ts';
+import { jsonForYaml } from '../../../shared/exact-values.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
 import type { ConfigMap, PodTemplate } from '../../../shared/kubernetes/kinds.ts';
 import { labels, revisionName } from '../../../shared/names.ts';
@@ -55,7 +56,7 @@ export function renderRevision(cluster: Cluster, pool: PoolSpec, inputs: Revisio
   const settings = nodeSettings(blueprint);
   const files = {
     // Flat JSON is YAML in which no value can be mistaken for another type.
-    'opensearch.yml': `${JSON.stringify(settings, undefined, 2)}\n`,
+    'opensearch.yml': `${jsonForYaml(settings, 2)}\n`,
     plugins: [...new Set(pluginsOf(cluster))].join('\n'),
     command: command || './opensearch-docker-entrypoint.sh',
   };

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { objectsAttachment } from '../../../controller/objects/attachment.ts';
-import { claims } from '../../../shared/kubernetes/kinds.ts';
+import { claims, configMaps } from '../../../shared/kubernetes/kinds.ts';
 import { annotations } from '../../../shared/names.ts';
 import { REGISTERS } from '../../../worker/claims.ts';
 import { declare } from '../../harness/objects.ts';
@@ -219,6 +219,16 @@ describe('Deleting the resource of a declared object', () => {
       indices.clear();
       await operator.observe().then(operator.settle);
       expect([operator.warnings.OrphanedObjects, note()]).to.eql([undefined, undefined]);
+    });
+
+    it('deletes them too where the data is in host paths', async () => {
+      operator.world.held.delete('PersistentVolumeClaim/data');
+      operator.world.put(configMaps, {
+        metadata: { name: 'demo-hosts', annotations: { [annotations.clusterUuid]: 'uuid-1' } },
+      });
+      await deleteWhileAbsent(...all);
+      await operator.settle();
+      expect(operator.stored.internalusers).to.eql({});
     });
 
     it('deletes nothing that is declared again, under any name', async () => {

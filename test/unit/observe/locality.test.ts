@@ -16,6 +16,7 @@ describe('a PersistentVolume', () => {
       'directpv.min.io/node',
     ];
     expect(keys.filter((key) => !isLocal(within(labelled(key))))).to.eql([]);
+    expect(isLocal({ spec: { hostPath: { path: '/disk' } } })).to.equal(true);
     expect(isLocal({ spec: { local: { path: '/disk' } } })).to.equal(true);
     expect(isLocal(within({ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['a'] }] }))).to.equal(true);
   });

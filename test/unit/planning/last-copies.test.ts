@@ -66,7 +66,7 @@ describe('the budgets of a green cluster with an index that has no replica (F28,
   it('stay closed if the operator cannot tell what the volume is', () => {
     cluster.claimOf('logs-data-1').local = 'unknown';
     const budget = budgetWith([ORDERS]);
-    expect(budget).to.deep.include({ open: false, local: [], guarded: ['data'] });
+    expect(budget).to.deep.include({ open: false, local: ['data'], guarded: ['data'] });
     expect(budget.warning).to.include('let the operator get PersistentVolumes');
   });
 
