@@ -1,5 +1,5 @@
 /** Which evictions the disruption budgets may allow. */
-import { sortBy, uniq, uniqBy } from 'es-toolkit';
+import { compact, sortBy, uniq, uniqBy } from 'es-toolkit';
 import type { LastCopy } from '../jobs/membership.ts';
 import { listed } from '../reason.ts';
 import type { Observed, Traits } from './model.ts';
@@ -14,7 +14,7 @@ export interface Budget {
   open: boolean;
   /** The pools' own budgets allow none either. */
   disrupting: boolean;
-  /** The pools whose shards or votes are known to go with a pod or its machine. */
+  /** The pools whose shards or votes may go with a pod or its machine. */
   local: string[];
   /** The pools in which an eviction may destroy the last copy of a shard, or a vote that the quorum needs. */
   guarded: string[];
@@ -27,7 +27,10 @@ export function lastCopiesOf(cluster: Voting & { shards: ShardCopy[] }): LastCop
   const alone = [...Map.groupBy(cluster.shards.filter(isActive), shardId).values()].filter(
     ({ length }) => length === 1,
   );
-  const copies = sortBy(alone.flat(), ['index']).map(({ node = '', index }) => ({ node, index }));
+  // A copy that is moving may have arrived before the next report.
+  const copies = sortBy(alone.flat(), ['index']).flatMap(({ node, relocatingTo, index }) =>
+    compact([node, relocatingTo]).map((holder) => ({ node: holder, index })),
+  );
   const votes = cluster.members.filter(({ name }) => !hasQuorumWithout(cluster, name));
   return uniqBy([...copies, ...votes.map(({ name }) => ({ node: name }))], ({ node }) => node);
 }
@@ -92,7 +95,7 @@ export function budgetOf(round: Round, pools: Pool[]): Budget {
   return {
     open: calm && guarded.length === 0,
     disrupting: disrupting || record.recovering !== undefined,
-    local: poolsOf(exposed.filter((node) => localityOf(node) === true)),
+    local: poolsOf(exposed),
     guarded: poolsOf(guarded),
     ...(lastCopy && { warning: `The disruption budget allows no eviction. ${describe(first, lastCopy)}${more}` }),
   };
