@@ -2896,8 +2896,8 @@ spec:
                             type: string
                             description: The UID of the first pod that ran there.
                     restoring:
-                      description: A restore has begun, and has not yet ended and cleaned up.
-                      type: boolean
+                      description: The id of a restore that has begun, and has not yet ended and cleaned up.
+                      type: string
                     suspects:
                       description: The UIDs of pods that had not been ready when a rollback ended.
                       type: array

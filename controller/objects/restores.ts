@@ -15,7 +15,7 @@ const RESTORING = waiting('Restoring', 'Waiting for a restore to end. No declare
 
 /** A request counts before its Job starts, or an index that is applied together with it would be made first. */
 export const isRestoring = ({ cache }: Context, cluster: Cluster, { record }: ClusterStatus) =>
-  record?.restoring === true ||
+  record?.restoring !== undefined ||
   (cache.has(restores) && cache.ofCluster(restores, cluster).some(({ status }) => !isFinished(status ?? {})));
 
 /** An index comes and goes while it is restored, so it is not watched either. */

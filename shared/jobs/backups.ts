@@ -81,10 +81,10 @@ export const verify = defineOperation({
   result: z.object({ indices: z.int(), documents: z.int() }),
 });
 
-/** Removes the temporary index of a verification that was cancelled or, with `restore`, ends a cancelled restore. */
+/** Removes the temporary index of a verification that was cancelled or, with its owner in `restore`, ends a cancelled restore. */
 export const tidy = defineOperation({
   name: 'tidy',
-  request: z.object({ restore: z.boolean().optional() }),
+  request: z.object({ restore: owner.optional() }),
   result: restored,
 });
 

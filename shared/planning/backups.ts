@@ -26,8 +26,10 @@ export function backupTask({ desired, record }: Round, pools: Pool[]): Task | un
   const { repositories = [], seed } = desired;
   // A node that is still to be restarted may lack the repository's volume, plugin or credentials.
   const isCurrent = !!record.applied.join && record.returning.length === 0 && !nodesOf(pools).some(isOutdated);
-  if (seed && awaitedSeed(desired, record))
-    return isCurrent ? { key: digest(seed), call: { operation: 'seed', input: seed } } : undefined;
+  if (seed && awaitedSeed(desired, record)) {
+    const mayRun = record.restoring ? record.restoring === seed.owner : isCurrent;
+    return mayRun ? { key: digest(seed), call: { operation: 'seed', input: seed } } : undefined;
+  }
 
   if (repositories.length === 0 && !record.applied.repositories) return undefined;
   const key = digest(repositories);

@@ -77,9 +77,16 @@ export function recordTasks(round: Round) {
 }
 
 /** Each task has a lane of its own, so that none waits behind a drain. */
-export function runTasks(round: Round, pools: Pool[], planned: (Task | undefined)[], active: boolean) {
+export function runTasks(
+  round: Round,
+  pools: Pool[],
+  planned: (Task | undefined)[],
+  { active, running }: { active: boolean; running: boolean },
+) {
   const { desired, record } = round;
-  const tasks = active && record.uuid ? [...desired.tasks, settingsTask(round, pools), ...planned] : [];
+  // A restore that has begun holds write blocks, so a pause lets it finish.
+  const begun = planned.filter((task) => running && record.restoring && task?.call.operation === 'seed');
+  const tasks = active && running && record.uuid ? [...desired.tasks, settingsTask(round, pools), ...planned] : begun;
   const due = tasks
     .filter((task) => task !== undefined)
     .filter(({ call, key }) => record.applied[call.operation] !== key);

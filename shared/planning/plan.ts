@@ -108,7 +108,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
     wish ?? (steady && running ? choreOf(round, pools, active) : undefined),
   );
   if (awaited) reasons.push(awaited);
-  runTasks(round, pools, [backupTask(round, pools), versions.preflight], active && running);
+  runTasks(round, pools, [backupTask(round, pools), versions.preflight], { active, running });
   const hindrance = hindranceOf(round, running);
   const errands = runErrands(round, running);
   recordBegunRestores(round);

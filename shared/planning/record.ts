@@ -87,7 +87,10 @@ export const clusterRecord = z.object({
     .optional()
     .describe('The revision that was rolled back.'),
   hosts: hosts.optional().describe('For each node on a hostPath, the Kubernetes node that has its data.'),
-  restoring: z.boolean().optional().describe('A restore has begun, and has not yet ended and cleaned up.'),
+  restoring: z
+    .string()
+    .optional()
+    .describe('The id of a restore that has begun, and has not yet ended and cleaned up.'),
   suspects: z.array(z.string()).optional().describe('The UIDs of pods that had not been ready when a rollback ended.'),
   recovering: z.string().optional().describe('The rejoin deadline of the last node to go, until the cluster is whole.'),
   rollout: z

@@ -8,11 +8,9 @@ import type { Round } from './round.ts';
 
 export const RESTORE_LANE = 'restore';
 
-const TIDY: Errand = { lane: RESTORE_LANE, key: 'tidy', call: { operation: 'tidy', input: { restore: true } } };
-
 const restores = ({ operation }: RecordedJob) => operation === 'restore' || operation === 'seed';
 
-/** A Job that succeeds or is blocked has cleaned up, also after any restore before it. */
+/** A Job that succeeds or is blocked has cleaned up. */
 export function recordEndedRestores({ record, answers, successes }: Round) {
   const ended = answers.filter(({ job }) => restores(job) || (job.operation === 'tidy' && job.input.restore));
   if (ended.some(({ result }) => result.outcome !== 'failed')) record.restoring = undefined;
@@ -22,22 +20,25 @@ export function recordEndedRestores({ record, answers, successes }: Round) {
 }
 
 export function recordBegunRestores({ record }: Round) {
-  if (record.jobs.some((job) => restores(job) && !job.withdrawnAt)) record.restoring = true;
+  const begun = record.jobs.find((job) => restores(job) && !job.withdrawnAt);
+  if (begun) record.restoring = String(begun.input.owner);
 }
 
-/** The errand that ends a restore whose request has been deleted. */
-export function restoreCleanUp({ desired, record }: Round) {
+/** The errand that ends a restore which is no longer asked for. It goes before the next restore. */
+export function restoreCleanUp({ desired, record }: Round): Errand[] {
+  const { restoring } = record;
   const isWanted =
-    desired.errands?.some(({ lane }) => lane === RESTORE_LANE) === true ||
-    awaitedSeed(desired, record) !== undefined ||
+    desired.errands?.some(({ call }) => call.operation === 'restore' && call.input.owner === restoring) === true ||
+    (awaitedSeed(desired, record) !== undefined && desired.seed?.owner === restoring) ||
     record.jobs.some(({ operation }) => operation === 'seed');
-  return record.restoring && !isWanted ? [TIDY] : [];
+  if (!restoring || isWanted) return [];
+  return [{ lane: RESTORE_LANE, key: 'tidy', call: { operation: 'tidy', input: { restore: restoring } } }];
 }
 
 export const HIBERNATION_WAITS = waiting('Restoring', 'Hibernation waits for the restore that is running.');
 
 /** Not where the restore cannot go on, because hibernation is a step in the recovery from a lost quorum. */
 export const holdsHibernation = ({ observed, observation, record }: Round) =>
-  record.restoring === true &&
+  record.restoring !== undefined &&
   (observation?.state ?? 'formed') === 'formed' &&
   observed.sets.every(({ sleeping }) => sleeping === undefined);

@@ -54,6 +54,7 @@ describe('restores into a cluster that serves', () => {
     const settings = { number_of_shards: 2, number_of_replicas: 0 };
     await cluster.call('PUT', '/scans', { settings, mappings: { properties: { scan: { type: 'binary' } } } });
     await addScans(0, 200);
+    await cluster.call('PUT', '/scans/_alias/all-scans');
     await cluster.createIndex('orders-v1', { ...settings, refresh_interval: '2s' });
     await cluster.addDocuments('orders-v1', 100);
     await cluster.call('PUT', '/orders-v1/_alias/orders', { is_write_index: true });
@@ -88,6 +89,7 @@ describe('restores into a cluster that serves', () => {
     const before = await settingsOf('orders-v1');
     await cluster.addDocuments('orders-v1', 150);
     await cluster.call('PUT', '/orders-v1/_alias/newer');
+    await cluster.call('DELETE', '/orders-v1/_alias/orders');
     const status = await expectComplete(restore({ indices: ['orders-v1', 'archive'], replaceExisting: true }));
     expect(status).to.include({ snapshot, indices: 2, documents: 100 });
     expect(status.bytes).to.be.above(1000);
@@ -169,7 +171,7 @@ describe('restores into a cluster that serves', () => {
     await addScans(200, 300);
     await cluster.call('POST', '/scans/_forcemerge?max_num_segments=1');
     const request = await askSlowly({ replaceExisting: true });
-    expect(await documents('scans'), 'the live index meanwhile').to.be.at.least(300);
+    expect(await documents('*scans*,-x'), 'the live index meanwhile').to.be.at.least(300);
     await cluster.kubectl(['delete', 'pod', 'search-nodes-0']);
     await cluster.ready({ patient: true });
     await expectComplete(request.ended());
@@ -213,6 +215,7 @@ describe('restores into a cluster that serves', () => {
       'cluster.max_shards_per_node': null,
       'cluster.routing.allocation.disk.watermark.low': '900tb',
       'cluster.routing.allocation.disk.watermark.high': '900tb',
+      'cluster.routing.allocation.disk.watermark.flood_stage': '1mb',
     });
     const full = await restore({ indices: ['scans'], replaceExisting: true });
     await set({ 'cluster.max_shards_per_node': used, 'cluster.routing.allocation.disk.watermark.*': null });
@@ -233,6 +236,9 @@ describe('restores into a cluster that serves', () => {
     });
     const request = await askSnapshot(cluster, 'zoned', { verification: { indices: ['scans'] } });
     const status = await request.ended().finally(() => set({ [`${awareness}.*`]: null }));
-    expect(status, status.message).to.deep.include({ phase: 'Complete', verified: { indices: 1, documents: 200 } });
+    expect(status, status.message).to.deep.include({
+      phase: 'Complete',
+      verified: { indices: 1, documents: await documents('scans') },
+    });
   });
 });

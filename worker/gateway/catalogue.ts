@@ -24,11 +24,12 @@ const text = z.string().nullish();
 const marked = z.object({ allocation: z.object({ exclude: z.object({ restored_by: text }) }) });
 
 const settings = z.object({
+  uuid: z.string(),
   number_of_shards: z.coerce.number(),
   number_of_replicas: z.coerce.number(),
   auto_expand_replicas: text,
   hidden: text,
-  blocks: z.object({ read_only: text, write: text }).default({}),
+  blocks: z.object({ read_only: text, read: text, write: text }).default({}),
   routing: marked.optional(),
 });
 

@@ -28,7 +28,7 @@ const removeScratch = (context: Context) =>
   });
 
 export const tidy: Implementation<'tidy'> = ({ restore }, context) =>
-  restore ? abandonRestore(context) : removeScratch(context);
+  restore ? abandonRestore(context, restore) : removeScratch(context);
 
 /** A restore checks every file's checksum. Resolves to the number of documents that a search then finds. */
 function restoreAndCount(context: Context, source: Omit<Source, 'owner'>, index: string, name: string) {

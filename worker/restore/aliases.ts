@@ -1,31 +1,45 @@
 /** A replaced index keeps its aliases. One from the snapshot comes back only if nothing has that name today. */
-import { partition, uniq } from 'es-toolkit';
-import { addAliases, removeAliases, type Alias } from '../gateway/aliases.ts';
+import { partition, uniq, uniqBy } from 'es-toolkit';
+import { addAliases, readAliases, removeAliases, type Alias } from '../gateway/aliases.ts';
 import type { Catalogue } from '../gateway/catalogue.ts';
 import { refusedWith } from '../gateway/errors.ts';
 import type { Context } from '../implementation.ts';
-import { aliasPrefixOf } from './batches.ts';
-import { prefixOf, type Journal } from './journal.ts';
+import { prefixOf, writeJournal, type Journal } from './journal.ts';
+import type { Target } from './targets.ts';
 
-/** `present` is every alias in the cluster, those of the snapshot under their temporary names. */
-export function chooseAliases({ indices, streams }: Catalogue, journal: Journal, present: Alias[]) {
+/** Those of the snapshot's aliases that are on these indices, under their own names and their indices' final names. */
+function fromSnapshot(journal: Journal, present: Alias[], indexOf: (target: Target) => string) {
   const prefix = prefixOf(journal);
-  const finalNames = new Map(
-    journal.targets.flatMap(({ source, name }): [string, string][] => [
-      [name, name],
-      [prefix + source, name],
-    ]),
-  );
-  const [temporary, others] = partition(present, ({ alias }) => alias.startsWith(prefix));
-  const live = [...others, ...journal.aliases];
-  const pairs = new Set(live.map(({ index, alias }) => `${index} ${alias}`));
+  const finalNames = new Map(journal.targets.map((target) => [indexOf(target), target.name]));
+  return present.flatMap(({ index, alias, definition }) => {
+    const name = finalNames.get(index);
+    return name && alias.startsWith(prefix) ? { index: name, alias: alias.slice(prefix.length), definition } : [];
+  });
+}
+
+const pairOf = ({ index, alias }: Alias) => `${index} ${alias}`;
+
+/** Moves them into the journal, because a client's wildcard would reach a hidden index through its alias. */
+export async function setAsideStagedAliases(context: Context, catalogue: Catalogue, journal: Journal) {
+  const prefix = prefixOf(journal);
+  const held = [...catalogue.indices.values()]
+    .filter(({ name }) => name.startsWith(prefix))
+    .flatMap(({ name, aliases }) => aliases.map((alias) => ({ index: name, alias })));
+  if (held.length === 0) return journal;
+  const found = fromSnapshot(journal, await readAliases(context.gateway), ({ source }) => prefix + source);
+  const next = { ...journal, stagedAliases: uniqBy([...journal.stagedAliases, ...found], pairOf) };
+  await writeJournal(context, next);
+  await removeAliases(context.gateway, held);
+  return next;
+}
+
+/** `present` is every alias in the cluster. */
+export function chooseAliases({ indices, streams }: Catalogue, journal: Journal, present: Alias[]) {
+  const live = [...present.filter(({ alias }) => !alias.startsWith(prefixOf(journal))), ...journal.aliases];
+  const pairs = new Set(live.map(pairOf));
   const taken = new Set([...live.map(({ alias }) => alias), ...indices.keys(), ...streams.keys()]);
-  const lacking = temporary
-    .flatMap(({ index, alias, definition }) => {
-      const name = finalNames.get(index);
-      return name ? { index: name, alias: alias.slice(aliasPrefixOf(journal, 'final').length), definition } : [];
-    })
-    .filter(({ index, alias }) => !pairs.has(`${index} ${alias}`));
+  const offered = [...journal.stagedAliases, ...fromSnapshot(journal, present, ({ name }) => name)];
+  const lacking = uniqBy(offered, pairOf).filter((one) => !pairs.has(pairOf(one)));
   const [leftAlone, free] = partition(lacking, ({ alias }) => taken.has(alias));
   return { aliases: [...journal.aliases, ...free], leftAlone: uniq(leftAlone.map(({ alias }) => alias)) };
 }

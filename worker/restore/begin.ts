@@ -1,5 +1,5 @@
 /** Chooses the snapshot, refuses what is known to fail, and writes the journal. Nothing else changes here. */
-import { sumBy } from 'es-toolkit';
+import { difference, sumBy } from 'es-toolkit';
 import { LATEST, restoreSource } from '../../shared/backup/fields.ts';
 import type { RestoreRequest } from '../../shared/jobs/backups.ts';
 import { waiting } from '../../shared/reason.ts';
@@ -11,8 +11,9 @@ import { readDataNodes } from '../gateway/nodes.ts';
 import { hasPlugin } from '../gateway/restores.ts';
 import { readShardLimit } from '../gateway/settings.ts';
 import { readSizes } from '../gateway/snapshots.ts';
-import type { Context } from '../implementation.ts';
+import { Blocked, type Context } from '../implementation.ts';
 import { writeJournal, type Journal } from './journal.ts';
+import { inHand, madeBy } from './removal.ts';
 import { refuseTooLittleDisk, refuseTooManyShards } from './room.ts';
 import { openSnapshot } from './source.ts';
 import { partsOf, refuseClashes, targetsOf } from './targets.ts';
@@ -22,8 +23,15 @@ export async function begin(context: Context, request: RestoreRequest) {
   const { repository, owner } = request;
   const snapshot = request.snapshot === LATEST ? await latestGood(context, request) : request.snapshot;
   log.info(`Restoring from snapshot ${snapshot} of repository ${repository.name}.`);
-  const targets = targetsOf(await openSnapshot(context, repository, snapshot), request);
+  const contents = await openSnapshot(context, repository, snapshot);
+  const targets = targetsOf(contents, request);
   const sources = targets.flatMap(partsOf).map(({ source }) => source);
+  const partial = contents.failures.find(({ index }) => sources.includes(index));
+  if (partial)
+    throw new Blocked(
+      'SnapshotPartial',
+      `Snapshot ${snapshot} lacks a shard of "${partial.index}". Leave that index out.`,
+    );
   const sizes = await untilRefused(context, 'RestoreFailed', `Cannot read snapshot ${snapshot}`, async () => ({
     done: await readSizes(gateway, repository.name, snapshot, sources),
   }));
@@ -41,8 +49,10 @@ export async function begin(context: Context, request: RestoreRequest) {
       request: restoreSource.parse({ ...request, repository: repository.name, snapshot }),
       targets,
       shardLimit: await readShardLimit(gateway, nodes.length),
+      opened: difference(madeBy(catalogue, owner), inHand(catalogue, owner)),
+      stagedAliases: [],
       aliases: [],
-      inherited: [],
+      replaced: [],
       result: {
         snapshot,
         indices: sources.length,

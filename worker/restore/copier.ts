@@ -30,8 +30,12 @@ export interface Source {
   owner: string;
 }
 
-/** With `patient`, a copy that fails does not end the others. */
-export function createCopier(context: Context, { repository, snapshot, owner }: Source, { patient = false } = {}) {
+/** With `patient`, a copy that fails does not end the others. Those in `opened` may hold writes, and are never deleted. */
+export function createCopier(
+  context: Context,
+  { repository, snapshot, owner }: Source,
+  { patient = false, opened = [] as string[] } = {},
+) {
   const { gateway, log } = context;
   /** For each copy that this run has started, the processes of the data nodes at that time. */
   const startedOn = new Map<string, string>();
@@ -100,6 +104,12 @@ export function createCopier(context: Context, { repository, snapshot, owner }: 
     const list = listed(interrupted.map(({ name }) => name));
     if (Date.now() - nodesSeen.since < (nodes < mostNodes ? NODE_PATIENCE_MS : FETCH_MS))
       return { wait: waiting('Restoring', `Waiting for the nodes that were restoring ${list}.`) };
+    const written = interrupted.find(({ name }) => opened.includes(name));
+    if (written)
+      throw new Blocked(
+        'RestoreFailed',
+        `"${written.index}" lacks a shard, and may have taken writes. Delete it, and restore again.`,
+      );
     log.info(`The restore of ${list} was interrupted, and begins again.`);
     for (const { name } of interrupted) await remove(context, catalogue, name);
     return 'again';

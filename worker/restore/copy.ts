@@ -1,30 +1,36 @@
 /** The first phase: everything is copied out of the snapshot, while what it is to replace goes on serving. */
-import { minBy, partition } from 'es-toolkit';
+import { chunk, partition } from 'es-toolkit';
 import { waiting } from '../../shared/reason.ts';
 import { untilRefused } from '../backup/refusals.ts';
-import { readAliases } from '../gateway/aliases.ts';
-import { indicesOf, readCatalogue, RESTORED_BY, type Catalogue, type Index } from '../gateway/catalogue.ts';
+import { readCatalogue, RESTORED_BY } from '../gateway/catalogue.ts';
 import { refusedWith } from '../gateway/errors.ts';
 import { startRestore } from '../gateway/restores.ts';
 import { readRunningSnapshots } from '../gateway/snapshots.ts';
 import type { Context } from '../implementation.ts';
+import { setAsideStagedAliases } from './aliases.ts';
 import { reserveNames } from './auto-create.ts';
-import { finalBatch, stagedBatch, stagedNamesOf, TEMPORARY } from './batches.ts';
+import { finalBatch, stagedBatch, stagedNamesOf, UNREADABLE } from './batches.ts';
 import { createCopier } from './copier.ts';
 import { prefixOf, writeJournal, type Journal } from './journal.ts';
 import { madeBy, remove } from './removal.ts';
 import { refuseTooManyShards } from './room.ts';
-import { liveOf, partsOf, refuseClashes, type Target } from './targets.ts';
+import { liveOf, refuseClashes, type Target } from './targets.ts';
+
+/** Few enough for one deadline on a remote store. */
+const TRIED_AT_ONCE = 20;
 
 /**
  * Staging does not read a data stream's own metadata, and `inPlace` stages nothing. OpenSearch reads all that it needs
  * before it looks at the new name, so a restore under a name that it must refuse shows whether it can.
  */
-async function tryMetadata({ gateway }: Context, { request }: Journal, { source }: Target) {
-  const body = { indices: [source], rename_pattern: '$', rename_replacement: 'X', include_aliases: false };
-  await startRestore(gateway, request.repository, request.snapshot, body).catch((error: unknown) => {
-    if (!refusedWith(error, 400) || error.type !== 'invalid_index_name_exception') throw error;
-  });
+async function tryMetadata({ gateway }: Context, { request }: Journal, targets: Target[]) {
+  for (const some of chunk(targets, TRIED_AT_ONCE)) {
+    const indices = some.map(({ source }) => source);
+    const body = { indices, rename_pattern: '$', rename_replacement: 'X', include_aliases: false };
+    await startRestore(gateway, request.repository, request.snapshot, body).catch((error: unknown) => {
+      if (!refusedWith(error, 400) || error.type !== 'invalid_index_name_exception') throw error;
+    });
+  }
 }
 
 /** OpenSearch restores the global state only together with every data stream. Those copies are not needed. */
@@ -45,38 +51,18 @@ async function restoreGlobalState(context: Context, journal: Journal) {
     include_aliases: false,
     rename_pattern: '^',
     rename_replacement: prefix,
-    index_settings: { ...TEMPORARY, [RESTORED_BY]: owner },
+    index_settings: { ...UNREADABLE, [RESTORED_BY]: owner },
   });
   // The global state has overwritten the journal.
   await writeJournal(context, journal);
   await removeStreams();
 }
 
-/** A staged copy has had these overridden. */
-const inheritedFrom = ({ settings }: Index) => ({
-  'index.number_of_replicas': String(settings.number_of_replicas),
-  'index.auto_expand_replicas': settings.auto_expand_replicas ?? null,
-  'index.hidden': settings.hidden ?? null,
-});
-
-/** Notes what the live indices pass on. From here the restore can only go forward. */
-async function commit(context: Context, catalogue: Catalogue, journal: Journal, replacing: Target[]) {
-  const live = replacing.filter(({ backing }) => !backing).flatMap(({ name }) => indicesOf(catalogue, name));
-  const names = new Set(live.map(({ name }) => name));
-  const next: Journal = {
-    ...journal,
-    phase: 'swapping',
-    aliases: (await readAliases(context.gateway)).filter(({ index }) => names.has(index)),
-    inherited: live.map((index) => [index.name, inheritedFrom(index)]),
-  };
-  await writeJournal(context, next);
-  return next;
-}
-
-export function copy(context: Context, journal: Journal) {
+export function copy(context: Context, begun: Journal) {
+  let journal = begun;
   const { gateway } = context;
-  const { owner, request, targets } = journal;
-  const advance = createCopier(context, { ...request, owner });
+  const { owner, request, targets, opened } = begun;
+  const advance = createCopier(context, { ...request, owner }, { opened });
 
   return untilRefused<Journal>(context, 'RestoreRefused', 'OpenSearch refuses the restore', async () => {
     await reserveNames(
@@ -84,6 +70,7 @@ export function copy(context: Context, journal: Journal) {
       targets.map(({ name }) => name),
     );
     const catalogue = await readCatalogue(gateway);
+    journal = await setAsideStagedAliases(context, catalogue, journal);
     refuseClashes(catalogue, targets, { ...request, owner });
     refuseTooManyShards(catalogue, journal);
     const [replacing, fresh] = partition(
@@ -101,10 +88,11 @@ export function copy(context: Context, journal: Journal) {
     const [busy] = replacing.length > 0 ? await readRunningSnapshots(gateway) : [];
     if (busy)
       return { wait: waiting('SnapshotRunning', `Waiting for snapshot ${busy.snapshot}, to replace an index.`) };
-    const unstaged = replacing.filter(({ backing }) => request.inPlace || backing);
-    const sample = minBy(unstaged, (target) => (target.backing ? partsOf(target).length : Infinity)) ?? unstaged[0];
-    if (sample) await tryMetadata(context, journal, sample);
+    await tryMetadata(context, journal, request.inPlace ? targets : replacing.filter(({ backing }) => backing));
     if (request.includeGlobalState) await restoreGlobalState(context, journal);
-    return { done: await commit(context, catalogue, journal, replacing) };
+    // From here the restore can only go forward.
+    const next: Journal = { ...journal, phase: 'swapping' };
+    await writeJournal(context, next);
+    return { done: next };
   });
 }

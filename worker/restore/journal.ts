@@ -19,10 +19,18 @@ const journalSchema = z.object({
   request: restoreSource,
   targets: z.array(target),
   shardLimit: z.number(),
+  /** What an earlier attempt at this restore has opened for writes. It is never deleted. */
+  opened: z.array(z.string()),
+  /** The aliases that the snapshot has for the staged indices, by those indices' final names. */
+  stagedAliases: z.array(alias),
   /** The aliases that the restored indices are to have. */
-  aliases: z.array(alias).default([]),
-  /** The settings that a clone takes over from the index that it replaces. */
-  inherited: z.array(z.tuple([z.string(), z.record(z.string(), z.string().nullable())])).default([]),
+  aliases: z.array(alias),
+  /** The indices that are being replaced, each with the settings that its clone takes over. */
+  replaced: z.array(
+    z.object({ name: z.string(), uuid: z.string(), settings: z.record(z.string(), z.string().nullable()) }),
+  ),
+  /** Why the swap was given up, and which targets are then left with nothing but a staged copy. */
+  failure: z.object({ reason: z.string(), message: z.string(), lost: z.array(z.string()) }).optional(),
   result: restored,
 });
 export type Journal = z.infer<typeof journalSchema>;
@@ -43,12 +51,14 @@ export async function deleteJournal(context: Context) {
   await deleteStored(context.gateway, 'componentTemplate', REGISTERS.restore);
 }
 
+export const PREFIX = '.operator-restore-';
+
 /** What the names of this restore's temporary indices and aliases begin with. */
-export const prefixOf = ({ owner, request }: Journal) => `.operator-restore-${digest([owner, request.snapshot], 6)}-`;
+export const prefixOf = ({ owner, request }: Journal) => `${PREFIX}${digest([owner, request.snapshot], 6)}-`;
 
 /** The settings that a staged copy has had overridden, as the live index had them. Null stands for the default. */
-export const inheritedBy = ({ inherited }: Journal, name: string): Record<string, string | null> => ({
+export const inheritedBy = ({ replaced }: Journal, name: string): Record<string, string | null> => ({
   'index.auto_expand_replicas': null,
   'index.hidden': null,
-  ...new Map(inherited).get(name),
+  ...replaced.find((index) => index.name === name)?.settings,
 });

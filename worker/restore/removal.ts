@@ -1,6 +1,7 @@
 import { indicesOf, type Catalogue } from '../gateway/catalogue.ts';
 import { allowChanges, deleteDataStream, deleteIndex } from '../gateway/restores.ts';
 import type { Context } from '../implementation.ts';
+import { PREFIX } from './journal.ts';
 
 /** Deletes an index or a data stream, even one that is read-only. */
 export async function remove(context: Context, catalogue: Catalogue, name: string) {
@@ -19,3 +20,11 @@ export function madeBy(catalogue: Catalogue, owner: string) {
     (name) => !backing.has(name) && indicesOf(catalogue, name).some(({ restoredBy }) => restoredBy === owner),
   );
 }
+
+/** Those of them that no client can have written to. */
+export const inHand = (catalogue: Catalogue, owner: string) =>
+  madeBy(catalogue, owner).filter((name) =>
+    indicesOf(catalogue, name).every(
+      ({ settings: { blocks } }) => (name.startsWith(PREFIX) ? blocks.read : blocks.read_only) === 'true',
+    ),
+  );

@@ -76,7 +76,8 @@ export async function refuseTooLittleDisk(
     if (live.length === 0 && indicesOf(catalogue, target.name).length > 0) return 0;
     const primaries = sumBy(partsOf(target), ({ source }) => sizes.get(source)?.bytes ?? 0);
     const liveBytes = sumBy(live, ({ name }) => usage.get(name)?.bytes ?? 0);
-    return peakOf(journal, { primaries, whole: primaries, live: live.length > 0 ? liveBytes : undefined });
+    const staged = sumBy(stagedNamesOf(journal, target), (name) => usage.get(name)?.bytes ?? 0);
+    return peakOf(journal, { primaries, whole: primaries, live: live.length > 0 ? liveBytes : undefined }) - staged;
   });
   if (needed > free) {
     const figures = `The restore needs ${size(needed)} of disk, and the data nodes have ${size(free)} free below the high watermark.`;

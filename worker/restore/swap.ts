@@ -5,17 +5,21 @@ import { stalled } from '../../shared/reason.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { indicesOf, readCatalogue, type Catalogue, type Index } from '../gateway/catalogue.ts';
 import { refusedWith } from '../gateway/errors.ts';
-import { startClone } from '../gateway/restores.ts';
+import { startClone, updateIndex } from '../gateway/restores.ts';
 import { Blocked, type Context } from '../implementation.ts';
 import { reserveNames } from './auto-create.ts';
 import { finalBatch } from './batches.ts';
 import { createCopier } from './copier.ts';
-import { inheritedBy, prefixOf, type Journal } from './journal.ts';
+import { inheritedBy, prefixOf, readJournal, type Journal } from './journal.ts';
 import { remove } from './removal.ts';
+import { noteReplaced } from './replaced.ts';
 import { isRestored, setbackOf } from './shards.ts';
 import { liveOf, type Target } from './targets.ts';
 
 const RETRY_MS = 15_000;
+
+/** How many live indices are deleted on one look at the cluster. */
+const AT_ONCE = 10;
 
 /** How long a staged copy is awaited whose node has left, before the snapshot is read again. */
 const NODE_PATIENCE_MS = 180_000;
@@ -23,6 +27,9 @@ const NODE_PATIENCE_MS = 180_000;
 async function clone(context: Context, journal: Journal, staged: Index, name: string) {
   await context.confirmWanted();
   context.log.info(`Cloning ${staged.name} to ${name}.`);
+  // OpenSearch clones only an index that takes no writes.
+  if (!staged.settings.blocks.read_only)
+    await updateIndex(context.gateway, staged.name, { 'index.blocks.read_only': true });
   await startClone(context.gateway, staged.name, name, {
     // A null would be stored as it is, so these are reset only when the index is opened.
     ...mapValues(inheritedBy(journal, name), (value) => value ?? false),
@@ -33,15 +40,24 @@ async function clone(context: Context, journal: Journal, staged: Index, name: st
   });
 }
 
-function swapOnce(context: Context, journal: Journal) {
+function swapOnce(context: Context, from: Journal) {
   const { gateway, log } = context;
-  const { owner, request, targets } = journal;
-  const advance = createCopier(context, { ...request, owner }, { patient: true });
+  const { owner, request, targets, opened } = from;
+  let journal = from;
+  const advance = createCopier(context, { ...request, owner }, { patient: true, opened });
   const unclonable = new Set<string>();
   let clonedAt = Date.now();
 
   const stagedOf = (catalogue: Catalogue, { source, name, backing }: Target) =>
     backing || unclonable.has(name) ? undefined : catalogue.indices.get(prefixOf(journal) + source);
+
+  const madeFor = (catalogue: Catalogue, { name }: Target) =>
+    indicesOf(catalogue, name).filter(({ restoredBy }) => restoredBy === owner);
+
+  function isToBeCloned(catalogue: Catalogue, target: Target) {
+    const staged = stagedOf(catalogue, target);
+    return !!staged && isRestored([staged]) && madeFor(catalogue, target).length === 0;
+  }
 
   async function makeWay(catalogue: Catalogue, target: Target) {
     const live = liveOf(catalogue, owner, target);
@@ -52,8 +68,7 @@ function swapOnce(context: Context, journal: Journal) {
   /** Says whether it has changed anything. */
   async function advanceClone(catalogue: Catalogue, target: Target, staged: Index) {
     const { name } = target;
-    const made = indicesOf(catalogue, name).filter(({ restoredBy }) => restoredBy === owner);
-    if (made.length === 0 && isRestored([staged])) {
+    if (isToBeCloned(catalogue, target)) {
       await makeWay(catalogue, target);
       await clone(context, journal, staged, name).catch((error: unknown) => {
         if (!refusedWith(error, 400) || error.type === 'resource_already_exists_exception') throw error;
@@ -63,12 +78,17 @@ function swapOnce(context: Context, journal: Journal) {
       clonedAt = Date.now();
       return true;
     }
-    const isLost = setbackOf([staged, ...made]) !== undefined && Date.now() - clonedAt > NODE_PATIENCE_MS;
+    const isLost =
+      setbackOf([staged, ...madeFor(catalogue, target)]) !== undefined && Date.now() - clonedAt > NODE_PATIENCE_MS;
     if (isLost) unclonable.add(name);
     return isLost;
   }
 
   return untilRefused(context, 'RestoreRefused', 'OpenSearch refuses the restore', async () => {
+    // Another run of this Job may have gone further, and opened the indices for writes.
+    const stored = await readJournal(context);
+    if (stored?.owner === owner) journal = stored;
+    if (journal.phase !== 'swapping') return { done: undefined };
     await reserveNames(
       context,
       uniq([...targets.map(({ name }) => name), ...journal.aliases.map(({ alias }) => alias)]),
@@ -80,12 +100,14 @@ function swapOnce(context: Context, journal: Journal) {
 
     // These take long, so the indices that can be cloned go on serving meanwhile.
     const slow = left.filter((target) => !stagedOf(catalogue, target));
+    const next = slow.length > 0 ? slow : left.filter((target) => isToBeCloned(catalogue, target)).slice(0, AT_ONCE);
+    if (await noteReplaced(context, catalogue, journal, next)) return 'again';
     let changed = false;
     for (const target of slow) changed = (await makeWay(catalogue, target)) || changed;
     if (changed) return 'again';
     if (slow.length > 0) return advance(catalogue, [finalBatch(journal, slow)]);
 
-    for (const target of left) {
+    for (const target of next.length > 0 ? next : left) {
       const staged = stagedOf(catalogue, target);
       changed = (staged && (await advanceClone(catalogue, target, staged))) || changed;
     }

@@ -2,7 +2,7 @@
 import { attempt, difference, uniq } from 'es-toolkit';
 import * as z from 'zod';
 import type { RestoreRequest } from '../../shared/jobs/backups.ts';
-import { BACKING, quoted, SECURITY_INDEX, select } from '../backup/patterns.ts';
+import { BACKING, quoted, SECURITY_INDEX, select, streamOf } from '../backup/patterns.ts';
 import { indicesOf, type Catalogue } from '../gateway/catalogue.ts';
 import type { SnapshotInfo } from '../gateway/snapshots.ts';
 import { Blocked } from '../implementation.ts';
@@ -31,7 +31,7 @@ function renamer({ renamePattern, renameReplacement = '' }: Renaming) {
 
 export function targetsOf(
   contents: Pick<SnapshotInfo, 'snapshot' | 'indices' | 'data_streams'>,
-  request: Renaming & Pick<RestoreRequest, 'indices' | 'includeGlobalState'>,
+  request: Renaming & Pick<RestoreRequest, 'indices' | 'includeGlobalState' | 'replaceExisting'>,
 ): Target[] {
   const { streams, plain } = select(contents, request.indices);
   const leftOut = difference(contents.data_streams, streams);
@@ -46,10 +46,24 @@ export function targetsOf(
       source,
       name: BACKING + rename(source.slice(BACKING.length)),
     }));
-  const targets = [
+  const targets: Target[] = [
     ...plain.map((source) => ({ source, name: rename(source) })),
     ...streams.map((source) => ({ source, name: rename(source), backing: backingOf(source) })),
   ];
+  for (const { source, name, backing } of targets) {
+    if (!backing) continue;
+    // Only their names tell which of a snapshot's indices belong to a data stream.
+    if (backing.length === 0 && request.replaceExisting)
+      throw new Blocked(
+        'RestoreRefused',
+        `The backing indices of "${source}" are not named after it, so it can replace nothing.`,
+      );
+    if (backing.some((index) => streamOf(index.name) !== name))
+      throw new Blocked(
+        'InvalidRename',
+        `The backing indices of "${name}" would not be named after it. Rename it by a prefix.`,
+      );
+  }
   for (const [name, same] of Map.groupBy(targets, ({ name }) => name)) {
     if (same.length > 1)
       throw new Blocked(

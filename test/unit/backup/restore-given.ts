@@ -20,8 +20,10 @@ export const journalOf = (names: string[], fields = {}, request = {}) => ({
   request: { repository: 'backups', snapshot: 'nightly', replaceExisting: true, includeGlobalState: false, ...request },
   targets: names.map((name) => ({ source: name, name })),
   shardLimit: 1000,
+  opened: [],
+  stagedAliases: [],
   aliases: [],
-  inherited: [],
+  replaced: [],
   result: {},
   ...fields,
 });

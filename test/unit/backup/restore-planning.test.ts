@@ -6,27 +6,29 @@ const SUCCESS = { outcome: 'succeeded', output: {} };
 
 function restoring() {
   const cluster = givenCluster();
-  cluster.desired.errands = [{ lane: 'restore', key: 'uid', call: { operation: 'restore', input: {} } }];
-  expect(cluster.round().record.restoring).to.equal(true);
+  cluster.desired.errands = [{ lane: 'restore', key: 'uid', call: { operation: 'restore', input: { owner: 'uid' } } }];
+  expect(cluster.round().record.restoring).to.equal('uid');
   return cluster;
 }
 
 describe('a restore that has begun', () => {
-  it('is cleaned up after when its request is deleted (F33)', () => {
+  it('is cleaned up after when its request is deleted, before the next one runs (F33)', () => {
     const cluster = restoring();
     const { name } = cluster.jobIn(LANE);
-    cluster.desired.errands = [];
+    cluster.desired.errands = [
+      { lane: 'restore', key: 'next', call: { operation: 'restore', input: { owner: 'next' } } },
+    ];
     cluster.round();
     cluster.observed.jobs.set(name, { exists: true, ended: true, mail: { started: true, withdrawn: true } });
     cluster.round();
-    expect(cluster.jobIn(LANE)).to.deep.include({ operation: 'tidy', input: { restore: true } });
+    expect(cluster.jobIn(LANE)).to.deep.include({ operation: 'tidy', input: { restore: 'uid' } });
     cluster.answer(LANE, { outcome: 'failed', retryable: true, message: 'killed' });
-    expect(cluster.round().record.restoring).to.equal(true);
+    expect(cluster.round().record.restoring).to.equal('uid');
     cluster.round(5);
     cluster.answer(LANE, SUCCESS);
     expect(cluster.round().record.restoring).to.equal(undefined);
     cluster.round();
-    expect(cluster.jobIn(LANE)).to.equal(undefined);
+    expect(cluster.jobIn(LANE).key).to.equal('next');
   });
 
   it('holds hibernation back until it ends (F63)', () => {
@@ -56,10 +58,14 @@ describe('a restore that has begun', () => {
 });
 
 describe('the restore that a cluster starts from', () => {
-  it('records which snapshot it was', () => {
+  it('goes on through a pause, and records which snapshot it was', () => {
     const cluster = givenCluster();
-    cluster.desired.seed = { snapshot: '_latest' };
-    expect(cluster.round().record.restoring).to.equal(true);
+    cluster.desired.seed = { snapshot: '_latest', owner: 'uid' };
+    expect(cluster.round().record.restoring).to.equal('uid');
+    const job = cluster.jobIn('seed');
+    cluster.desired.paused = true;
+    cluster.round();
+    expect(cluster.jobIn('seed')).to.eql(job);
     const output = { snapshot: 'nightly-7', indices: 2, documents: 30, bytes: 400 };
     cluster.answer('seed', { outcome: 'succeeded', output });
     expect(cluster.round().record).to.deep.include({ restoredFrom: output, restoring: undefined });

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { parseExactly } from '../../../worker/gateway/transport.ts';
 import { chooseAliases } from '../../../worker/restore/aliases.ts';
 import { releaseNames, reserveNames } from '../../../worker/restore/auto-create.ts';
-import { aliasPrefixOf, finalBatch, stagedBatch } from '../../../worker/restore/batches.ts';
+import { finalBatch, stagedBatch } from '../../../worker/restore/batches.ts';
 import { prefixOf } from '../../../worker/restore/journal.ts';
 import { refuseTooManyShards } from '../../../worker/restore/room.ts';
 import { isRestored, setbackOf } from '../../../worker/restore/shards.ts';
@@ -42,8 +42,8 @@ describe('the shards of a restored index', () => {
 describe('the aliases after a restore', () => {
   const journal = journalOf(['v1'], { aliases: [{ index: 'v1', alias: 'kept', definition: '{"live":1}' }] });
   const inSnapshot = (name) => ({
-    index: `${prefixOf(journal)}v1`,
-    alias: aliasPrefixOf(journal, 'stage') + name,
+    index: 'v1',
+    alias: prefixOf(journal) + name,
     definition: '{}',
   });
 

@@ -51,6 +51,7 @@ describe('what a restore takes', () => {
     [{ renamePattern: '^orders$', renameReplacement: '.opendistro_security' }, /cannot be renamed/],
     [{ renamePattern: '^a.b$', renameReplacement: 'ab' }, /cannot all be renamed to "ab"/],
     [{ renamePattern: '^', renameReplacement: '-' }, /cannot be renamed/],
+    [{ renamePattern: '(.+)', renameReplacement: '$1-old' }, /"events-old" would not be named after it/],
     [{ indices: ['orders'], includeGlobalState: true }, /Add "events" to indices/],
   ]) {
     it(`refuses ${JSON.stringify(request)}`, () => expect(() => made(request)).to.throw(message));

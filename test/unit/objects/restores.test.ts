@@ -91,7 +91,7 @@ describe('Declared objects and restores', () => {
     await operator.apply(orders, shop);
     expect([operator.reason(orders), operator.reason(shop), operator.indices]).to.eql(['Restoring', 'Synced', {}]);
     operator.world.put(restores, { metadata: { name: 'back' }, status: { phase: 'Failed' } });
-    operator.record.restoring = true;
+    operator.record.restoring = 'uid';
     await operator.settle();
     expect(operator.indices).to.eql({});
     operator.record.restoring = undefined;
@@ -105,7 +105,7 @@ describe('Declared objects and restores', () => {
     const { key } = (await operator.round()) ?? (await operator.round());
     operator.record.jobs.push({ name: 'batch', lane: 'errand/objects', key });
     expect((await operator.round()).key).to.equal(key);
-    operator.record.restoring = true;
+    operator.record.restoring = 'uid';
     expect(await operator.round()).to.equal(undefined);
   });
 
@@ -167,7 +167,7 @@ describe('Declared objects and restores', () => {
     await operator.apply(orders, events);
     operator.make('events', {}, 2);
     await operator.look();
-    operator.record.restoring = true;
+    operator.record.restoring = 'uid';
     await operator.settle();
     delete operator.indices.orders;
     await operator.look();
