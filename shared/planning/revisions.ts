@@ -99,7 +99,9 @@ export function chooseRevisions(round: Round, pools: Pool[], versions: Versions)
 
   for (const pool of pools) {
     const held = standstill(round, pool, versions);
-    const asked = versions.cleared && !(record.failed && held) ? askedOf(round, pool) : undefined;
+    // A version that is not cleared holds back an edit, and not a new rendering of what the pool has anyway.
+    const cleared = versions.cleared || sameSpec(held, pool.spec?.revision);
+    const asked = cleared && !(record.failed && held) ? askedOf(round, pool) : undefined;
     const clash = asked && held && asked.volume !== held.volume;
     if (clash) {
       reasons.push(

@@ -40,6 +40,18 @@ describe('a new operator that renders the same spec differently', () => {
     expect(writesIn(cluster.round())).to.eql(['applySet data rendered']);
   });
 
+  it('gives its template to a pool that already has a version whose preflight is to run again', () => {
+    cluster.desired.version = '3.5.0';
+    cluster.edit('data', { version: '3.5.0' });
+    cluster.restart('logs-data-3', UNSTARTED);
+    cluster.observed.pods = cluster.observed.pods.filter(({ pool }) => pool !== 'data');
+    cluster.observed.record.good = { managers: 'old' };
+    cluster.rerender('data');
+    const decided = cluster.round();
+    expect(reasonIn(decided, 'Preflight')).to.be.an('object');
+    expect(writesIn(decided)).to.eql(['applySet data rendered']);
+  });
+
   it('does not restart again the nodes that an edit has already reached', () => {
     cluster.edit('data');
     cluster.restart('logs-data-3');

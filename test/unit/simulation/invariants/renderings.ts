@@ -1,7 +1,7 @@
 import type { Desired } from '../../../../shared/planning/model.ts';
 import type { ClusterRecord } from '../../../../shared/planning/record.ts';
 import type { Step } from '../../../../shared/planning/steps.ts';
-import { rank, specOf } from '../spec.ts';
+import { specOf } from '../spec.ts';
 import { demand, type World } from '../world.ts';
 
 /** Called just before the API server accepts a step that was planned for `desired`. */
@@ -21,9 +21,7 @@ export function checkRendering(world: World, step: Step, desired: Desired, recor
   const changed = [next, asked].some((revision) => !revision || specOf(revision) !== specOf(pod.revision));
   demand(!serving || wanted || changed, 'no restart for a rendering', () => `${pod.name} goes for ${next.id}`);
 
-  // A pool stays on its last good revision during a rollback, and while the spec's version is refused.
-  const held = failed || [...world.volumes.values()].some(({ version }) => rank(version) > rank(desired.version));
-  if (!asked || held || specOf(next) !== specOf(asked)) return;
+  if (!asked || failed || specOf(next) !== specOf(asked)) return;
   demand(next.id === asked.id, 'fixes arrive', () => `${pod.name} would return on ${next.id}, not ${asked.id}`);
   if (specOf(pod.revision) === specOf(next) && pod.revision.id !== next.id) {
     if (serving) reached.add('a restart brought a new rendering');
