@@ -98,7 +98,7 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
       note(world, () => describe(planned, fields));
       if (planned.turnsAsked > 0 && world.now >= world.turns?.nextAt)
         world.turns.nextAt = world.now + world.turns.everyMs;
-      if (planned.record.disruption?.id > stored.sequence) checkReplacement(world, desired, planned.record.disruption);
+      if (planned.record.disruption?.id > stored.sequence) checkReplacement(world, desired, planned.record);
       write('resource', CLUSTER, { record: planned.record });
       yield;
     }
