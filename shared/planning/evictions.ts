@@ -18,6 +18,8 @@ export interface Budget {
   local: string[];
   /** The pools in which an eviction may destroy the last copy of a shard, or a vote that the quorum needs. */
   guarded: string[];
+  /** A pod is, or is about to be, outside every StatefulSet's size. */
+  surplus?: boolean;
   /** Says so, if nothing else keeps the budget closed. */
   warning?: string;
 }
@@ -64,6 +66,31 @@ export const isDisrupting = ({ disruption, returning }: ClusterRecord, now: numb
   (disruption !== undefined && disruption.stage !== 'Preparing') ||
   returning.some(({ until }) => now < Date.parse(until));
 
+/**
+ * Kubernetes counts `maxUnavailable` from the sizes of the StatefulSets that own the pods, so each pod outside of those
+ * makes room for one more eviction.
+ */
+export const hasSurplusPod = ({ sets, pods }: Pick<Observed, 'sets' | 'pods'>) =>
+  pods.some(({ pool, ordinal, deleting, startedAt = Infinity }) => {
+    const set = sets.find((each) => each.pool === pool);
+    const awaitsAdoption = set && !set.acknowledged && startedAt <= set.createdAt;
+    return !deleting && (!set || set.deleting || ordinal >= set.replicas || awaitsAdoption);
+  });
+
+/** The budgets are written before the steps are taken, and before a permit's uncached read. */
+function makesSurplusPod({ observed, record, steps }: Round) {
+  const hasPodFrom = (pool: string, first: number) =>
+    observed.pods.some((pod) => pod.pool === pool && pod.ordinal >= first && !pod.deleting);
+  return (
+    (record.disruption?.action === 'Remove' && record.disruption.stage === 'Spending') ||
+    steps.some(
+      (step) =>
+        (step.kind === 'deleteSet' && hasPodFrom(step.pool, 0)) ||
+        (step.kind === 'scaleSet' && hasPodFrom(step.pool, step.replicas)),
+    )
+  );
+}
+
 /** The observer's members count, not a Job's: shards also look settled while the only node that could take them is away. */
 function withEveryNode({ observation }: Round, pools: Pool[]) {
   if (observation?.state !== 'formed') return undefined;
@@ -92,11 +119,13 @@ export function budgetOf(round: Round, pools: Pool[]): Budget {
   const [first, ...others] = guarded;
   const lastCopy = calm && first && lastCopyOn(first);
   const more = others.length > 0 ? ` It is similar with ${listed(others.map(({ name }) => name))}.` : '';
+  const surplus = hasSurplusPod(observed) || makesSurplusPod(round);
   return {
-    open: calm && guarded.length === 0,
+    open: calm && guarded.length === 0 && !surplus,
     disrupting: disrupting || record.recovering !== undefined,
     local: poolsOf(exposed),
     guarded: poolsOf(guarded),
+    ...(surplus && { surplus }),
     ...(lastCopy && { warning: `The disruption budget allows no eviction. ${describe(first, lastCopy)}${more}` }),
   };
 }

@@ -49,4 +49,4 @@ export const green = (cluster: Cluster) => cluster.until('green health', ({ stat
 
 /** Evictions that the budget would allow now. */
 export const allowance = async (cluster: Cluster) =>
-  (await cluster.get('poddisruptionbudgets', `${cluster.name}-pdb`)).spec.maxUnavailable;
+  (await cluster.get('poddisruptionbudgets', `${cluster.name}-pdb`)).spec.maxUnavailable ?? 0;

@@ -100,13 +100,30 @@ describe('evictions of a node on a local volume', () => {
     };
     const cluster = await givenCluster({
       secure: false,
-      pools: [pool('nodes', 1, undefined, { persistence: { pvc: { storageClass: name } } })],
+      // Kubernetes allows no eviction anyway under a budget none of whose pods has a StatefulSet, so there is a second pool.
+      pools: [
+        pool('nodes', 1, undefined, { persistence: { pvc: { storageClass: name } } }),
+        pool('ingest', 1, ['ingest']),
+      ],
       objects: [volume],
     });
     await cluster.reports(/^EvictionBlocked .*search-nodes-0 has a vote that the quorum needs on a local volume/);
     await expectNoEviction(cluster, 'search-nodes-0');
     await fill(cluster);
     await cluster.reports(/^EvictionBlocked .*index "orders" on a local volume/);
+    await expectNoEviction(cluster, 'search-nodes-0');
+
+    await cluster.patch({ paused: true });
+    await cluster.until('the pause', ({ status }) => status.phase === 'Paused');
+    await cluster.kubectl(['delete', 'statefulset', 'search-nodes', '--cascade=orphan']);
+    const budget = () => cluster.get('poddisruptionbudgets', 'search-pdb');
+    await eventually('Kubernetes to count both pods under minAvailable', async () => {
+      const { metadata, spec, status } = await budget();
+      return spec.minAvailable > 2 && status.observedGeneration === metadata.generation && status.currentHealthy === 2;
+    });
+    await expectNoEviction(cluster, 'search-nodes-0');
+    await cluster.patch({ paused: false });
+    await eventually('the usual form of a closed budget', async () => (await budget()).spec.maxUnavailable === 0);
     await expectNoEviction(cluster, 'search-nodes-0');
   });
 });

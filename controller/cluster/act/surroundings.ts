@@ -1,13 +1,22 @@
 import { pick, union } from 'es-toolkit';
 import type { Cluster, OpenSearchCluster } from '../../../shared/cluster/resource.ts';
-import type { Kind, Manifest, Resource, Stored } from '../../../shared/kubernetes/api.ts';
-import { budgets, networkPolicies, pods, services, statefulSets } from '../../../shared/kubernetes/kinds.ts';
+import type { Kind, Manifest, Ref, Resource, Stored } from '../../../shared/kubernetes/api.ts';
+import {
+  budgets,
+  networkPolicies,
+  pods,
+  services,
+  statefulSets,
+  type Budget,
+} from '../../../shared/kubernetes/kinds.ts';
 import { labels } from '../../../shared/names.ts';
+import { hasSurplusPod } from '../../../shared/planning/evictions.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import type { Context } from '../../manager/context.ts';
-import { poolOf } from '../observe/objects.ts';
+import { isOurs } from '../../manager/ensure.ts';
+import { observePod, observeSet, poolOf } from '../observe/objects.ts';
 import { ofPools } from '../observe/observe.ts';
-import { renderBudgets } from '../render/budgets.ts';
+import { isClosed, noEviction, renderBudgets } from '../render/budgets.ts';
 import { isDedicatedManager } from '../render/inputs.ts';
 import { isOwnedBy } from '../render/metadata.ts';
 import { renderNetworkPolicies } from '../render/network-policies.ts';
@@ -49,24 +58,46 @@ export async function keepServices(context: Context, cluster: Cluster) {
 export const keepNetworkPolicies = (context: Context, cluster: Cluster) =>
   keepExactly(context, cluster, networkPolicies, renderNetworkPolicies(cluster));
 
-export const keepBudgets = (context: Context, cluster: Cluster, budget: Plan['budget']) =>
-  keepExactly(context, cluster, budgets, renderBudgets(cluster, budget));
+/** A budget may have only one of its two bounds, and an apply cannot remove one that somebody else has written too. */
+async function dropOtherBound(context: Context, cluster: Required<Ref>, wanted: Manifest<Budget>) {
+  const live = context.cache.ofCluster(budgets, cluster).find(({ metadata }) => metadata.name === wanted.metadata.name);
+  const { minAvailable = null, maxUnavailable = null } = wanted.spec ?? {};
+  const other = minAvailable === null ? live?.spec?.minAvailable : live?.spec?.maxUnavailable;
+  if (!live || other === undefined || !isOurs(live, wanted)) return;
+  await context.kubernetes.patch(budgets, live.metadata, {
+    metadata: { uid: live.metadata.uid },
+    spec: { minAvailable, maxUnavailable },
+  });
+}
+
+export async function keepBudgets(context: Context, cluster: Cluster, budget: Plan['budget']) {
+  const wanted = renderBudgets(cluster, budget);
+  await Promise.all(wanted.map((each) => dropOtherBound(context, cluster, each)));
+  return keepExactly(context, cluster, budgets, wanted);
+}
 
 /** For a round that has no plan, and so knows nothing of the shards. The next plan opens them again. */
-export const closeExistingBudgets = (context: Context, { metadata: cluster }: Stored<OpenSearchCluster>) =>
-  Promise.all(
-    context.cache
-      .ofCluster(budgets, cluster)
-      .filter((budget) => isOwnedBy(budget, cluster) && budget.spec?.maxUnavailable !== 0)
-      .map(({ metadata, spec }) =>
-        context.ensure(budgets, {
-          apiVersion: budgets.apiVersion,
-          kind: budgets.kind,
-          metadata: pick(metadata, ['name', 'namespace', 'labels', 'ownerReferences']),
-          spec: { selector: spec?.selector, maxUnavailable: 0 },
-        }),
-      ),
+export async function closeExistingBudgets(context: Context, { metadata: cluster }: Stored<OpenSearchCluster>) {
+  const surplus = hasSurplusPod({
+    sets: ofPools(context, statefulSets, cluster).map((set) => observeSet(set, cluster)),
+    pods: ofPools(context, pods, cluster).map((pod) => observePod(pod, cluster, Date.now())),
+  });
+  const open = context.cache
+    .ofCluster(budgets, cluster)
+    .filter((budget) => isOwnedBy(budget, cluster) && !isClosed(budget.spec, surplus));
+  await Promise.all(
+    open.map(async ({ metadata, spec }) => {
+      const closed = {
+        apiVersion: budgets.apiVersion,
+        kind: budgets.kind,
+        metadata: pick(metadata, ['name', 'namespace', 'labels', 'ownerReferences']),
+        spec: { selector: spec?.selector, ...noEviction(surplus) },
+      };
+      await dropOtherBound(context, cluster, closed);
+      await context.ensure(budgets, closed);
+    }),
   );
+}
 
 /**
  * The API server grants no eviction once a budget's spec is closed. One that it granted before is listed in the
@@ -76,6 +107,6 @@ export async function closeBudgets(context: Context, cluster: Cluster, planned: 
   const closed = await keepBudgets(context, cluster, { ...planned, open: false, disrupting: true });
   const current = await Promise.all(closed.map(({ metadata }) => context.kubernetes.get(budgets, metadata)));
   const isShut = (budget: (typeof current)[number]) =>
-    budget?.spec?.maxUnavailable === 0 && Object.keys(budget.status?.disruptedPods ?? {}).length === 0;
+    isClosed(budget?.spec) && Object.keys(budget?.status?.disruptedPods ?? {}).length === 0;
   return { evicting: !current.every(isShut) };
 }

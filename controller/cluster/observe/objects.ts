@@ -15,10 +15,10 @@ const optional = <T>(text: string | undefined, parse: (text: string) => T) =>
 export const poolOf = ({ metadata }: Resource) => metadata?.labels?.[labels.pool];
 
 /** It belonged to an earlier resource of the same name, so the garbage collector is coming for it. */
-export const isDoomed = ({ metadata }: Stored<Resource>, { uid }: Cluster) =>
+export const isDoomed = ({ metadata }: Stored<Resource>, { uid }: Pick<Cluster, 'uid'>) =>
   metadata.ownerReferences?.some((owner) => owner.kind === 'OpenSearchCluster' && owner.uid !== uid) ?? false;
 
-const common = (object: Stored<Resource>, cluster: Cluster) => ({
+const common = (object: Stored<Resource>, cluster: Pick<Cluster, 'uid'>) => ({
   uid: object.metadata.uid,
   resourceVersion: object.metadata.resourceVersion,
   pool: poolOf(object) ?? '',
@@ -29,7 +29,7 @@ const common = (object: Stored<Resource>, cluster: Cluster) => ({
 
 const ordinalOf = ({ metadata }: Stored<Resource>) => Number(metadata.name.split('-').at(-1));
 
-export const observeSet = (set: Stored<StatefulSet>, cluster: Cluster): ObservedSet => ({
+export const observeSet = (set: Stored<StatefulSet>, cluster: Pick<Cluster, 'uid'>): ObservedSet => ({
   ...common(set, cluster),
   replicas: set.spec?.replicas ?? 0,
   sleeping: optional(set.metadata.annotations?.[annotations.sleepingNodes], Number),
@@ -38,7 +38,7 @@ export const observeSet = (set: Stored<StatefulSet>, cluster: Cluster): Observed
   acknowledged: set.status?.observedGeneration === set.metadata.generation,
 });
 
-export function observePod(pod: Stored<Pod>, cluster: Cluster, now: number): ObservedPod {
+export function observePod(pod: Stored<Pod>, cluster: Pick<Cluster, 'uid'>, now: number): ObservedPod {
   const { createdAt, ...rest } = common(pod, cluster);
   const { state, lastState, restartCount = 0 } = containerOf(pod, NODE_CONTAINER) ?? {};
   const start = (state?.running ?? state?.terminated ?? lastState?.terminated)?.startedAt;

@@ -1,6 +1,6 @@
 import { uniqBy, zip } from 'es-toolkit';
 import type { Cluster } from '../../../shared/cluster/resource.ts';
-import type { Kind, Resource, Stored } from '../../../shared/kubernetes/api.ts';
+import type { Kind, Ref, Resource, Stored } from '../../../shared/kubernetes/api.ts';
 import { claims, configMaps, pods, statefulSets } from '../../../shared/kubernetes/kinds.ts';
 import { bootstrapName, INITIAL_MANAGERS, labels, OPERATOR } from '../../../shared/names.ts';
 import type { Observed, Traits } from '../../../shared/planning/model.ts';
@@ -18,7 +18,7 @@ import { claimTroubleOf, creationTroubleOf, isUnmet } from './storage-trouble.ts
 import { traitsOf } from './traits.ts';
 
 /** The objects of a cluster's pools, from the cache. */
-export const ofPools = <T extends Resource>({ cache }: Context, kind: Kind<T>, cluster: Cluster) =>
+export const ofPools = <T extends Resource>({ cache }: Context, kind: Kind<T>, cluster: Required<Ref>) =>
   cache.ofCluster(kind, cluster).filter(poolOf);
 
 /** Events cost a request each, so only the first troubled object of each pool is asked about. */

@@ -9,6 +9,15 @@ import { ownedMetadata, poolSelector } from './metadata.ts';
 const allowance = ({ minAvailable, maxUnavailable = 1 }: PoolSpec['pdb'] = {}) =>
   minAvailable === undefined ? { maxUnavailable } : { minAvailable };
 
+const MORE_THAN_ANY_CLUSTER = 1_000_000;
+
+/** Only an integer `minAvailable` is counted without the StatefulSets' sizes, and so holds beside a surplus pod. */
+export const noEviction = (surplus: boolean) =>
+  surplus ? { minAvailable: MORE_THAN_ANY_CLUSTER } : { maxUnavailable: 0 };
+
+export const isClosed = (spec: Budget['spec'], surplus = false) =>
+  spec?.minAvailable === MORE_THAN_ANY_CLUSTER || (!surplus && spec?.maxUnavailable === 0);
+
 /** Kubernetes rounds a percentage up. */
 const podsIn = (count: number | string, replicas: number) =>
   typeof count === 'number' ? count : Math.ceil((parseInt(count) * replicas) / 100);
@@ -20,7 +29,13 @@ function allowsEviction({ replicas, pdb: { minAvailable, maxUnavailable = 1 } = 
 /** Ours comes first. Kubernetes cannot evict a pod that two budgets select, so ours leaves out pools with their own. */
 export function renderBudgets(
   cluster: Cluster,
-  { open, disrupting, local = [], guarded = [] }: Pick<Decision, 'open' | 'disrupting'> & Partial<Decision>,
+  {
+    open,
+    disrupting,
+    local = [],
+    guarded = [],
+    surplus = false,
+  }: Pick<Decision, 'open' | 'disrupting'> & Partial<Decision>,
 ): Manifest<Budget>[] {
   const budget = (name: string, spec: Budget['spec'], extraLabels = {}): Manifest<Budget> => ({
     apiVersion: 'policy/v1',
@@ -40,16 +55,19 @@ export function renderBudgets(
       ...(values.length > 0 ? [{ key: labels.pool, operator: 'NotIn', values }] : []),
     ],
   };
+  const closed = withOwn.filter(
+    (pool) => disrupting || guarded.includes(pool.component) || (surplus && !allowsEviction(pool)),
+  );
   return [
-    budget(budgetName(cluster.name), { selector, maxUnavailable: open ? 1 : 0 }),
-    ...withOwn.map(({ component, pdb }) =>
+    budget(budgetName(cluster.name), { selector, ...(open ? { maxUnavailable: 1 } : noEviction(surplus)) }),
+    ...withOwn.map((pool) =>
       budget(
-        poolBudgetName(cluster.name, component),
+        poolBudgetName(cluster.name, pool.component),
         {
-          selector: { matchLabels: poolSelector(cluster, component) },
-          ...(disrupting || guarded.includes(component) ? { maxUnavailable: 0 } : allowance(pdb)),
+          selector: { matchLabels: poolSelector(cluster, pool.component) },
+          ...(closed.includes(pool) ? noEviction(surplus) : allowance(pool.pdb)),
         },
-        { [labels.pool]: component },
+        { [labels.pool]: pool.component },
       ),
     ),
   ];

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { at, givenCluster, reasonIn } from './given.ts';
+import { at, givenCluster, reasonIn, writesIn } from './given.ts';
 
 describe('sharing the one disruption with evictions', () => {
   function permitted() {
@@ -55,5 +55,45 @@ describe('sharing the one disruption with evictions', () => {
     cluster.report({ health: 'red', settled: false });
     expect(cluster.round(500).budget).to.include({ open: false, disrupting: true });
     expect(cluster.round(200).budget).to.include({ open: false, disrupting: false });
+  });
+});
+
+describe("the budgets beside a pod that is outside every StatefulSet's size", () => {
+  let cluster: ReturnType<typeof givenCluster>;
+  beforeEach(() => (cluster = givenCluster()));
+  const SURPLUS = { open: false, surplus: true };
+
+  it('are closed from the plan that deletes its StatefulSet until the next one has adopted it', () => {
+    const { desired, observed } = cluster;
+    const set = cluster.setOf('data');
+    const { claim } = Object.assign(desired.pools[1], { claim: { ...set.claim, bytes: 20 } });
+    const deleting = cluster.round();
+    expect(writesIn(deleting)).to.include('deleteSet data');
+    expect(deleting.budget).to.include(SURPLUS);
+    set.deleting = true;
+    expect(cluster.round().budget).to.include(SURPLUS);
+    observed.sets.pop();
+    expect(cluster.round().budget).to.include(SURPLUS);
+    observed.sets.push(Object.assign(set, { claim, deleting: false, acknowledged: false, createdAt: observed.now }));
+    expect(cluster.round().budget).to.include(SURPLUS);
+    set.acknowledged = true;
+    expect(cluster.round().budget).to.include({ open: true }).and.not.have.property('surplus');
+  });
+
+  it('are closed from the plan that shrinks its StatefulSet until it is terminating', () => {
+    cluster.desired.pools[1].replicas = 3;
+    expect(cluster.round().budget).not.to.have.property('surplus');
+    const shrinking = cluster.permit();
+    expect(writesIn(shrinking)).to.include('scaleSet data');
+    expect(shrinking.budget).to.include(SURPLUS);
+    cluster.setOf('data').replicas = 3;
+    expect(cluster.round().budget).to.include(SURPLUS);
+    cluster.podOf('logs-data-3').deleting = true;
+    expect(cluster.round().budget).not.to.have.property('surplus');
+  });
+
+  it('are closed by the plan that hibernates it', () => {
+    cluster.desired.hibernate = true;
+    expect(cluster.round().budget).to.include(SURPLUS);
   });
 });

@@ -1,5 +1,8 @@
 import { expect } from 'chai';
+import { closeBudgets, closeExistingBudgets } from '../../../controller/cluster/act/surroundings.ts';
 import { renderBudgets } from '../../../controller/cluster/render/budgets.ts';
+import { budgets, pods } from '../../../shared/kubernetes/kinds.ts';
+import { labels } from '../../../shared/names.ts';
 import { givenCluster } from './given.ts';
 
 /** Each budget's name and allowance, and the pools that it leaves out. The pool `data` has two nodes. */
@@ -42,6 +45,57 @@ describe("a pool's own budget", () => {
         { maxUnavailable: 1, without: ['data'] },
         { ...pdb, without: [] },
       ]);
+    }
+  });
+});
+
+describe("a closed budget beside a pod that is outside every StatefulSet's size", () => {
+  const CLOSED = { minAvailable: 1_000_000 };
+  const surplus = { open: false, surplus: true };
+
+  it('has an integer minAvailable, whoever has closed it', () => {
+    expect(budgetsFor({}, surplus)).to.eql([
+      { ...CLOSED, without: ['data'] },
+      { maxUnavailable: 1, without: [] },
+    ]);
+    for (const [pdb, why] of [[{}, { disrupting: true }], [{}, { guarded: ['data'] }], [{ maxUnavailable: 0 }]])
+      expect(budgetsFor(pdb, { ...surplus, ...why })[1]).to.eql({ ...CLOSED, without: [] });
+  });
+
+  /** The cluster's budget as that decision left it, in an API server whose apply keeps a bound that it is not given. */
+  function given(decision, orphans = []) {
+    const cluster = givenCluster();
+    const [budget] = renderBudgets(cluster, { disrupting: false, ...decision });
+    const write = async ({ spec }) => {
+      budget.spec = JSON.parse(JSON.stringify({ ...budget.spec, ...spec }, (_, value) => value ?? undefined));
+      return budget;
+    };
+    const context = {
+      cache: { ofCluster: (kind) => (kind === budgets ? [budget] : kind === pods ? orphans : []) },
+      kubernetes: { get: async () => budget, patch: (_kind, _ref, patch) => write(patch) },
+      ensure: (_kind, object) => write(object),
+    };
+    return { cluster, context, bounds: () => ({ ...budget.spec, selector: undefined }) };
+  }
+
+  it('counts as closed before a permit is spent, and takes the usual form again', async () => {
+    const { cluster, context, bounds } = given({ open: true });
+    expect(await closeBudgets(context, cluster, surplus)).to.eql({ evicting: false });
+    expect(bounds()).to.eql({ ...CLOSED, selector: undefined });
+    await closeBudgets(context, cluster, {});
+    expect(bounds()).to.eql({ maxUnavailable: 0, selector: undefined });
+  });
+
+  it('is made, and kept, by a round that has no plan', async () => {
+    const orphan = { metadata: { name: 'logs-data-0', labels: { [labels.pool]: 'data' } } };
+    for (const [decision, orphans, expected] of [
+      [{ open: true }, [], { maxUnavailable: 0 }],
+      [{ open: false }, [orphan], CLOSED],
+      [surplus, [], CLOSED],
+    ]) {
+      const { cluster, context, bounds } = given(decision, orphans);
+      await closeExistingBudgets(context, { metadata: cluster });
+      expect(bounds()).to.eql({ ...expected, selector: undefined });
     }
   });
 });

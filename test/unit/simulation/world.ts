@@ -23,7 +23,7 @@ export interface Objects {
   /** `bornWith`: the size in the template that it was made from. */
   claims: ObservedClaim & { zone?: string; bornWith: number; grownByHand?: boolean };
   bootstrap: Observed['bootstrap'];
-  budget: Seen & { open: boolean };
+  budget: Seen & { open: boolean; surplus: boolean };
   jobs: Seen & Omit<ObservedJob, 'mail'>;
   mails: Seen & ObservedJob['mail'];
 }

@@ -22,13 +22,9 @@ function isViewCurrent(world: World) {
   return view?.state === 'formed' && isSame({ ...view, load: undefined }, observationOf(world, !!view.lastCopies));
 }
 
-/** Kubernetes takes `maxUnavailable` from the StatefulSets' sizes, so no budget holds while a pod is outside of those. */
-const hasSurplusPod = ({ api }: World) =>
-  [...api.pods.values()].some(({ pool, ordinal, deleting }) => !deleting && !(ordinal < api.sets.get(pool)?.replicas));
-
 export function checkEviction(world: World, name: string, granted: boolean) {
   const member = world.cluster?.members.find((process) => process.name === name);
-  if (!member || !isOnMachine(world, member) || !isViewCurrent(world) || hasSurplusPod(world)) return;
+  if (!member || !isOnMachine(world, member) || !isViewCurrent(world)) return;
   const loss = lossWith(world, member);
   demand(!granted || !loss, 'evictions destroy nothing', () => `${name} is evicted with ${loss}`);
   if (granted) world.reached.add('a pod with local data was evicted');

@@ -67,13 +67,16 @@ export function runClaims(world: World) {
   }
 }
 
-/** The eviction API under `maxUnavailable` of one or none. */
+/** The eviction API under `maxUnavailable` of one or none, or a `minAvailable` that no cluster reaches. */
 export function mayEvict({ api }: World, name: string) {
   const pod = api.pods.get(name);
   if (!pod || pod.deleting) return false;
   if (!pod.scheduled) return true;
-  const expected = [...api.sets.values()].reduce((sum, { replicas }) => sum + replicas, 0);
+  const budget = api.budget.get(CLUSTER);
+  if (budget?.surplus && !budget.open) return false;
+  // A StatefulSet that is being deleted has already let go of its pods.
+  const expected = [...api.sets.values()].reduce((sum, { replicas, deleting }) => sum + (deleting ? 0 : replicas), 0);
   const healthy = [...api.pods.values()].filter(({ ready, deleting }) => ready && !deleting).length;
-  const needed = expected - (api.budget.get(CLUSTER)?.open ? 1 : 0);
+  const needed = expected - (budget?.open ? 1 : 0);
   return healthy - Number(pod.ready) >= needed;
 }

@@ -66,14 +66,16 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
   const desired = withRequest(scaledDesired(cache), head);
   // What is made for a resource that has been deleted is collected as garbage.
   const orphaned = () => resourceOf(world).uid !== uid;
-  const setBudget = (open: boolean) =>
-    world.api.budget.get(CLUSTER)?.open !== open && write('budget', CLUSTER, { open });
+  const hasBudget = ({ budget }: Store, { open, surplus = false }: Plan['budget']) =>
+    budget.get(CLUSTER)?.open === open && budget.get(CLUSTER).surplus === surplus;
+  const setBudget = (wanted: Plan['budget']) =>
+    hasBudget(world.api, wanted) || write('budget', CLUSTER, { open: wanted.open, surplus: !!wanted.surplus });
 
   noteDiskSizes(world, desired);
   let readAt = world.now;
   let planned = plan(desired, observe(world, cache, record, false));
   if (planned.needsFresh) {
-    if (record.disruption?.stage === 'Spending') setBudget(false);
+    if (record.disruption?.stage === 'Spending') setBudget({ ...planned.budget, open: false });
     yield;
     readAt = world.now;
     const observed = observe(world, cache, record, true);
@@ -105,8 +107,8 @@ function* reconcile(world: World, controller: Controller): Generator<Step | unde
   }
   if (orphaned()) return;
   world.undoCopy = planned.record.undo;
-  if (cache.budget.get(CLUSTER)?.open !== planned.budget.open) setBudget(planned.budget.open);
-  if (world.api.budget.get(CLUSTER)?.open === planned.budget.open) world.blame.budgetView = planned.observation;
+  if (!hasBudget(cache, planned.budget)) setBudget(planned.budget);
+  if (hasBudget(world.api, planned.budget)) world.blame.budgetView = planned.observation;
 
   for (const step of planned.steps) {
     yield step;
