@@ -11,6 +11,7 @@ import {
   isLeaving,
   isOutdated,
   isVolatile,
+  namesOf,
   nodesOf,
   type Node,
   type Pool,
@@ -126,18 +127,26 @@ function candidateOf(round: Round, node: Node, pools: Pool[]): Candidate | undef
 export const standsInTheWay = ({ node, action }: Candidate) =>
   action === 'Remove' && node.pool.nodes.some((other) => other !== node && isLeaving(other) && isDown(other));
 
+/** The restart of a node that cannot join waits for no shard, and its volume may have those that a drain waits for. */
+export const mayBringBack = ({ membership }: Round, { node, job, keepsVolume }: Candidate) =>
+  (job === 'restart' || !!keepsVolume) &&
+  node.failing &&
+  !!membership &&
+  !namesOf(membership.members).includes(node.name);
+
 /** Lower goes first. Each kind may be what the later ones are waiting for. */
-export function urgencyOf({ record }: Round, candidate: Candidate) {
+export function urgencyOf(round: Round, candidate: Candidate) {
   const { node, action, job, request } = candidate;
   const { pod, pool, failing } = node;
   if (job === 'none') return 0;
-  if (failing || (pod && pod.revision.id === record.failed?.revision)) return 1;
-  if ((action === 'Remove' && !pod?.ready) || standsInTheWay(candidate)) return 2;
-  if (request) return 3;
-  if (action === 'Remove') return 6;
+  if (mayBringBack(round, candidate)) return 1;
+  if (failing || (pod && pod.revision.id === round.record.failed?.revision)) return 2;
+  if ((action === 'Remove' && !pod?.ready) || standsInTheWay(candidate)) return 3;
+  if (request) return 4;
+  if (action === 'Remove') return 7;
   const change = (role: 'data' | 'manager') => Number(pool.target?.[role]) - Number(pod?.revision[role]);
-  if (!(change('data') > 0 || change('manager') > 0)) return 7;
-  return change('data') < 0 || change('manager') < 0 ? 5 : 4;
+  if (!(change('data') > 0 || change('manager') > 0)) return 8;
+  return change('data') < 0 || change('manager') < 0 ? 6 : 5;
 }
 
 export function inOrder(round: Round, pools: Pool[], candidates: Candidate[]) {

@@ -7,7 +7,7 @@ import type { ClusterRecord } from './record.ts';
 import type { Round } from './round.ts';
 import { hasQuorumWithout } from './rules.ts';
 import { isActive, shardId, type ShardCopy, type Voting } from './snapshot.ts';
-import { isDurable, isOnHostPath, nodesOf, type Node, type Pool } from './survey.ts';
+import { isDurable, isOnHostPath, namesOf, nodesOf, type Node, type Pool } from './survey.ts';
 
 export interface Budget {
   /** Whether the cluster's budget allows one eviction. */
@@ -91,6 +91,15 @@ function makesSurplusPod({ observed, record, steps }: Round) {
   );
 }
 
+/** A Job may exclude a manager's vote at any moment, and an eviction could take the only one that can receive it. */
+function isMovingLastVote({ record: { disruption } }: Round, pools: Pool[]) {
+  if (!disruption?.retire) return false;
+  const others = nodesOf(pools).filter(
+    ({ name, pod, pool }) => (pod ?? pool.set)?.revision.manager && !namesOf(disruption.nodes).includes(name),
+  );
+  return others.length > 0 && others.filter(({ joined }) => joined).length < 2;
+}
+
 /** The observer's members count, not a Job's: shards also look settled while the only node that could take them is away. */
 function withEveryNode({ observation }: Round, pools: Pool[]) {
   if (observation?.state !== 'formed') return undefined;
@@ -105,7 +114,7 @@ function withEveryNode({ observation }: Round, pools: Pool[]) {
  */
 export function budgetOf(round: Round, pools: Pool[]): Budget {
   const { observed, observation, record } = round;
-  const disrupting = isDisrupting(record, observed.now);
+  const disrupting = isDisrupting(record, observed.now) || isMovingLastVote(round, pools);
   const whole = withEveryNode(round, pools);
   const calm = !disrupting && !!whole?.settled;
   const overdue = record.recovering !== undefined && Date.parse(record.recovering) <= observed.now;

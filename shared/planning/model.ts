@@ -138,6 +138,8 @@ export interface ObservedPod extends Disruptable {
   zone?: string;
   /** The container refused to start because this later version has opened its volume. */
   newerVersion?: string;
+  /** OpenSearch refused to start because its volume holds what only a role that it lacks may have. */
+  lacksRole?: boolean;
   /** Set only where the node cannot reload its certificates. */
   certificateExpiry?: number;
   problem?: Reason;

@@ -47,17 +47,21 @@ export function isMisshapen(node: Node) {
   );
 }
 
-function marksOf({ record }: Round, node: Node): ClaimMarks | undefined {
+function marksOf({ observed, record }: Round, node: Node): ClaimMarks | undefined {
   const { pod, claim, pool } = node;
   if (!claim || claim.deleting || claim.phase !== 'Bound' || !pool.set) return undefined;
   // A cached pod may be the predecessor of the one that this claim was made for.
   const user = pod?.startedAt !== undefined && pod.startedAt >= claim.createdAt ? pod : undefined;
   const { marks } = claim;
+  // A node may have written to its volume in a role without ever having been seen ready in it.
+  const stored = user?.lacksRole ? (observed.revisions.get(pool.name) ?? []) : [];
+  const hasUsed = (role: 'data' | 'manager') =>
+    user?.revision[role] ? user.everReady : stored.some((traits) => traits[role]);
   return {
     uuid: marks.uuid ?? record.uuid,
     version: versionOn(user, claim),
-    data: marks.data || (!!user?.everReady && user.revision.data),
-    manager: marks.manager || (!!user?.everReady && user.revision.manager),
+    data: marks.data || hasUsed('data'),
+    manager: marks.manager || hasUsed('manager'),
     retired: marks.retired && !(pod && !pod.deleting),
     diskSize: (isToShrink(node) ? undefined : pool.spec?.claim?.bytes) ?? diskSizeOf(node),
   };

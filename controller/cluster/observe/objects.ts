@@ -4,7 +4,7 @@ import type { Claim, Pod, StatefulSet } from '../../../shared/kubernetes/kinds.t
 import { bytes } from '../../../shared/kubernetes/quantity.ts';
 import { annotations, DATA_VOLUME, labels, NODE_CONTAINER } from '../../../shared/names.ts';
 import type { ClaimMarks, ObservedClaim, ObservedPod, ObservedSet } from '../../../shared/planning/model.ts';
-import { newerVersionOnVolume } from '../render/reports.ts';
+import { lacksRoleForVolume, newerVersionOnVolume } from '../render/reports.ts';
 import { readClaimTemplate } from '../render/stateful-set.ts';
 import { conditionOf, containerOf, crashLoopOf, troubleOf } from './pod-trouble.ts';
 import { readTraits, shapeOf } from './traits.ts';
@@ -64,6 +64,7 @@ export function observePod(pod: Stored<Pod>, cluster: Pick<Cluster, 'uid'>, now:
     since,
     zone: pod.metadata.annotations?.[annotations.zone],
     newerVersion: newerVersionOnVolume(pod),
+    lacksRole: lacksRoleForVolume(pod),
     certificateExpiry: optional(pod.metadata.annotations?.[annotations.certificateExpiry], Date.parse),
     problem: troubleOf(pod, now),
   };

@@ -9,12 +9,16 @@ export function mmapDisabled(pod: Pod): boolean {
   return prepare?.state?.terminated?.message?.startsWith('MmapDisabled') ?? false;
 }
 
-/** The version that has opened the pod's volume, if the node last refused to start because of it. */
-export function newerVersionOnVolume(pod: Pod): string | undefined {
+function terminationMessage(pod: Pod) {
   const node = pod.status?.containerStatuses?.find(({ name }) => name === NODE_CONTAINER);
-  const exit = node?.state?.terminated ?? node?.lastState?.terminated;
-  return /^VolumeHasNewerVersion (\S+)/.exec(exit?.message ?? '')?.[1];
+  return (node?.state?.terminated ?? node?.lastState?.terminated)?.message ?? '';
 }
+
+/** The version that has opened the pod's volume, if the node last refused to start because of it. */
+export const newerVersionOnVolume = (pod: Pod) => /^VolumeHasNewerVersion (\S+)/.exec(terminationMessage(pod))?.[1];
+
+/** OpenSearch's refusal lists every shard and Kubernetes keeps only the end of the log, so this looks for its last words. */
+export const lacksRoleForVolume = (pod: Pod) => terminationMessage(pod).includes("'opensearch-node repurpose'");
 
 const MAX_CAUSE = 500;
 

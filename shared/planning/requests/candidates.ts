@@ -4,6 +4,7 @@ import {
   inOrder,
   isBeyondHarm,
   isBlank,
+  mayBringBack,
   restartOf,
   standsInTheWay,
   unasked,
@@ -24,6 +25,8 @@ function termsOf(round: Round, { action }: Request, node: Node, due?: Candidate)
     return undefined;
   if (due && standsInTheWay(due)) return undefined;
   if (due?.job === 'none' || lostRoles(node).needsNewVolume || claim?.deleting || claim?.phase === 'Lost') return due;
+  const red = round.observation?.state === 'formed' && round.observation.health === 'red';
+  if (due && red && mayBringBack(round, due)) return due;
   const runs = pod?.revision ?? set.revision;
   if (action === 'Replace' && claim) return isBlank(node) ? unasked(node, 'Replace') : byDrain(node, 'Replace', runs);
   if (action === 'Replace' && host) return pod && byDrain(node, 'Replace', runs);

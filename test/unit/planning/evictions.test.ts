@@ -97,3 +97,21 @@ describe("the budgets beside a pod that is outside every StatefulSet's size", ()
     expect(cluster.round().budget).to.include(SURPLUS);
   });
 });
+
+describe('the budgets while a Job is to take the vote from a manager', () => {
+  function budgetWith(managers: number) {
+    const cluster = givenCluster('2.19.1', { managers, data: 1 });
+    cluster.desired.pools[0].replicas--;
+    const { record, budget } = cluster.round();
+    expect(record.disruption).to.include({ retire: true, stage: 'Preparing' });
+    return budget;
+  }
+
+  it('are closed if only one other can take it', () => {
+    expect(budgetWith(2)).to.include({ open: false, disrupting: true });
+  });
+
+  it('stay open if two can, or none', () => {
+    for (const managers of [3, 1]) expect(budgetWith(managers)).to.include({ open: true, disrupting: false });
+  });
+});

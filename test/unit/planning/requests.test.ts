@@ -127,3 +127,27 @@ describe('a diagnosis', () => {
     expect(findings).to.have.length(22).and.include('And 980 more findings like these.');
   });
 });
+
+describe('a Replace of a node that cannot join, while shards have no live copy', () => {
+  function replacing(absent: string[]) {
+    const cluster = givenCluster();
+    cluster.ask('Replace', { node: 'logs-data-3' });
+    const members = cluster.membership().members.filter(({ name }) => !absent.includes(name));
+    cluster.report({ members, health: 'red', settled: false });
+    expect(cluster.round().record.disruption).to.include({ action: 'Replace' });
+    cluster.edit('data');
+    return cluster;
+  }
+
+  it('gives way to the restart that may bring back another node', () => {
+    const cluster = replacing(['logs-data-0', 'logs-data-3']);
+    cluster.podOf('logs-data-3').revision = cluster.desired.pools[1].revision;
+    expect(going(cluster.round())).to.eql(['logs-data-0']);
+  });
+
+  it('gives way to the restart that may bring back its own', () => {
+    const decided = replacing(['logs-data-3']).round();
+    expect(going(decided)).to.eql(['logs-data-3']);
+    expect(decided.record.disruption).to.include({ action: 'Restart', job: 'restart' });
+  });
+});

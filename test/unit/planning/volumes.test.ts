@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { givenCluster, reasonIn } from './given.ts';
+import { CRASHING, givenCluster, going, reasonIn, writesIn } from './given.ts';
 
 describe('planning around volumes', () => {
   it('does not hibernate pods that hold shards in an emptyDir, although their template has lost the role', () => {
@@ -59,5 +59,32 @@ describe('planning around volumes', () => {
     for (const { name } of desired.pools) cluster.edit(name, { version: '3.5.0' });
     cluster.setJob('observe', { ready: true }, { observation: { state: 'no-manager', message: '' } });
     expect(reasonIn(cluster.round(), 'ResumeBeforeUpgrade').message).to.include('Bring it back on 2.19.1');
+  });
+});
+
+describe('a node that crashes without the data role, in which it was never seen ready', () => {
+  function crashed(state) {
+    const cluster = givenCluster('2.19.1', { managers: 1, data: 1 });
+    cluster.observed.record.good = { managers: 'old' };
+    cluster.claimOf('logs-data-0').marks.data = false;
+    cluster.edit('data', { data: false });
+    cluster.restart('logs-data-0', { ...CRASHING, ...state });
+    return cluster;
+  }
+
+  it('returns with that role if OpenSearch has refused its volume', () => {
+    const cluster = crashed({ lacksRole: true });
+    const { marks } = cluster.round().steps.find(({ kind }) => kind === 'markClaim');
+    expect(marks).to.include({ data: true, manager: false });
+    cluster.claimOf('logs-data-0').marks = marks;
+    expect(going(cluster.round())).to.eql(['logs-data-0']);
+    expect(writesIn(cluster.round())).to.eql(['applySet data old']);
+  });
+
+  it('is left alone after another crash, or if its pool never had that role', () => {
+    expect(writesIn(crashed({}).round())).to.eql([]);
+    const cluster = crashed({ lacksRole: true });
+    cluster.observed.revisions.get('data').shift();
+    expect(writesIn(cluster.round())).to.eql([]);
   });
 });

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
-import { crashCause, newerVersionOnVolume } from '../../../controller/cluster/render/reports.ts';
+import { crashCause, lacksRoleForVolume, newerVersionOnVolume } from '../../../controller/cluster/render/reports.ts';
+import { NODE_CONTAINER } from '../../../shared/names.ts';
 
 describe("a crashed node's termination message", () => {
   it('is cut down to its root cause', () => {
@@ -23,5 +24,17 @@ describe("a crashed node's termination message", () => {
   it('is not taken for a newer volume when the node died of something else', () => {
     const containerStatuses = [{ name: 'opensearch', lastState: { terminated: { message: 'unknown setting [a]' } } }];
     expect(newerVersionOnVolume({ status: { containerStatuses } })).to.equal(undefined);
+  });
+});
+
+describe("OpenSearch's refusal of a volume for want of a role", () => {
+  const endedWith = (message: string) => ({
+    status: { containerStatuses: [{ name: NODE_CONTAINER, lastState: { terminated: { message } } }] },
+  });
+
+  it('is known by its end, and is not taken for another crash', () => {
+    const end = "Xw/0]. Use 'opensearch-node repurpose' tool to clean up\n\tat org.opensearch.env.NodeEnvironment";
+    expect(lacksRoleForVolume(endedWith(end))).to.equal(true);
+    expect(lacksRoleForVolume(endedWith('unknown setting [x]'))).to.equal(false);
   });
 });

@@ -60,7 +60,8 @@ function startContainer(world: World, pod: Pod) {
   const newerVersion = refusal === 'VolumeHasNewerVersion' ? volume.version : undefined;
   const problem = refusal && waiting(refusal, `${name}: ${refusal}`);
   const state = { running: !refusal, crashLooping: !!refusal, startedAt: world.now, newerVersion, problem };
-  put(world, 'pods', name, { ...state, ...(pod.ready && { ready: false, since: world.now }) });
+  const lacksRole = refusal === 'RoleLost';
+  put(world, 'pods', name, { ...state, lacksRole, ...(pod.ready && { ready: false, since: world.now }) });
   if (refusal) return void world.reached.add(`a node refused to start: ${refusal}`);
   const initialManagers = world.api.bootstrap.get(CLUSTER)?.managers ?? [];
   world.processes.set(name, { name, podUid: uid, revision, volume, initialManagers });
