@@ -70,7 +70,7 @@ export const isDisrupting = ({ disruption, returning }: ClusterRecord, now: numb
  * Kubernetes counts `maxUnavailable` from the sizes of the StatefulSets that own the pods, so each pod outside of those
  * makes room for one more eviction.
  */
-export const hasSurplusPod = ({ sets, pods }: Pick<Observed, 'sets' | 'pods'>) =>
+const hasSurplusPod = ({ sets, pods }: Observed) =>
   pods.some(({ pool, ordinal, deleting, startedAt = Infinity }) => {
     const set = sets.find((each) => each.pool === pool);
     const awaitsAdoption = set && !set.acknowledged && startedAt <= set.createdAt;

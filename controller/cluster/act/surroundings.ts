@@ -10,11 +10,10 @@ import {
   type Budget,
 } from '../../../shared/kubernetes/kinds.ts';
 import { labels } from '../../../shared/names.ts';
-import { hasSurplusPod } from '../../../shared/planning/evictions.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import type { Context } from '../../manager/context.ts';
 import { isOurs } from '../../manager/ensure.ts';
-import { observePod, observeSet, poolOf } from '../observe/objects.ts';
+import { isSurplus, poolOf } from '../observe/objects.ts';
 import { ofPools } from '../observe/observe.ts';
 import { isClosed, noEviction, renderBudgets } from '../render/budgets.ts';
 import { isDedicatedManager } from '../render/inputs.ts';
@@ -78,10 +77,8 @@ export async function keepBudgets(context: Context, cluster: Cluster, budget: Pl
 
 /** For a round that has no plan, and so knows nothing of the shards. The next plan opens them again. */
 export async function closeExistingBudgets(context: Context, { metadata: cluster }: Stored<OpenSearchCluster>) {
-  const surplus = hasSurplusPod({
-    sets: ofPools(context, statefulSets, cluster).map((set) => observeSet(set, cluster)),
-    pods: ofPools(context, pods, cluster).map((pod) => observePod(pod, cluster, Date.now())),
-  });
+  const sets = ofPools(context, statefulSets, cluster);
+  const surplus = ofPools(context, pods, cluster).some((pod) => isSurplus(pod, sets));
   const open = context.cache
     .ofCluster(budgets, cluster)
     .filter((budget) => isOwnedBy(budget, cluster) && !isClosed(budget.spec, surplus));

@@ -15,10 +15,10 @@ const optional = <T>(text: string | undefined, parse: (text: string) => T) =>
 export const poolOf = ({ metadata }: Resource) => metadata?.labels?.[labels.pool];
 
 /** It belonged to an earlier resource of the same name, so the garbage collector is coming for it. */
-export const isDoomed = ({ metadata }: Stored<Resource>, { uid }: Pick<Cluster, 'uid'>) =>
+export const isDoomed = ({ metadata }: Stored<Resource>, { uid }: Cluster) =>
   metadata.ownerReferences?.some((owner) => owner.kind === 'OpenSearchCluster' && owner.uid !== uid) ?? false;
 
-const common = (object: Stored<Resource>, cluster: Pick<Cluster, 'uid'>) => ({
+const common = (object: Stored<Resource>, cluster: Cluster) => ({
   uid: object.metadata.uid,
   resourceVersion: object.metadata.resourceVersion,
   pool: poolOf(object) ?? '',
@@ -29,7 +29,17 @@ const common = (object: Stored<Resource>, cluster: Pick<Cluster, 'uid'>) => ({
 
 const ordinalOf = ({ metadata }: Stored<Resource>) => Number(metadata.name.split('-').at(-1));
 
-export const observeSet = (set: Stored<StatefulSet>, cluster: Pick<Cluster, 'uid'>): ObservedSet => ({
+/** For a round that has no plan, perhaps because these very objects cannot be observed. */
+export const isSurplus = (pod: Stored<Pod>, sets: Stored<StatefulSet>[]) =>
+  !pod.metadata.deletionTimestamp &&
+  !sets.some(
+    ({ metadata, spec }) =>
+      !metadata.deletionTimestamp &&
+      pod.metadata.ownerReferences?.some(({ uid }) => uid === metadata.uid) &&
+      ordinalOf(pod) < (spec?.replicas ?? 0),
+  );
+
+export const observeSet = (set: Stored<StatefulSet>, cluster: Cluster): ObservedSet => ({
   ...common(set, cluster),
   replicas: set.spec?.replicas ?? 0,
   sleeping: optional(set.metadata.annotations?.[annotations.sleepingNodes], Number),
@@ -38,7 +48,7 @@ export const observeSet = (set: Stored<StatefulSet>, cluster: Pick<Cluster, 'uid
   acknowledged: set.status?.observedGeneration === set.metadata.generation,
 });
 
-export function observePod(pod: Stored<Pod>, cluster: Pick<Cluster, 'uid'>, now: number): ObservedPod {
+export function observePod(pod: Stored<Pod>, cluster: Cluster, now: number): ObservedPod {
   const { createdAt, ...rest } = common(pod, cluster);
   const { state, lastState, restartCount = 0 } = containerOf(pod, NODE_CONTAINER) ?? {};
   const start = (state?.running ?? state?.terminated ?? lastState?.terminated)?.startedAt;

@@ -62,8 +62,14 @@ describe("a closed budget beside a pod that is outside every StatefulSet's size"
       expect(budgetsFor(pdb, { ...surplus, ...why })[1]).to.eql({ ...CLOSED, without: [] });
   });
 
+  const ofPool = { labels: { [labels.pool]: 'data' } };
+  const set = { metadata: { ...ofPool, uid: 'set' }, spec: { replicas: 1 } };
+  const pod = (name: string, ownerReferences = [{ uid: 'set' }]) => ({
+    metadata: { ...ofPool, name, ownerReferences },
+  });
+
   /** The cluster's budget as that decision left it, in an API server whose apply keeps a bound that it is not given. */
-  function given(decision, orphans = []) {
+  function given(decision, nodes = []) {
     const cluster = givenCluster();
     const [budget] = renderBudgets(cluster, { disrupting: false, ...decision });
     const write = async ({ spec }) => {
@@ -71,7 +77,7 @@ describe("a closed budget beside a pod that is outside every StatefulSet's size"
       return budget;
     };
     const context = {
-      cache: { ofCluster: (kind) => (kind === budgets ? [budget] : kind === pods ? orphans : []) },
+      cache: { ofCluster: (kind) => (kind === budgets ? [budget] : kind === pods ? nodes : [set]) },
       kubernetes: { get: async () => budget, patch: (_kind, _ref, patch) => write(patch) },
       ensure: (_kind, object) => write(object),
     };
@@ -87,13 +93,13 @@ describe("a closed budget beside a pod that is outside every StatefulSet's size"
   });
 
   it('is made, and kept, by a round that has no plan', async () => {
-    const orphan = { metadata: { name: 'logs-data-0', labels: { [labels.pool]: 'data' } } };
-    for (const [decision, orphans, expected] of [
-      [{ open: true }, [], { maxUnavailable: 0 }],
-      [{ open: false }, [orphan], CLOSED],
+    for (const [decision, nodes, expected] of [
+      [{ open: true }, [pod('logs-data-0')], { maxUnavailable: 0 }],
+      [{ open: false }, [pod('logs-data-0', [])], CLOSED],
+      [{ open: true }, [pod('logs-data-1')], CLOSED],
       [surplus, [], CLOSED],
     ]) {
-      const { cluster, context, bounds } = given(decision, orphans);
+      const { cluster, context, bounds } = given(decision, nodes);
       await closeExistingBudgets(context, { metadata: cluster });
       expect(bounds()).to.eql({ ...expected, selector: undefined });
     }
