@@ -155,13 +155,16 @@ describe(`Text and numbers in OpenSearch (seed ${seed})`, () => {
 
   it('stores random values in every kind exactly, or refuses them by name and writes nothing', async () => {
     const before = namesIn(await stored());
+    const values = await Promise.all(
+      fields.map((one, position) => sample(valuesFor(one), one.kind === 'Index' ? 6 : 12, position)),
+    );
     const cases = fields.flatMap((one, position) =>
-      sample(valuesFor(one), one.kind === 'Index' ? 6 : 12, position).map((value, run) => {
+      values[position].map((value, run) => {
         const name = `value-${position}-${run}`;
         return { ...one, ...value, name, manifest: declare(one.kind, name, one.spec(value.given, name)) };
       }),
     );
-    const members = uniq(sample(awkwardText, 30));
+    const members = uniq(await sample(awkwardText, 30));
     const [variables, plain] = partition(members, hasVariable);
     const binding = (name, users) => declare('UserRoleBinding', name, { roles: ['007'], users });
     const [good, bad] = [binding('members', plain), binding('variables', [...variables, '${env.HOME}'])];
@@ -195,8 +198,9 @@ describe(`Text and numbers in OpenSearch (seed ${seed})`, () => {
     // What the CRD lets through.
     const random = awkwardText.filter((name) => !/^[-+_.\s]|[/\\\t\n\r]|\.\./.test(name));
     const known = ['a~1b', 'a~0b', 'reader_${env.STAGE:-dev}', 'a~b%2fc+d', '108123456789012345678', 'constructor'];
+    const names = await Promise.all(Object.keys(specs).map((_, position) => sample(random, 8, position)));
     const cases = Object.entries(specs).flatMap(([kind, spec], position) =>
-      uniq([...known, ...sample(random, 8, position)]).map((name, run) => ({
+      uniq([...known, ...names[position]]).map((name, run) => ({
         kind,
         name,
         manifest: declare(kind, `name-${run}`, { name, ...spec() }),

@@ -64,7 +64,12 @@ describe('Objects and Secrets through deletions and renames', () => {
     await eventually('the node to stop', async () => (await cluster.pods()).length === 0);
   }
 
-  const deleteSecrets = () => cluster.kubectl(['delete', 'secrets', '-l', `${labels.cluster}=demo`]);
+  /** The state goes first, or a quick operator would put some of the others back from it. */
+  async function deleteSecrets() {
+    await cluster.kubectl(['delete', 'secret', 'demo-security-state']);
+    await cluster.kubectl(['delete', 'secrets', '-l', `${labels.cluster}=demo`]);
+  }
+
   const credentials = () =>
     Promise.all([cluster.secret('demo-ca', 'ca.crt'), cluster.secret('demo-admin-password', 'password')]);
 

@@ -146,7 +146,7 @@ describe('restores into a cluster that serves', () => {
     await addScans(200, 300);
     const live = [await documents('scans'), await documents('events')];
     await inNode(
-      `cd ${BACKUPS}/backups; blob=$(ls -S indices/*/0/__* | head -n 1); echo $blob >../blob; mv $blob ../hidden`,
+      `cd ${BACKUPS}/backups; blob=$(shopt -s globstar; ls -S **/__* | head -n 1); echo $blob >../blob; mv $blob ../hidden`,
     );
     const status = await restore({ indices: ['scans', 'events'], replaceExisting: true });
     const renamed = await restore({ indices: ['scans', 'archive'], renamePattern: '^', renameReplacement: 'old-' });
@@ -171,7 +171,7 @@ describe('restores into a cluster that serves', () => {
     await addScans(200, 300);
     await cluster.call('POST', '/scans/_forcemerge?max_num_segments=1');
     const request = await askSlowly({ replaceExisting: true });
-    expect(await documents('*scans*,-x'), 'the live index meanwhile').to.be.at.least(300);
+    expect(await documents('*scans*,-x*'), 'the live index meanwhile').to.be.at.least(300);
     await cluster.kubectl(['delete', 'pod', 'search-nodes-0']);
     await cluster.ready({ patient: true });
     await expectComplete(request.ended());
