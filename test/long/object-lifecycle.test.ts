@@ -194,36 +194,39 @@ describe('Objects and Secrets through deletions and renames', () => {
     });
   });
 
-  it('stops when a running cluster loses all its Secrets, and goes on by the command that it gives (F77)', async () => {
-    const [born, [ca, password]] = [await lives(cluster), await credentials()];
-    await eventually('an open budget', async () => (await allowance(cluster)) === 1);
-    await deleteSecrets();
-    const { message } = await cluster.reports(/SecurityStateLost/);
-    expect(await allowance(cluster), 'while health is not followed').to.equal(0);
-    await throughout(3, async () => {
-      expect(await cluster.get('secrets', 'demo-ca')).to.equal(undefined);
-      expect(await statusAs('clerk')).to.equal(200);
+  // Mocha runs a suite's own tests before its inner suites.
+  describe('in the end', () => {
+    it('stops when a running cluster loses all its Secrets, and goes on by the command that it gives (F77)', async () => {
+      const [born, [ca, password]] = [await lives(cluster), await credentials()];
+      await eventually('an open budget', async () => (await allowance(cluster)) === 1);
+      await deleteSecrets();
+      const { message } = await cluster.reports(/SecurityStateLost/);
+      expect(await allowance(cluster), 'while health is not followed').to.equal(0);
+      await throughout(3, async () => {
+        expect(await cluster.get('secrets', 'demo-ca')).to.equal(undefined);
+        expect(await statusAs('clerk')).to.equal(200);
+      });
+
+      await cluster.kubectl(message.split('kubectl ')[1].split(' '));
+      await cluster.stopsReporting(/SecurityStateLost/);
+      await cluster.ready();
+      const [newCa, newPassword] = await credentials();
+      expect([newCa === ca, newPassword === password]).to.eql([false, false]);
+      await expectFullService();
+      expect((await cluster.request('GET', '/', undefined, { auth: `admin:${password}` })).status).to.equal(401);
+      expect(await lives(cluster)).to.eql(born);
+
+      await deleteSecrets();
+      await cluster.reports(/SecurityStateLost/);
     });
 
-    await cluster.kubectl(message.split('kubectl ')[1].split(' '));
-    await cluster.stopsReporting(/SecurityStateLost/);
-    await cluster.ready();
-    const [newCa, newPassword] = await credentials();
-    expect([newCa === ca, newPassword === password]).to.eql([false, false]);
-    await expectFullService();
-    expect((await cluster.request('GET', '/', undefined, { auth: `admin:${password}` })).status).to.equal(401);
-    expect(await lives(cluster)).to.eql(born);
-
-    await deleteSecrets();
-    await cluster.reports(/SecurityStateLost/);
-  });
-
-  it('lets the namespace go while resources wait for an absent cluster', async () => {
-    await cluster.kubectl(['delete', 'opensearchcluster', 'demo']);
-    await objects.reach('ClusterNotFound', all);
-    await cluster.destroy();
-    await eventually('the namespace to go', async () => !(await get(undefined, 'namespaces', cluster.namespace)), {
-      seconds: 120,
+    it('lets the namespace go while resources wait for an absent cluster', async () => {
+      await cluster.kubectl(['delete', 'opensearchcluster', 'demo']);
+      await objects.reach('ClusterNotFound', all);
+      await cluster.destroy();
+      await eventually('the namespace to go', async () => !(await get(undefined, 'namespaces', cluster.namespace)), {
+        seconds: 120,
+      });
     });
   });
 });

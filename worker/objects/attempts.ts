@@ -21,6 +21,9 @@ export const isRefusal = (error: unknown): error is OpenSearchError =>
 function refusalOf({ plugin }: Adapter, error: unknown) {
   if (error instanceof Blocked) return stalled(error.reason, short(error.message));
   if (!isRefusal(error)) return undefined;
+  // The security plugin checks a user's name as if it came from a URL, and does not say so.
+  if (error.reason.startsWith('URLDecoder:'))
+    return stalled('Refused', 'OpenSearch refuses: in this name, each % must be followed by two hexadecimal digits.');
   return plugin && error.reason.includes('no handler found')
     ? stalled(
         'PluginMissing',

@@ -74,7 +74,8 @@ export function createCopier(
 
   /** Takes the next step toward these copies, or throws `Blocked` for one that cannot be made. */
   return async function advance(catalogue: Catalogue, batches: Batch[]): Promise<Attempt<undefined>> {
-    const names = batches.flatMap(({ copies }) => copies.map(({ name }) => name));
+    const sources = new Map(batches.flatMap(({ copies }) => copies.map(({ name, source }) => [name, source] as const)));
+    const names = [...sources.keys()];
     const awaited = names.filter((name) => !isRestored(indicesOf(catalogue, name)));
     if (awaited.length === 0) return { done: undefined };
     const nodes = await lookAtNodes();
@@ -97,7 +98,7 @@ export function createCopier(
     if (failed && (!patient || setbacks.length - interrupted.length === awaited.length))
       throw new Blocked(
         'RestoreFailed',
-        `A shard of "${failed.index}" cannot be restored from ${snapshot}: ${failed.cause}`,
+        `A shard of "${sources.get(failed.name)}" cannot be restored from ${snapshot}: ${failed.cause}`,
       );
     if (interrupted.length === 0) return { wait: await progressOf(catalogue, names) };
 
