@@ -30,7 +30,7 @@ export interface Context {
   recordUndo: (next: Undo, previous: Undo) => Promise<void>;
   /** The observer's probes, as the controller last wrote them. */
   watched: () => string | undefined;
-  publishDrift: (tickets: string[]) => Promise<void>;
+  publishDrift: (tickets: string[], creationDates: Record<string, string>) => Promise<void>;
   publishObservation: (observation: Observation) => Promise<void>;
 }
 

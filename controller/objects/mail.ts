@@ -1,7 +1,7 @@
 import { attempt, sortBy } from 'es-toolkit';
 import type { Cluster } from '../../shared/cluster/resource.ts';
 import { digest } from '../../shared/digest.ts';
-import { drifted, objects, objectsResult, type Probe } from '../../shared/jobs/objects.ts';
+import { creationDates, drifted, objects, objectsResult, type Probe } from '../../shared/jobs/objects.ts';
 import { keys } from '../../shared/jobs/protocol.ts';
 import type { Stored } from '../../shared/kubernetes/api.ts';
 import { type ConfigMap, configMaps } from '../../shared/kubernetes/kinds.ts';
@@ -63,6 +63,14 @@ export const driftedTickets = (context: Context, cluster: Cluster, jobs: Recorde
   new Set(
     observersOf(context, cluster, jobs).flatMap(
       ({ data }) => attempt(() => drifted.parse(JSON.parse(data?.[keys.drifted] ?? '[]')))[1] ?? [],
+    ),
+  );
+
+/** By ticket, the creation dates that the observer has seen of indices whose status has none. */
+export const observedDates = (context: Context, cluster: Cluster, jobs: RecordedJob[]) =>
+  new Map(
+    observersOf(context, cluster, jobs).flatMap(({ data }) =>
+      Object.entries(attempt(() => creationDates.parse(JSON.parse(data?.[keys.creationDates] ?? '{}')))[1] ?? {}),
     ),
   );
 

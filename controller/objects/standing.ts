@@ -10,7 +10,7 @@ import type { ReconcileContext } from '../manager/context.ts';
 import { gatekeeper, usher } from './admission.ts';
 import type { Declared } from './declared.ts';
 import type { Deletion } from './deferred.ts';
-import { driftedTickets, outcomesOf } from './mail.ts';
+import { driftedTickets, observedDates, outcomesOf } from './mail.ts';
 import { type Password, passwordOf } from './password.ts';
 import { deletionRule } from './policy.ts';
 import { hasFinalizer } from './report.ts';
@@ -148,6 +148,7 @@ export async function standingsOf(context: ReconcileContext, cluster: Cluster, s
   );
   const outcomeOf = outcomesOf(context, cluster, status.clusterUUID);
   const drifted = driftedTickets(context, cluster, status.record?.jobs ?? []);
+  const dates = observedDates(context, cluster, status.record?.jobs ?? []);
   const isMeantToDelete = deletionRule(context, cluster);
   const passedOn = new Set(
     deleted.filter(({ resource }) => outcomeOf(resource).sync?.owned).map(({ target }) => targetId(target)),
@@ -155,8 +156,11 @@ export async function standingsOf(context: ReconcileContext, cluster: Cluster, s
 
   function factsOf(declared: Declared, bar: Reason | undefined): Facts {
     const outcome = outcomeOf(declared.resource);
+    const { sync, ticket } = outcome;
+    const createdAt = sync?.owned && !sync.failure && !sync.createdAt && dates.get(ticket);
     return {
       ...outcome,
+      ...(createdAt && { sync: { ...sync, createdAt } }),
       drifted: drifted.has(outcome.ticket),
       owned: outcome.sync?.owned === true || passedOn.has(targetId(declared.target)),
       // A cluster that has not formed holds nothing of ours.

@@ -110,3 +110,6 @@ export const probes = z.array(target.extend({ ticket: z.string(), mark: z.string
 export type Probe = z.infer<typeof probes>[number];
 
 export const drifted = z.array(z.string());
+
+/** By ticket, of the indices that are as they should be, and whose probes have no `createdAt`. */
+export const creationDates = z.record(z.string(), z.string());

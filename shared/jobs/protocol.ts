@@ -21,6 +21,8 @@ export const keys = {
   watched: 'watched',
   /** From the observer, whenever they change: the tickets of the probes that fail. */
   drifted: 'drifted',
+  /** From the observer, along with those: the `creationDates` that the probes lack. */
+  creationDates: 'creationDates',
   /** From the worker, last: a `result`. */
   result: 'result',
 } as const;

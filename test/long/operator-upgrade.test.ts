@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from 'chai';
-import { pick, sortBy, uniq } from 'es-toolkit';
+import { omit, pick, sortBy, uniq } from 'es-toolkit';
 import { labels } from '../../shared/names.ts';
 import { askSnapshot, fsRepository, snapshotsIn } from '../harness/backups.ts';
 import { sampling } from '../harness/drain-watch.ts';
@@ -264,7 +264,8 @@ describe('an upgrade of the operator from its release', () => {
   it('rewrites no declared object', async () => {
     expect(await writeCounts()).to.eql(released.writeCounts);
     expect(await securityVersions()).to.eql(released.securityVersions);
-    expect(await syncs(SYNCED)).to.eql(released.syncs);
+    // An index gains its creation date, from the observer.
+    expect((await syncs(SYNCED)).map((sync) => omit(sync, ['createdAt']))).to.eql(released.syncs);
     expect(revisions(await syncs(POLICIES))).to.eql(revisions(released.policies));
     // The policies are tried again from time to time, and no Job may have dealt with anything else.
     for (const { metadata } of await newJobsOfDemo()) {

@@ -45,7 +45,7 @@ async function perform(channel: Channel, { log, namespaceId }: Options, signal: 
           throw new Error('another run of this Job made a change');
       }),
     watched: () => channel.data()[keys.watched],
-    publishDrift: (tickets) => channel.write({ [keys.drifted]: tickets }),
+    publishDrift: (tickets, dates) => channel.write({ [keys.drifted]: tickets, [keys.creationDates]: dates }),
     publishObservation: (observation) => channel.write({ [keys.observation]: observation }),
   });
   return Promise.race([working, reading]).finally(gateway.reconnect);

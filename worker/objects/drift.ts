@@ -16,6 +16,7 @@ const SAMPLE_MS = 10_000;
 /** An object that OpenSearch refuses to show has drifted. Silence says nothing, and ends the look at that type. */
 export async function findDrift(gateway: Gateway, all: Probe[]) {
   const drifted: Probe[] = [];
+  const creationDates: Record<string, string> = {};
   for (const [type, ofType] of Map.groupBy(all, (probe) => probe.type)) {
     const look = adapters[type].look(gateway);
     for (const probe of ofType) {
@@ -23,25 +24,29 @@ export async function findDrift(gateway: Gateway, all: Probe[]) {
       if (error && !isRefusal(error)) break;
       const found = live ?? undefined;
       if (error || markOf(probe, found) !== probe.mark || isMadeAnew(found, probe.createdAt)) drifted.push(probe);
+      else if (found?.createdAt && !probe.createdAt) creationDates[probe.ticket] = found.createdAt;
     }
   }
-  return drifted;
+  return { drifted, creationDates };
 }
 
 /** Runs beside the sampling of health until the Job ends, and writes only when its findings change. */
 export async function watchDrift(context: Context): Promise<never> {
   const { gateway, log, signal } = context;
-  let published: string[] = [];
+  let published = { tickets: [] as string[], creationDates: {} };
   for (;;) {
     await sleep(SAMPLE_MS, undefined, { signal });
-    const [, drifted] = await attemptAsync(async () => {
+    const [, found] = await attemptAsync(async () => {
       const all = probes.parse(JSON.parse(context.watched() ?? '[]'));
-      return all.length === 0 || otherCluster(context, await readUuid(gateway)) ? [] : findDrift(gateway, all);
+      return findDrift(gateway, all.length === 0 || otherCluster(context, await readUuid(gateway)) ? [] : all);
     });
-    const tickets = drifted?.map(({ ticket }) => ticket) ?? published;
-    if (isEqual(tickets, published)) continue;
-    await context.publishDrift(tickets);
-    published = tickets;
-    if (drifted?.length) log.info(`Changed: ${listed(drifted.map(({ type, name }) => `${lowerCase(type)} ${name}`))}.`);
+    if (!found) continue;
+    const { drifted, creationDates } = found;
+    const tickets = drifted.map(({ ticket }) => ticket);
+    if (isEqual({ tickets, creationDates }, published)) continue;
+    await context.publishDrift(tickets, creationDates);
+    published = { tickets, creationDates };
+    if (drifted.length > 0)
+      log.info(`Changed: ${listed(drifted.map(({ type, name }) => `${lowerCase(type)} ${name}`))}.`);
   }
 }

@@ -141,7 +141,8 @@ export async function givenOperator(spec = {}) {
     const { metadata, data } = world.get(CONFIG_MAP, { name: 'observer' });
     const gateway = createGateway({ urls: [fake.url] }, AbortSignal.timeout(10_000));
     const found = await findDrift(gateway, JSON.parse(data.watched ?? '[]')).finally(gateway.reconnect);
-    world.put(CONFIG_MAP, { metadata, data: { ...data, drifted: JSON.stringify(found.map(({ ticket }) => ticket)) } });
+    const drifted = JSON.stringify(found.drifted.map(({ ticket }) => ticket));
+    world.put(CONFIG_MAP, { metadata, data: { ...data, drifted, creationDates: JSON.stringify(found.creationDates) } });
   }
 
   const resource = (manifest) => world.get(manifest, manifest.metadata);

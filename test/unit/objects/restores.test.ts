@@ -162,6 +162,21 @@ describe('Declared objects and restores', () => {
     expect([operator.reason(orders), Object.keys(operator.indices)]).to.eql(['Synced', ['orders']]);
   });
 
+  it('learns a missing creation date without a Job, and then reports an index that is made anew', async () => {
+    const operator = await given();
+    await operator.apply(orders);
+    operator.restart();
+    const { createdAt } = operator.resource(orders).status.sync;
+    delete operator.resource(orders).status.sync.createdAt;
+    delete operator.stored.templates[REGISTERS.objects];
+    await operator.settle();
+    await operator.look();
+    expect([operator.resource(orders).status.sync.createdAt, operator.jobs.length]).to.eql([createdAt, 1]);
+    operator.make('orders');
+    await operator.look();
+    expect(operator.ready(orders).message).to.include('made anew').and.to.include(`=${createdAt}.`);
+  });
+
   it('takes neither a rollover nor the swap of a restore for a loss', async () => {
     const operator = await given();
     await operator.apply(orders, events);
