@@ -2427,6 +2427,11 @@ spec:
                             description: Up to ten of the indices whose data the next backup lacks.
                             items:
                               type: string
+                    foreignRepositories:
+                      description: Repositories that somebody else has registered, as a snapshot in each has shown.
+                      type: array
+                      items:
+                        type: string
                     scheduledUntil:
                       description: No run of the schedule up to this time is still owed.
                       type: string

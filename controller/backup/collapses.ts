@@ -1,5 +1,5 @@
 import { sortBy, uniqBy } from 'es-toolkit';
-import type { Collapse } from '../../shared/backup/cluster-fields.ts';
+import type { BackupStatus, Collapse } from '../../shared/backup/cluster-fields.ts';
 import { clusters, type Cluster } from '../../shared/cluster/resource.ts';
 import { annotations } from '../../shared/names.ts';
 import { listed } from '../../shared/reason.ts';
@@ -18,6 +18,12 @@ export const openCollapses = (all: Collapse[], accepted: string | undefined, gon
     uniqBy(all, ({ snapshot }) => snapshot),
     ['takenAt'],
   ).filter(({ snapshot, takenAt }) => takenAt > (accepted ?? '') && !gone.includes(snapshot));
+
+/** What a Job needs so that `_latest` goes by the same collapses as the warning. */
+export function collapsesFor(context: Pick<Context, 'cache'>, cluster: Cluster, backup: BackupStatus | undefined) {
+  const accepted = acceptedOf(context, cluster, new Date());
+  return { accepted, collapses: openCollapses(backup?.collapses ?? [], accepted) };
+}
 
 export function collapseWarning({ name, namespace }: Cluster, collapses: Collapse[]) {
   const last = collapses.at(-1);

@@ -50,7 +50,8 @@ const MOST_NOT_GOOD = 1000;
 export function unsoundOf(before: BackupStatus, history: SnapshotResource[], gone: string[] = []) {
   const named = (test: (spec: SnapshotSpec, status: SnapshotStatus) => unknown) =>
     history.flatMap(({ spec, status }) => (status?.snapshot && test(spec, status) ? [status.snapshot] : []));
-  const unproven = named(({ verification }, { takenAt, phase }) => (takenAt ? verification : phase === 'Failed'));
+  // From the start, because OpenSearch finishes a snapshot whose resource has been deleted.
+  const unproven = named(({ verification }, { takenAt, phase }) => verification ?? (!takenAt && phase === 'Failed'));
   const settled = named((_spec, { verified, deletedAt }) => verified ?? deletedAt);
   return difference(union(notGood(before), unproven), [...settled, ...gone]).slice(-MOST_NOT_GOOD);
 }

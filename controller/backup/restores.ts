@@ -8,13 +8,16 @@ import { size } from '../../shared/size.ts';
 import type { Attachment } from '../cluster/attachment.ts';
 import { complete, errandState } from '../one-off/report.ts';
 import { leaveRequests, openRequests } from '../one-off/requests.ts';
+import { collapsesFor } from './collapses.ts';
 import { notGood } from './history.ts';
 import { takeTurns } from './lane.ts';
 
-function describe({ snapshot, indices, documents, bytes, aliasesLeft, outsideIsm }: Restored) {
-  const figures = documents === undefined ? '' : `, with ${documents} documents in ${size(bytes ?? 0)}`;
+function describe({ snapshot, indices, documents, bytes, aliasesLeft, outsideIsm, passedOver }: Restored) {
+  const space = bytes === undefined ? '' : ` in ${size(bytes)}`;
+  const figures = documents === undefined ? '' : `, with ${documents} documents${space}`;
   const parts = [
     `Restored ${indices} indices from snapshot ${snapshot}${figures}.`,
+    passedOver && `Other snapshots were passed over: ${passedOver.join('; ')}.`,
     aliasesLeft && `Alias ${listed(aliasesLeft)} is in other use now, and was left as it is.`,
     outsideIsm && 'No ISM policy manages these indices until you add one to them.',
   ];
@@ -34,7 +37,10 @@ export const restoreAttachment: Attachment = {
         ...spec,
         repository: repositoryOf(cluster.spec, spec.repository),
         owner: uid,
-        ...(spec.snapshot === LATEST && { avoid: notGood(status.backup) }),
+        ...(spec.snapshot === LATEST && {
+          avoid: notGood(status.backup),
+          ...collapsesFor(context, cluster, status.backup),
+        }),
       });
       return { key: uid, call: { operation: 'restore', input } };
     });

@@ -13,7 +13,18 @@ import { failureOf, historyOf, marksOf, unsoundOf } from './history.ts';
 import { takeTurns } from './lane.ts';
 import { neededSnapshots } from './needed.ts';
 import { overdueOf } from './schedule.ts';
-import { advance, finish, prunedIn, stagesOf, taskOf, type Known, type Snapshot, type Stage } from './stages.ts';
+import {
+  advance,
+  collapsesIn,
+  finish,
+  prunedIn,
+  stagesOf,
+  taskOf,
+  type Known,
+  type Snapshot,
+  type Stage,
+} from './stages.ts';
+import { foreignRepositories } from './undeclared.ts';
 import { upgradeGate } from './upgrade.ts';
 
 /** One lane for all of it, so that no snapshot takes in a verification's temporary index. */
@@ -52,6 +63,7 @@ export const snapshotAttachment: Attachment = {
     const before = status.backup ?? {};
     // Before `openRequests`, which removes the resources whose time is up.
     const known = knownOf(context, cluster, status);
+    const foreign = foreignRepositories(cluster, before, historyOf(context, cluster));
     const queue: (Snapshot & { stage: Stage; next?: Stage })[] = [];
     for (const request of await openRequests(context, snapshotDefinition, cluster)) {
       const [stage, next] = stagesOf(cluster, request, known);
@@ -85,12 +97,14 @@ export const snapshotAttachment: Attachment = {
         const gone = deleted.map(({ snapshot }) => snapshot);
         const history = historyOf(context, cluster);
         const collapses = openCollapses(
-          [...(before.collapses ?? []), ...(pruned?.collapses ?? [])],
+          [...(before.collapses ?? []), ...collapsesIn(plan.errands.get(LANE))],
           known.accepted,
           gone,
         );
+        const marks = marksOf(cluster, before, history, { now: new Date(), uuid: known.uuid, gone });
         const backup = {
-          ...marksOf(cluster, before, history, { now: new Date(), uuid: known.uuid, gone }),
+          ...marks,
+          foreignRepositories: marks.lastGoodAt ? foreign : unlessEmpty(foreign),
           notGood: unlessEmpty(unsoundOf({ notGood: known.unsound }, history, gone)),
           collapses: unlessEmpty(collapses),
           scratchIndices: scratchIndices || undefined,

@@ -45,6 +45,8 @@ export function stagesOf(cluster: Cluster, request: Snapshot, known: Known): Sta
   const endsUpgradeBackup = backup?.upgradeRetention && isBeforeUpgrade(cluster.name, metadata.name);
   // Also without a retention, because it is what compares each backup with the one before.
   const prunes = backup?.repository === spec.repository && (scheduled || !!endsUpgradeBackup);
+  // Without a schedule, the snapshots on request are the backups.
+  const compare = !backup?.schedule && !indices && !prunes;
   const limits = {
     retention: scheduled ? backup?.retention : undefined,
     // The snapshot of an upgrade that is under way is the only way back, however long that takes.
@@ -52,8 +54,8 @@ export function stagesOf(cluster: Cluster, request: Snapshot, known: Known): Sta
   };
   const stages: (Stage | false | undefined)[] = [
     !status.takenAt && {
-      call: { operation: 'snapshot', input: { ...stored, indices, scheduled, accepted, lastVerified } },
-      record: (output) => ({ ...operations.snapshot.result.parse(output), clusterUUID }),
+      call: { operation: 'snapshot', input: { ...stored, indices, scheduled, accepted, lastVerified, compare } },
+      record: (output) => ({ ...omit(operations.snapshot.result.parse(output), ['collapses']), clusterUUID }),
     },
     !status.verified &&
       verification && {
@@ -79,6 +81,13 @@ export const prunedIn = ({ key, result }: Partial<ErrandReport> = {}) =>
   key?.includes('-prune-') && result?.outcome === 'succeeded'
     ? operations.prune.result.parse(result.output)
     : undefined;
+
+/** The collapses that the lane's Job has found, whether it applied retention or took a snapshot. */
+export const collapsesIn = (report: Partial<ErrandReport> = {}) =>
+  (report.key?.includes('-snapshot-') && report.result?.outcome === 'succeeded'
+    ? operations.snapshot.result.parse(report.result.output)
+    : prunedIn(report)
+  )?.collapses ?? [];
 
 export function finish(request: Snapshot, details: ReturnType<Stage['record']> = {}): State {
   const { indices, documents, bytes, verified, pruned, skipped = [] } = { ...request.status, ...details };

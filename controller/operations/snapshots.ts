@@ -5,6 +5,7 @@ import type { Cluster } from '../../shared/cluster/resource.ts';
 import type { ClusterStatus } from '../../shared/cluster/status.ts';
 import { catalogue, discard } from '../../shared/jobs/backups.ts';
 import { isFinished } from '../../shared/one-off.ts';
+import { collapsesFor } from '../backup/collapses.ts';
 import { historyOf, notGood } from '../backup/history.ts';
 import { neededSnapshots } from '../backup/needed.ts';
 import type { Context } from '../manager/context.ts';
@@ -29,6 +30,7 @@ export function listTurn(operation: Operation, context: Context, cluster: Cluste
     verified: compact([...passed, status.backup?.lastVerifiedSnapshot]),
     verifying: compact(verifiable.map((one) => !one.verified && !isFinished(one) && one.snapshot)),
     unsound: notGood(status.backup),
+    ...collapsesFor(context, cluster, status.backup),
   };
   return errandTurn(operation, { operation: 'catalogue', input }, (output) => {
     const { snapshots, total } = catalogue.result.parse(output);

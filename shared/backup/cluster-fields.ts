@@ -54,6 +54,10 @@ export const backupStatus = z.object({
     .array(collapse)
     .optional()
     .describe('Backups that retention keeps because the next one lacks their data, until you accept that.'),
+  foreignRepositories: z
+    .array(z.string())
+    .optional()
+    .describe('Repositories that somebody else has registered, as a snapshot in each has shown.'),
   scheduledUntil: z.string().optional().describe('No run of the schedule up to this time is still owed.'),
   scratchIndices: z.boolean().optional().describe("A verification's temporary index may exist."),
 });

@@ -34,6 +34,9 @@ const stored = z.object({ repository, snapshot: snapshotName });
 /** The time up to which the user has accepted collapses of the backups' contents. */
 const accepted = z.iso.datetime().optional();
 
+/** Those that the user has not accepted. */
+const collapses = z.array(collapse).optional();
+
 export const snapshot = defineOperation({
   name: 'snapshot',
   request: stored.extend({
@@ -43,12 +46,15 @@ export const snapshot = defineOperation({
     /** Stored with the snapshot, as is the name of the last one that passed verification. */
     accepted,
     lastVerified: z.string().optional(),
+    /** Whether to look for `collapses`, because no run of retention will. */
+    compare: z.boolean().optional(),
   }),
   result: z.object({
     takenAt: z.iso.datetime(),
     indices: z.int(),
     documents: z.int().optional(),
     bytes: z.int().optional(),
+    collapses,
   }),
 });
 
@@ -57,12 +63,16 @@ const restoreRequest = restoreSource.extend({
   owner,
   /** Snapshots that `_latest` must not stand for. */
   avoid: z.array(z.string()).optional(),
+  collapses,
+  accepted,
 });
 export type RestoreRequest = z.infer<typeof restoreRequest>;
 
 export const restored = restoredFigures.extend({
   /** Some of the snapshot's aliases whose names are in other use today. */
   aliasesLeft: z.array(z.string()).optional(),
+  /** Some of the snapshots that `_latest` does not stand for, each with the reason. */
+  passedOver: z.array(z.string()).optional(),
   outsideIsm: z.boolean().optional(),
   /** Whether the security index, and the global state, have been overwritten. */
   security: z.boolean().optional(),
@@ -105,7 +115,7 @@ export const prune = defineOperation({
     pruned: z.int(),
     /** A sentence for each snapshot that could not be judged or deleted. */
     skipped: z.array(z.string()).optional(),
-    collapses: z.array(collapse).optional(),
+    collapses,
     gone: z.array(z.object({ repository: z.string(), snapshot: z.string() })).optional(),
   }),
 });
@@ -113,9 +123,13 @@ export const prune = defineOperation({
 /** Lists a repository's snapshots, or one of them. */
 export const catalogue = defineOperation({
   name: 'catalogue',
-  request: stored
-    .partial({ snapshot: true })
-    .extend({ verified: z.array(z.string()), verifying: z.array(z.string()), unsound: z.array(z.string()) }),
+  request: stored.partial({ snapshot: true }).extend({
+    verified: z.array(z.string()),
+    verifying: z.array(z.string()),
+    unsound: z.array(z.string()),
+    collapses,
+    accepted,
+  }),
   result: z.object({ snapshots: z.array(catalogueEntry), total: z.int() }),
 });
 

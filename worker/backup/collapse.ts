@@ -1,44 +1,17 @@
 import { difference } from 'es-toolkit';
-import { refusedWith } from '../gateway/errors.ts';
-import { readSizes, type SnapshotInfo } from '../gateway/snapshots.ts';
-import type { Gateway } from '../gateway/transport.ts';
+import type { Collapse } from '../../shared/backup/cluster-fields.ts';
+import type { SnapshotInfo } from '../gateway/snapshots.ts';
 import { unpackCounts } from './counts.ts';
 import { marksIn } from './marks.ts';
 import { streamOf, takes } from './patterns.ts';
 import { agedOut } from './series.ts';
+import type { Weigh } from './weigher.ts';
 
 /** What a restore takes by default. The indices of plugins fill and empty as they please. */
 export const isUserData = (index: string) => takes('*', streamOf(index) ?? index);
 
 /** An index has collapsed when less than this share is left. A merge alone can free most of its bytes. */
 const SHARE = { documents: 0.5, bytes: 0.1 };
-
-/** A shard without documents is smaller than this, and one with a document is larger. */
-const EMPTY_SHARD_BYTES = 1024;
-
-/** The bytes of these indices in a snapshot, or 0 for an empty one. */
-export type Weigh = (snapshot: string, indices: string[]) => Promise<(index: string) => number>;
-
-/** Reads each size once. An index whose files are not in the repository, as for a searchable snapshot, is empty. */
-export function weigher(gateway: Gateway, repository: string): Weigh {
-  const known = new Map<string, number>();
-  async function read(snapshot: string, indices: string[]) {
-    try {
-      for (const [index, { shards, bytes }] of await readSizes(gateway, repository, snapshot, indices))
-        known.set(`${snapshot}/${index}`, bytes < shards * EMPTY_SHARD_BYTES ? 0 : bytes);
-    } catch (error) {
-      if (!refusedWith(error, 404)) throw error;
-      if (indices.length > 1) for (const index of indices) await read(snapshot, [index]);
-    }
-  }
-  return async (snapshot, indices) => {
-    await read(
-      snapshot,
-      indices.filter((index) => !known.has(`${snapshot}/${index}`)),
-    );
-    return (index) => known.get(`${snapshot}/${index}`) ?? 0;
-  };
-}
 
 type Compared = Pick<SnapshotInfo, 'snapshot' | 'indices' | 'metadata' | 'start_time_in_millis'>;
 
@@ -62,7 +35,9 @@ export async function lostIndices(full: Compared, later: Compared, indices: stri
     later.snapshot,
     uncounted.filter((index) => remaining.has(index)),
   );
-  return [...lost, ...uncounted.filter((index) => after(index) < before(index) * SHARE.bytes)];
+  // An index whose size is not known is taken to hold something, and to have kept it.
+  const left = (index: string) => (remaining.has(index) ? (after(index) ?? Infinity) : 0);
+  return [...lost, ...uncounted.filter((index) => left(index) < (before(index) ?? 1) * SHARE.bytes)];
 }
 
 /** The latest time up to which the user has accepted collapses, by the request or by any snapshot's metadata. */
@@ -87,3 +62,9 @@ export async function findCollapses<Backup extends Compared>(
   }
   return found;
 }
+
+export const toCollapse = ({ full, indices }: { full: Compared; indices: string[] }): Collapse => ({
+  snapshot: full.snapshot,
+  takenAt: new Date(full.start_time_in_millis).toISOString(),
+  indices: indices.slice(0, 10),
+});

@@ -44,9 +44,6 @@ export type Inventory = Awaited<ReturnType<typeof readInventory>>;
 export const hollowStreams = ({ indices, data_streams }: Pick<SnapshotInfo, 'indices' | 'data_streams'>) =>
   difference(data_streams, indices.map(streamOf)) as string[];
 
-/** It holds something, holds all that it lists, and is not among those that failed verification. */
-export const isGood = (one: Pick<SnapshotInfo, 'snapshot' | 'state' | 'indices' | 'data_streams'>, unsound: string[]) =>
-  one.state === 'SUCCESS' &&
-  one.indices.length > 0 &&
-  hollowStreams(one).length === 0 &&
-  !unsound.includes(one.snapshot);
+/** It holds something, and is not among those that failed verification. A hollow data stream takes nothing from the rest. */
+export const isGood = (one: Pick<SnapshotInfo, 'snapshot' | 'state' | 'indices'>, unsound: string[]) =>
+  one.state === 'SUCCESS' && one.indices.length > 0 && !unsound.includes(one.snapshot);

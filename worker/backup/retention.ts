@@ -3,9 +3,10 @@ import { LATEST, type Retention } from '../../shared/backup/fields.ts';
 import { isBeforeUpgrade } from '../../shared/backup/snapshot.ts';
 import { milliseconds } from '../../shared/cluster/duration.ts';
 import type { SnapshotInfo } from '../gateway/snapshots.ts';
-import { acceptedUntil, findCollapses, type Weigh } from './collapse.ts';
-import { isGood } from './inventory.ts';
+import { acceptedUntil, findCollapses, toCollapse } from './collapse.ts';
+import { hollowStreams, isGood } from './inventory.ts';
 import { marksIn } from './marks.ts';
+import type { Weigh } from './weigher.ts';
 
 type Stored = Omit<SnapshotInfo, 'failures'>;
 
@@ -36,6 +37,7 @@ export function expired(all: Stored[], { uuid, retention, upgradeRetention, spar
   if (spare.includes(LATEST)) return [];
   const ours = oldestFirst(all.filter((one) => !!uuid && marksIn(one).cluster_uuid === uuid));
   const good = ours.filter((one) => isGood(one, unsound));
+  const whole = good.filter((one) => hollowStreams(one).length === 0);
 
   function beyond(isOfKind: (one: Stored) => boolean, limits: Retention | undefined) {
     if (!limits) return [];
@@ -45,7 +47,7 @@ export function expired(all: Stored[], { uuid, retention, upgradeRetention, spar
       .filter(isOfKind)
       .slice(-keep)
       .filter((one) => one.start_time_in_millis >= oldest);
-    const lastGoodAt = good.findLast((one) => isOfKind(one) || isScheduled(one))?.start_time_in_millis ?? -Infinity;
+    const lastGoodAt = whole.findLast((one) => isOfKind(one) || isScheduled(one))?.start_time_in_millis ?? -Infinity;
     return ours.filter((one) => isOfKind(one) && one.start_time_in_millis < lastGoodAt && !kept.includes(one));
   }
   return oldestFirst([...beyond(isScheduled, retention), ...beyond(isUpgradeSnapshot, upgradeRetention)])
@@ -69,10 +71,6 @@ export async function planRetention(all: Stored[], policy: Policy, weigh: Weigh)
     const next = later.find(isUpgradeSnapshot) ?? later.find(isScheduled);
     if (next) found.push(...(await findCollapses([full, next], since, () => weigh)));
   }
-  const collapses = found.map(({ full, indices }) => ({
-    snapshot: full.snapshot,
-    takenAt: new Date(full.start_time_in_millis).toISOString(),
-    indices: indices.slice(0, 10),
-  }));
+  const collapses = found.map(toCollapse);
   return { collapses, doomed: due.filter((name) => !collapses.some(({ snapshot }) => snapshot === name)) };
 }

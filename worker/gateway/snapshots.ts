@@ -1,5 +1,6 @@
+import { sumBy } from 'es-toolkit';
 import * as z from 'zod';
-import { refusedWith } from './errors.ts';
+import { refusedWith, Unreachable } from './errors.ts';
 import { acknowledged, repositoryPath } from './repositories.ts';
 import type { Gateway } from './transport.ts';
 
@@ -57,11 +58,11 @@ export async function readSnapshot(gateway: Gateway, repository: string, name: s
 const PER_REQUEST = { characters: 2500, indices: 20 };
 
 /** Index names as lists for the path of a URL. */
-export function inBatches(indices: string[]) {
+export function inBatches(indices: string[], most = PER_REQUEST.indices) {
   const batches: { names: string[]; path: string }[] = [];
   for (const index of indices) {
     const [last, encoded] = [batches.at(-1), encodeURIComponent(index)];
-    if (last && last.names.length < PER_REQUEST.indices && last.path.length + encoded.length < PER_REQUEST.characters) {
+    if (last && last.names.length < most && last.path.length + encoded.length < PER_REQUEST.characters) {
       last.names.push(index);
       last.path += `,${encoded}`;
     } else batches.push({ names: [index], path: encoded });
@@ -74,10 +75,19 @@ const size = z.object({ size_in_bytes: z.number() });
 const indexStatus = z.object({ shards_stats: z.object({ total: z.number() }), stats: z.object({ total: size }) });
 const statuses = z.object({ snapshots: z.tuple([z.object({ indices: z.record(z.string(), indexStatus) })]) });
 
-/** The primary shards of these indices in a finished snapshot, and the bytes that a restore of them writes. */
-export async function readSizes(gateway: Gateway, repository: string, snapshot: string, indices: string[]) {
-  const sizes = new Map<string, { shards: number; bytes: number }>();
-  for (const { names, path } of inBatches(indices)) {
+const isTimeout = (error: unknown) => error instanceof Unreachable && error.message.includes('no answer within');
+
+/**
+ * Gives the primary shards of indices in a finished snapshot, and the bytes that a restore of them writes. It remembers
+ * what it has read, so a retry goes on from there. After a time-out it asks for half as many indices at once, and it
+ * leaves out an index that times out twice on its own.
+ */
+export function sizeReader(gateway: Gateway, repository: string) {
+  const known = new Map<string, { shards: number; bytes: number }>();
+  const timeouts = new Map<string, number>();
+  let most = PER_REQUEST.indices;
+
+  async function read(snapshot: string, { names, path }: { names: string[]; path: string }) {
     const { snapshots } = await gateway.call({
       method: 'GET',
       path: `${snapshotPath(repository, snapshot)}/${path}/_status`,
@@ -88,11 +98,38 @@ export async function readSizes(gateway: Gateway, repository: string, snapshot: 
       // The manager keeps the list of indices in a field that concurrent requests share, so it may answer for others.
       const status = found.get(index);
       if (!status) throw new Error(`The status of snapshot ${snapshot} says nothing of index "${index}".`);
-      sizes.set(index, { shards: status.shards_stats.total, bytes: status.stats.total.size_in_bytes });
+      known.set(`${snapshot}/${index}`, { shards: status.shards_stats.total, bytes: status.stats.total.size_in_bytes });
     }
   }
-  return sizes;
+
+  return async (snapshot: string, indices: string[]) => {
+    const keyOf = (index: string) => `${snapshot}/${index}`;
+    const isOpen = (index: string) => !known.has(keyOf(index)) && (timeouts.get(keyOf(index)) ?? 0) < 2;
+    for (;;) {
+      const [batch] = inBatches(indices.filter(isOpen), most);
+      if (!batch) break;
+      try {
+        await read(snapshot, batch);
+      } catch (error) {
+        if (!isTimeout(error)) throw error;
+        // This throws if nothing answers, which says nothing about the batch.
+        await listSnapshots(gateway, repository);
+        if (batch.names.length > 1) most = Math.floor(batch.names.length / 2);
+        else for (const key of batch.names.map(keyOf)) timeouts.set(key, (timeouts.get(key) ?? 0) + 1);
+      }
+    }
+    return new Map(
+      indices.flatMap((index) => {
+        const found = known.get(keyOf(index));
+        return found ? [[index, found] as const] : [];
+      }),
+    );
+  };
 }
+
+/** The bytes of these indices together, unless one of the sizes is missing. */
+export const totalBytes = (sizes: Map<string, { bytes: number }>, indices: string[]) =>
+  indices.every((index) => sizes.has(index)) ? sumBy([...sizes.values()], ({ bytes }) => bytes) : undefined;
 
 const running = z.object({
   snapshot: z.string(),

@@ -1,7 +1,5 @@
-import { sumBy } from 'es-toolkit';
 import type { CatalogueEntry } from '../../shared/backup/catalogue.ts';
 import { digest } from '../../shared/digest.ts';
-import { weigher } from '../backup/collapse.ts';
 import { removeSnapshot } from '../backup/deletion.ts';
 import { FAILED_SUFFIX, hollowStreams, readInventory } from '../backup/inventory.ts';
 import { chooseLatest } from '../backup/latest.ts';
@@ -10,8 +8,9 @@ import { quoted } from '../backup/patterns.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { openForWriting, openRepository } from '../backup/repository.ts';
 import { isUpgradeSnapshot } from '../backup/retention.ts';
+import { skippingDamaged, weigher } from '../backup/weigher.ts';
 import { refusedWith } from '../gateway/errors.ts';
-import { inBatches, listSnapshots, readSizes, type SnapshotInfo } from '../gateway/snapshots.ts';
+import { inBatches, listSnapshots, sizeReader, totalBytes, type SnapshotInfo } from '../gateway/snapshots.ts';
 import { Blocked, type Implementation } from '../implementation.ts';
 
 /** So that the answer fits in a ConfigMap and in a status. */
@@ -33,7 +32,7 @@ const unlessDamaged = (error: unknown) => {
 };
 
 export const catalogue: Implementation<'catalogue'> = async (
-  { repository, snapshot: only, verified, verifying, unsound },
+  { repository, snapshot: only, verified, verifying, unsound, collapses, accepted },
   context,
 ) => {
   const { gateway, log } = context;
@@ -45,8 +44,11 @@ export const catalogue: Implementation<'catalogue'> = async (
     }));
 
   const inventory = await read(() => readInventory(gateway, repository.name));
-  const weigh = weigher(gateway, repository.name);
-  const choice = await read(() => chooseLatest(inventory, { avoid: unsound }, weigh).catch(unlessDamaged));
+  const weighIn = weigher(gateway, repository.name);
+  const wish = { avoid: unsound, collapses, accepted };
+  const choice = await read(() =>
+    skippingDamaged(inventory, weighIn, (readable, weigh) => chooseLatest(readable, wish, weigh)).catch(unlessDamaged),
+  );
   const failed = new Set([...inventory.failed, ...unsound]);
   const passed = new Set([
     ...verified.map((name) => digest(name)),
@@ -67,13 +69,16 @@ export const catalogue: Implementation<'catalogue'> = async (
     throw new Blocked('SnapshotMissing', `Repository "${repository.name}" has no snapshot ${only}.`);
 
   const deadline = Date.now() + (only === undefined ? SIZING_MS : Infinity);
+  const readSizes = sizeReader(gateway, repository.name);
   async function sizeOf({ snapshot, indices, state }: SnapshotInfo) {
     let bytes = 0;
     for (const { names } of inBatches(indices)) {
       if (state === 'IN_PROGRESS' || Date.now() > deadline) return {};
-      const sizes = await read(() => readSizes(gateway, repository.name, snapshot, names).catch(unlessDamaged));
+      const sizes = await read(() => readSizes(snapshot, names).catch(unlessDamaged));
       if (sizes instanceof Error) return { problem: sizes.reason.slice(0, 200) };
-      bytes += sumBy([...sizes.values()], (one) => one.bytes);
+      const more = totalBytes(sizes, names);
+      if (more === undefined) return {};
+      bytes += more;
     }
     return { bytes };
   }

@@ -1,32 +1,37 @@
 import { difference } from 'es-toolkit';
-import { weigher } from '../backup/collapse.ts';
 import { removeSnapshot } from '../backup/deletion.ts';
 import { FAILED_SUFFIX, readInventory } from '../backup/inventory.ts';
 import { quoted } from '../backup/patterns.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { openForWriting } from '../backup/repository.ts';
 import { planRetention } from '../backup/retention.ts';
+import { skippingDamaged, weigher } from '../backup/weigher.ts';
 import { Blocked, type Implementation } from '../implementation.ts';
 
 export const prune: Implementation<'prune'> = async ({ repository, watched = [], ...request }, context) => {
   const { gateway, log, cluster } = context;
   log.info(`Applying retention to the snapshots of ${cluster.name} in repository ${repository.name}.`);
   await openForWriting(context, repository);
-  const weigh = weigher(gateway, repository.name);
+  const weighIn = weigher(gateway, repository.name);
 
   const { inventory, doomed, collapses } = await untilRefused(
     context,
     'RetentionFailed',
     'Cannot tell which snapshots may be deleted',
     async () => {
-      const inventory = await readInventory(gateway, repository.name);
+      const whole = await readInventory(gateway, repository.name);
       const policy = {
         ...request,
         uuid: cluster.uuid,
-        unsound: [...request.unsound, ...inventory.failed],
+        unsound: [...request.unsound, ...whole.failed],
         now: Date.now(),
       };
-      return { done: { inventory, ...(await planRetention(inventory.snapshots, policy, weigh)) } };
+      return {
+        done: await skippingDamaged(whole, weighIn, async (inventory, weigh) => ({
+          inventory,
+          ...(await planRetention(inventory.snapshots, policy, weigh)),
+        })),
+      };
     },
   );
   for (const { snapshot, indices } of collapses)

@@ -1,8 +1,8 @@
-import { sumBy } from 'es-toolkit';
 import type { InputOf } from '../../shared/jobs/operations.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { listed, waiting } from '../../shared/reason.ts';
 import { hollowStreams } from '../backup/inventory.ts';
+import { collapsesAt } from '../backup/latest.ts';
 import { marksIn } from '../backup/marks.ts';
 import { quoted } from '../backup/patterns.ts';
 import { describeProgress } from '../backup/progress.ts';
@@ -12,12 +12,12 @@ import { choose, marksOf } from '../backup/taking.ts';
 import { markFailed } from '../backup/verdict.ts';
 import { flushAndCount, readLiveIndices } from '../gateway/live-indices.ts';
 import {
-  inBatches,
   NO_INDICES,
   readRunningSnapshots,
-  readSizes,
   readSnapshot,
+  sizeReader,
   startSnapshot,
+  totalBytes,
   type SnapshotInfo,
 } from '../gateway/snapshots.ts';
 import { Blocked, type Context, type Implementation } from '../implementation.ts';
@@ -99,15 +99,22 @@ async function readBack(context: Context, { repository, indices }: InputOf<'snap
   const hollow = hollowStreams(found);
   if (hollow.length > 0)
     throw new Blocked('SnapshotPartial', `Snapshot ${name} lacks the data of ${quoted(hollow)}, so it is no backup.`);
-  let bytes = 0;
-  for (const { names } of inBatches(found.indices)) {
-    const sizes = await untilRefused(context, 'SnapshotFailed', `Snapshot ${name} cannot be read back`, async () => ({
-      done: await readSizes(context.gateway, repository.name, name, names),
-    }));
-    bytes += sumBy([...sizes.values()], (one) => one.bytes);
-  }
-  return bytes;
+  const readSizes = sizeReader(context.gateway, repository.name);
+  const sizes = await untilRefused(context, 'SnapshotFailed', `Snapshot ${name} cannot be read back`, async () => ({
+    done: await readSizes(name, found.indices),
+  }));
+  const unread = found.indices.filter((index) => !sizes.has(index));
+  if (unread.length > 0) context.log.warn(`Reading back ${quoted(unread)} takes too long, so the size is not known.`);
+  return totalBytes(sizes, found.indices);
 }
+
+/** The snapshot is good whatever becomes of this, and the next one is compared with the earlier ones again. */
+const compare = (context: Context, { repository, snapshot: name }: InputOf<'snapshot'>) =>
+  collapsesAt(context, repository.name, name).catch((error: unknown) => {
+    context.signal.throwIfAborted();
+    context.log.warn(`Cannot compare it with the earlier snapshots: ${messageOf(error)}`);
+    return undefined;
+  });
 
 export const snapshot: Implementation<'snapshot'> = async (request, context) => {
   const { repository, snapshot: name } = request;
@@ -123,5 +130,6 @@ export const snapshot: Implementation<'snapshot'> = async (request, context) => 
     indices: found.indices.length,
     documents: marksIn(found).documents,
     bytes,
+    collapses: request.compare ? await compare(context, request) : undefined,
   };
 };

@@ -1,5 +1,5 @@
 /** Chooses the snapshot, refuses what is known to fail, and writes the journal. Nothing else changes here. */
-import { difference, sumBy } from 'es-toolkit';
+import { difference } from 'es-toolkit';
 import { LATEST, restoreSource } from '../../shared/backup/fields.ts';
 import type { RestoreRequest } from '../../shared/jobs/backups.ts';
 import { waiting } from '../../shared/reason.ts';
@@ -10,7 +10,7 @@ import { readCatalogue } from '../gateway/catalogue.ts';
 import { readDataNodes } from '../gateway/nodes.ts';
 import { hasPlugin } from '../gateway/restores.ts';
 import { readShardLimit } from '../gateway/settings.ts';
-import { readSizes } from '../gateway/snapshots.ts';
+import { sizeReader, totalBytes } from '../gateway/snapshots.ts';
 import { Blocked, type Context } from '../implementation.ts';
 import { writeJournal, type Journal } from './journal.ts';
 import { inHand, madeBy } from './removal.ts';
@@ -21,7 +21,8 @@ import { partsOf, refuseClashes, targetsOf } from './targets.ts';
 export async function begin(context: Context, request: RestoreRequest) {
   const { gateway, log, cluster } = context;
   const { repository, owner } = request;
-  const snapshot = request.snapshot === LATEST ? await latestGood(context, request) : request.snapshot;
+  const choice = request.snapshot === LATEST ? await latestGood(context, request) : { snapshot: request.snapshot };
+  const { snapshot } = choice;
   log.info(`Restoring from snapshot ${snapshot} of repository ${repository.name}.`);
   const contents = await openSnapshot(context, repository, snapshot);
   const targets = targetsOf(contents, request);
@@ -32,8 +33,9 @@ export async function begin(context: Context, request: RestoreRequest) {
       'SnapshotPartial',
       `Snapshot ${snapshot} lacks a shard of "${partial.index}". Leave that index out.`,
     );
+  const readSizes = sizeReader(gateway, repository.name);
   const sizes = await untilRefused(context, 'RestoreFailed', `Cannot read snapshot ${snapshot}`, async () => ({
-    done: await readSizes(gateway, repository.name, snapshot, sources),
+    done: await readSizes(snapshot, sources),
   }));
 
   return untilRefused<Journal>(context, 'RestoreRefused', 'OpenSearch refuses the restore', async () => {
@@ -54,9 +56,9 @@ export async function begin(context: Context, request: RestoreRequest) {
       aliases: [],
       replaced: [],
       result: {
-        snapshot,
+        ...choice,
         indices: sources.length,
-        bytes: sumBy([...sizes.values()], ({ bytes }) => bytes),
+        bytes: totalBytes(sizes, sources),
         ...(outsideIsm && { outsideIsm }),
         ...(request.includeGlobalState && { globalState: true }),
         ...(targets.some(({ name }) => name === SECURITY_INDEX) && { security: true }),

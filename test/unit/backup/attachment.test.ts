@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { restoreAttachment } from '../../../controller/backup/restores.ts';
 import { snapshotAttachment } from '../../../controller/backup/snapshots.ts';
 import { recordOf } from '../../../controller/cluster/status.ts';
 import { operationsAttachment } from '../../../controller/operations/attachment.ts';
@@ -80,6 +81,45 @@ describe("a cluster's snapshots", () => {
     expect(input.unsound).to.eql(['day-1']);
     expect(input.watched).to.include('day-1');
     expect(world.status.backup.notGood).to.equal(undefined);
+  });
+
+  it('count as no backup if the resource goes while one that is to be verified is being taken', async () => {
+    const taking = request('day-1', { repository: 'backups', verification: {} }, { phase: 'Running' });
+    const world = givenRounds({ OpenSearchSnapshot: [taking] });
+    await world.round();
+    world.stored.OpenSearchSnapshot = [];
+    await world.round();
+    expect(world.status.backup.notGood).to.eql(['day-1-day-1']);
+  });
+
+  it('remember that a repository which the spec lacks has taken one', async () => {
+    const world = givenRounds({ OpenSearchSnapshot: [run(1, {}, { repository: 'theirs' })] });
+    await world.round();
+    world.stored.OpenSearchSnapshot = [];
+    await world.round();
+    expect(world.status.backup.foreignRepositories).to.eql(['theirs']);
+  });
+
+  it('warn of a collapse without a schedule too, and tell the Jobs that choose _latest of it', async () => {
+    const taking = run(2, { phase: 'Running', takenAt: undefined, completionTime: undefined }, { scheduled: false });
+    const world = givenRounds({ OpenSearchSnapshot: [taking] }, { backup: undefined });
+    const collapses = [{ snapshot: 'day-1', takenAt: day(1), indices: ['orders'] }];
+    const { input, warnings } = await world.round({ takenAt: day(2), indices: 1, collapses });
+    expect(input.compare).to.equal(true);
+    expect(warnings.BackupCollapsed).to.include('day-1 (orders)');
+
+    world.annotations[annotations.acceptCollapse] = '2019-01-01T00:00:00.000Z';
+    const known = { collapses, accepted: '2019-01-01T00:00:00.000Z' };
+    world.stored.OpenSearchOperation = [
+      request('list', { type: 'ListSnapshots', snapshots: { repository: 'backups' } }),
+    ];
+    expect((await world.round(undefined, operationsAttachment)).input).to.deep.include(known);
+    world.stored.OpenSearchRestore = [
+      request('back', { repository: 'backups', snapshot: '_latest' }, { phase: 'Running' }),
+    ];
+    const output = { snapshot: 'day-1', indices: 1, passedOver: ['day-2 lacks the data'] };
+    expect((await world.round(output, restoreAttachment)).input).to.deep.include(known);
+    expect(world.stored.OpenSearchRestore[0].status.message).to.include('passed over: day-2 lacks the data.');
   });
 
   it('say that retention has deleted a snapshot, and what it has skipped', async () => {

@@ -7,8 +7,10 @@ import { backup, timeOf } from './repository-given.ts';
 const weighing = (all) => async (name) => (index) => all.find(({ snapshot }) => snapshot === name).contents[index] ?? 0;
 
 describe('the data that a later backup has lost', () => {
-  const days = (from, to, documents = 100) =>
-    Object.fromEntries(range(from, to + 1).map((day) => [`logs-2030.01.${`${day}`.padStart(2, '0')}`, documents]));
+  const days = (from, to, suffix = '') =>
+    Object.fromEntries(range(from, to + 1).map((day) => [`logs-2030.01.${`${day}`.padStart(2, '0')}${suffix}`, 100]));
+  const named = (...names) => Object.fromEntries(names.map((name) => [`logs-${name}`, 100]));
+  const behind = (old, ...names) => [named(old, ...names.slice(0, -1)), named(old, ...names.slice(1)), []];
 
   for (const [story, before, after, lost] of [
     ['an index is made again empty', { orders: 500, big: 1e6 }, { orders: 0, big: 1e6 }, ['orders']],
@@ -20,6 +22,50 @@ describe('the data that a later backup has lost', () => {
     ['an index rolls over and then ages out', { 'logs-000001': 900 }, { 'logs-000002': 0 }, []],
     ["a data stream's first index ages out", { '.ds-e-000001': 900, '.ds-e-000002': 1 }, { '.ds-e-000002': 1 }, []],
     ['an index is shrunk', days(1, 3), { ...days(1, 1), 'logs-2030.01.02_shrunken': 100, ...days(3, 3) }, []],
+    [
+      'days age out after an old one that stays',
+      { ...days(1, 1), ...days(9, 15) },
+      { ...days(1, 1), ...days(11, 16) },
+      [],
+    ],
+    ['a day ages out as an old one is restored', days(9, 12), { ...days(8, 8), ...days(10, 13) }, []],
+    ['a number ages out after one that stays', ...behind('000001', '000003', '000004', '000005')],
+    [
+      'a dated number does',
+      ...behind('2030.01.01-000001', '2030.01.01-000003', '2030.01.09-000004', '2030.01.09-000005'),
+    ],
+    ['a month does', ...behind('2029.10', '2029.12', '2030.01', '2030.02')],
+    ['a week does', ...behind('2029.40', '2030.10', '2030.11', '2030.12')],
+    [
+      'a month in the middle is deleted',
+      named('2029.12', '2030.01', '2030.02'),
+      named('2029.12', '2030.02'),
+      ['logs-2030.01'],
+    ],
+    [
+      'a day in the middle is deleted, after a gap',
+      { ...days(1, 1), ...days(9, 12) },
+      { ...days(1, 1), ...days(9, 9), ...days(11, 13) },
+      ['logs-2030.01.10'],
+    ],
+    [
+      'one suffix is kept for longer',
+      { ...days(1, 9, '-audit'), ...days(7, 9, '-debug') },
+      { ...days(1, 10, '-audit'), ...days(8, 10, '-debug') },
+      [],
+    ],
+    [
+      'every day of one suffix is deleted',
+      { ...days(1, 2, '-audit'), ...days(3, 9) },
+      days(3, 9),
+      Object.keys(days(1, 2, '-audit')),
+    ],
+    [
+      'a day with a random suffix ages out',
+      named('2030.01.01-fa', '2030.01.02-c3'),
+      named('2030.01.02-c3', '2030.01.03-e'),
+      [],
+    ],
     ['a day in the middle is deleted', days(1, 3), { ...days(1, 1), ...days(3, 4) }, ['logs-2030.01.02']],
     ['every day is deleted, and writing goes on', days(1, 4), days(5, 5), Object.keys(days(1, 4))],
     ['a data stream is made again', { '.ds-e-000007': 9 }, { '.ds-e-000001': 9 }, ['.ds-e-000007']],
@@ -81,6 +127,19 @@ describe('the latest good snapshot', () => {
       expect(await latest(all)).to.equal('day-1');
       expect(await latest(all, { indices: ['users'] })).to.equal('day-4');
     }
+  });
+
+  it('may list a data stream without its data, if the restore does not take that', async () => {
+    const all = [backup(1, full), backup(2, full, { data_streams: ['events'] })];
+    expect(await latest(all)).to.equal('day-1');
+    expect(await latest(all, { indices: ['orders'] })).to.equal('day-2');
+  });
+
+  it("goes by the collapses and the acceptance in the cluster's status", async () => {
+    const all = [backup(1, full, { counted: false }), ...range(2, 10).map((day) => backup(day, emptied))];
+    const collapses = [{ snapshot: 'day-1', takenAt: timeOf(1), indices: ['among-the-first-ten'] }];
+    expect(await latest(all, { collapses })).to.equal('day-1');
+    expect(await latest(all.slice(0, 3), { accepted: timeOf(1) })).to.equal('day-3');
   });
 
   it('moves on once the data is back, or the change has been accepted', async () => {

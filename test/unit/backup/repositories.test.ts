@@ -92,9 +92,11 @@ describe('F67: the location of a repository', () => {
 });
 
 describe('F37: a backup repository that the spec lacks', () => {
+  let status;
+  beforeEach(() => (status = {}));
   const warning = (repository, ...history) =>
     undeclaredRepository(
-      { cache: { has: () => true, ofCluster: () => history } },
+      { cache: { has: () => true, get: () => ({ status }), ofCluster: () => history } },
       givenCluster({ general: { snapshotRepositories: [{ name: 'backups', ...definition }] }, backup: { repository } }),
     );
   const taken = (repository) => ({ metadata: {}, spec: { repository }, status: { takenAt: '2030-01-01T00:00:00Z' } });
@@ -103,5 +105,19 @@ describe('F37: a backup repository that the spec lacks', () => {
     expect(warning('backups')).to.equal(undefined);
     expect(warning('bakups', taken('backups'))).to.match(/"bakups", but .* has only backups/);
     expect(warning('theirs', taken('theirs'))).to.equal(undefined);
+  });
+
+  it("goes by the cluster's status once the resources have gone, until the repository is found missing", () => {
+    status.backup = { lastGoodAt: 'then', lastGoodSnapshot: 'old', foreignRepositories: ['theirs'] };
+    expect([warning('theirs'), typeof warning('bakups')]).to.eql([undefined, 'string']);
+    expect(
+      warning('theirs', { ...taken('theirs'), status: { conditions: [{ reason: 'RepositoryMissing' }] } }),
+    ).to.be.a('string');
+  });
+
+  it('takes a good backup for proof in a status without the list, unless it is known to be elsewhere', () => {
+    status.backup = { lastGoodAt: 'then', lastGoodSnapshot: 'old' };
+    expect(warning('theirs')).to.equal(undefined);
+    expect(warning('bakups', { ...taken('backups'), status: { takenAt: 'then', snapshot: 'old' } })).to.be.a('string');
   });
 });

@@ -1,8 +1,10 @@
 import { expect } from 'chai';
 import { range } from 'es-toolkit';
+import { latestGood } from '../../../worker/backup/latest.ts';
 import { select } from '../../../worker/backup/patterns.ts';
 import { choose } from '../../../worker/backup/taking.ts';
-import { readSizes, readSnapshot } from '../../../worker/gateway/snapshots.ts';
+import { Unreachable } from '../../../worker/gateway/errors.ts';
+import { readSnapshot, sizeReader } from '../../../worker/gateway/snapshots.ts';
 import { createGateway } from '../../../worker/gateway/transport.ts';
 import { refusal } from '../../harness/fake-opensearch.ts';
 import { cleanUp } from '../worker/given.ts';
@@ -75,8 +77,65 @@ describe('the Jobs that work on a repository', () => {
   it('read the sizes of many long names in URLs that OpenSearch takes', async () => {
     const contents = Object.fromEntries(range(50).map((number) => [`${'é'.repeat(120)}${number}`, 1]));
     const repository = await givenRepository([backup(1, contents)]);
-    expect((await readSizes(gatewayTo(repository), 'backups', 'day-1', Object.keys(contents))).size).to.equal(50);
+    expect((await sizeReader(gatewayTo(repository), 'backups')('day-1', Object.keys(contents))).size).to.equal(50);
     expect(Math.max(...repository.fake.calls.map(({ path }) => path.length))).to.be.below(3000);
+  });
+
+  it('ask for fewer sizes after a time-out, go on where they were, and give up on one index', async () => {
+    const indices = range(20).map((number) => `i${number}`);
+    const real = gatewayTo(await givenRepository([backup(1, Object.fromEntries(indices.map((index) => [index, 1])))]));
+    const answered = [];
+    let isDown = false;
+    async function call(request) {
+      const names = /day-1\/(.*)\/_status/.exec(request.path)?.[1].split(',') ?? [];
+      if (isDown || names.length > 5 || names.includes('i12')) throw new Unreachable('url: no answer within 30 s');
+      answered.push(...names);
+      isDown = names.includes('i9');
+      return real.call(request);
+    }
+    const read = sizeReader({ call }, 'backups');
+    expect(await read('day-1', indices).catch((error) => error)).to.be.instanceOf(Unreachable);
+    isDown = false;
+    const others = indices.filter((index) => index !== 'i12');
+    expect([[...(await read('day-1', indices)).keys()], answered]).to.eql([others, others]);
+  });
+
+  it('find the collapse that holds _latest back when there is no schedule, until it is accepted', async () => {
+    const request = { scheduled: false };
+    const { run } = await givenRepository(
+      [1, 2].map((day) => backup(day, { ...full, users: 5 }, { request })),
+      full,
+    );
+    const take = (snapshot, accepted) =>
+      run('snapshot', { snapshot, owner: 'me', ...request, compare: true, accepted });
+    expect((await take('new')).collapses).to.eql([{ snapshot: 'day-2', takenAt: timeOf(2), indices: ['users'] }]);
+    expect((await take('next', timeOf(2))).collapses).to.eql([]);
+  });
+
+  for (const shardFault of [UNREADABLE, FILE_GONE]) {
+    it(`keep and name a snapshot whose shard answers ${shardFault[0]}, and delete the rest`, async () => {
+      const all = [1, 2, 3, 4, 5].map((day) => backup(day, full, { counted: false, ...(day === 2 && { shardFault }) }));
+      const { run, names } = await givenRepository(all);
+      const { skipped, collapses } = await run('prune', policy);
+      expect([skipped, collapses]).to.eql([['Snapshot day-2 stays because it cannot be read.'], []]);
+      expect(names()).to.eql(['day-2', 'day-4', 'day-5']);
+    });
+
+    it(`pass over a snapshot whose shard answers ${shardFault[0]} for _latest, and say why`, async () => {
+      const partial = range(4, 10).map((day) => backup(day, full, { state: 'PARTIAL' }));
+      const all = [backup(1, full), backup(2, full), backup(3, full, { shardFault }), ...partial];
+      const gateway = gatewayTo(await givenRepository(all));
+      const context = { gateway, cluster: {}, signal: AbortSignal.timeout(5000), log: { info() {} }, progress() {} };
+      expect(await latestGood(context, { repository: { name: 'backups' } })).to.eql({
+        snapshot: 'day-2',
+        passedOver: ['day-3 cannot be read', ...[9, 8, 7, 6].map((day) => `day-${day} is PARTIAL`), 'and 2 more'],
+      });
+    });
+  }
+
+  it('take an index that has files in no snapshot, as a searchable snapshot has none, for empty', async () => {
+    const all = [1, 2, 3].map((day) => backup(day, { frozen: 1 }, { counted: false, shardFault: FILE_GONE }));
+    expect(await (await givenRepository(all)).run('prune', policy)).to.deep.include({ pruned: 1, skipped: [] });
   });
 
   it("give a snapshot's indices, documents and bytes, also when run again", async () => {

@@ -43,8 +43,13 @@ describe('retention', () => {
     expect(deleted(week, { keep: 5 }, ['_latest'])).to.eql([]);
   });
 
-  it('counts no snapshot as good that lists a data stream without its data', () => {
+  it('takes no snapshot for the last good one that lists a data stream without its data', () => {
     expect(deleted([stored(1), stored(2, { data_streams: ['events'] })], { keep: 1 })).to.eql([]);
+  });
+
+  it('counts such a snapshot among those that are kept', () => {
+    const hollow = [1, 2, 3, 4].map((day) => stored(day, { data_streams: ['events'] }));
+    expect(deleted([...hollow, stored(5)], { keep: 4 })).to.eql(['day-1']);
   });
 
   it('deletes nothing without a retention, not even a partial snapshot', () => {
