@@ -1,4 +1,5 @@
 import { sortBy } from 'es-toolkit';
+import major from 'semver/functions/major.js';
 import type { Traits } from './model.ts';
 import type { Disruption } from './record.ts';
 import { givesUpShards, lostRoles, revisionFor } from './roles.ts';
@@ -143,7 +144,9 @@ export function urgencyOf(round: Round, candidate: Candidate) {
   if (failing || (pod && pod.revision.id === round.record.failed?.revision)) return 2;
   if ((action === 'Remove' && !pod?.ready) || standsInTheWay(candidate)) return 3;
   if (request) return 4;
-  if (action === 'Remove') return 7;
+  // Once every member is on a later major version no earlier one can rejoin, so such a manager outlasts the restarts.
+  const keepsMajor = pod?.revision.manager && major(pod.revision.version) < major(round.desired.version);
+  if (action === 'Remove') return keepsMajor ? 9 : 7;
   const change = (role: 'data' | 'manager') => Number(pool.target?.[role]) - Number(pod?.revision[role]);
   if (!(change('data') > 0 || change('manager') > 0)) return 8;
   return change('data') < 0 || change('manager') < 0 ? 6 : 5;

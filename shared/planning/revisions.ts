@@ -52,6 +52,8 @@ function standstill(round: Round, pool: Pool, versions: Versions): Traits | unde
   const started = pool.nodes.filter(({ pod }) => pod?.startedAt !== undefined);
   const newest = maxBy(started, ({ pod }) => pod?.since ?? -1);
   const known = [fallbackOf(pool, versions), pool.set?.revision, newest && storedRevision(round, newest), pool.good];
+  // A pool that left the spec while it had no StatefulSet needs one to be emptied, even if no pod has ever started.
+  if (!pool.spec) known.push(...pool.nodes.map((node) => storedRevision(round, node)));
   // A template may have been taken back just as its version started, and must then go forward again.
   const opened = highestOn(pool.nodes);
   const kind = known.find(Boolean)?.volume;

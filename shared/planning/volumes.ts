@@ -89,9 +89,11 @@ export function resizeClaims({ steps, reasons }: Round, pools: Pool[]) {
     const tooSmall = (claim.capacity ?? claim.bytes) < bytes;
     // The new size is marked first, and that write changes the claim's resourceVersion.
     const marking = steps.some((step) => step.kind === 'markClaim' && step.node === name);
+    // Nothing is marked without a StatefulSet, and a claim that grew unmarked would pass for one grown by hand.
+    const marked = !marking && (!!node.pool.set || claim.marks.diskSize === bytes);
     // A request that somebody else has raised is theirs to lower.
     const ours = claim.bytes < bytes || isToShrink(node);
-    if (ours && tooSmall && !marking) steps.push({ kind: 'resizeClaim', node: name, bytes, seen: seen(claim) });
+    if (ours && tooSmall && marked) steps.push({ kind: 'resizeClaim', node: name, bytes, seen: seen(claim) });
     return tooSmall;
   });
   if (growing.length === 0) return;

@@ -1,10 +1,16 @@
 import { listed, stalled, waiting, type Reason } from '../../reason.ts';
 import type { Round } from '../round.ts';
 import { isDown, isLeaving, isOutdated, namesOf, nodesOf, sameSpec, type Node, type Pool } from '../survey.ts';
+import { sameShape } from '../volumes.ts';
 import { outsideWindow } from '../window.ts';
 import type { Request } from './request.ts';
 
+/** A new shape of claim means that the StatefulSet is deleted and made again. */
+const keepsItsSet = ({ set, spec }: Pool) =>
+  !set?.deleting && (!spec?.claim || !set?.claim || sameShape(spec.claim, set.claim));
+
 const isAtRest = (node: Node) =>
+  keepsItsSet(node.pool) &&
   !isOutdated(node) &&
   !isLeaving(node) &&
   !node.claim?.deleting &&

@@ -83,6 +83,16 @@ describe('a requested disruption', () => {
     expect(kills.map(({ node }) => node)).to.have.members(victims);
   });
 
+  it('begins no drill while a StatefulSet is being deleted, or is about to be', () => {
+    const [, pool] = cluster.desired.pools;
+    const { claim } = pool;
+    pool.claim = { ...claim, storageClass: 'fast' };
+    expect(cluster.ask('Drill')).to.nested.include({ state: 'queued', 'reason.reason': 'NodesChanging' });
+    pool.claim = claim;
+    cluster.setOf('data').deleting = true;
+    expect(cluster.ask('Drill')).to.nested.include({ state: 'queued', 'reason.reason': 'NodesChanging' });
+  });
+
   it('refuses a drill where data would go with a pod, or the cluster stays yellow', () => {
     const observation = cluster.observed.jobs.get(cluster.jobIn('observe').name).mail.observation;
     observation.health = 'yellow';

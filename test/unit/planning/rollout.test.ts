@@ -201,3 +201,20 @@ describe('planning a change of version', () => {
     expect(going(cluster.round())).to.eql(['logs-data-3']);
   });
 });
+
+describe('a manager that is removed in the same edit as an upgrade', () => {
+  function firstToGo(version: string) {
+    const cluster = givenCluster('2.19.1', { managers: 3, data: 1 });
+    cluster.desired.version = version;
+    for (const pool of ['managers', 'data']) cluster.edit(pool, { version });
+    cluster.desired.pools[0].replicas = 2;
+    cluster.round();
+    cluster.answer('preflight', { outcome: 'succeeded', output: {} });
+    return going(cluster.round());
+  }
+
+  it('goes first, unless the other nodes could not rejoin without a member of their major version', () => {
+    expect(firstToGo('2.19.2')).to.eql(['logs-managers-2']);
+    expect(firstToGo('3.5.0')).to.eql(['logs-data-0']);
+  });
+});

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { CRASHING, givenCluster, going, reasonIn, writesIn } from './given.ts';
+import { CRASHING, givenCluster, going, reasonIn, UNSTARTED, writesIn } from './given.ts';
 
 describe('planning around volumes', () => {
   it('does not hibernate pods that hold shards in an emptyDir, although their template has lost the role', () => {
@@ -86,5 +86,26 @@ describe('a node that crashes without the data role, in which it was never seen 
     const cluster = crashed({ lacksRole: true });
     cluster.observed.revisions.get('data').shift();
     expect(writesIn(cluster.round())).to.eql([]);
+  });
+});
+
+describe('a pool without its StatefulSet', () => {
+  it('grows no claim that is not marked with the new size', () => {
+    const cluster = givenCluster('2.19.1', { managers: 1, data: 2 });
+    const [, pool] = cluster.desired.pools;
+    pool.claim = { ...pool.claim, bytes: 20 };
+    cluster.observed.sets.pop();
+    cluster.claimOf('logs-data-1').marks.diskSize = 20;
+    expect(writesIn(cluster.round())).to.eql(['applySet data old', 'resizeClaim logs-data-1']);
+  });
+
+  it('gets one again to be emptied, although none of its pods has ever started', () => {
+    const cluster = givenCluster('2.19.1', { managers: 1, data: 1 });
+    cluster.observed.record.good = { managers: 'old' };
+    Object.assign(cluster.podOf('logs-data-0'), UNSTARTED);
+    cluster.claimOf('logs-data-0').marks.version = undefined;
+    cluster.observed.sets.pop();
+    cluster.desired.pools.pop();
+    expect(writesIn(cluster.round())).to.eql(['applySet data old']);
   });
 });
