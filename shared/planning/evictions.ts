@@ -73,7 +73,7 @@ export const isDisrupting = ({ disruption, returning }: ClusterRecord, now: numb
 const hasSurplusPod = ({ sets, pods }: Observed) =>
   pods.some(({ pool, ordinal, deleting, startedAt = Infinity }) => {
     const set = sets.find((each) => each.pool === pool);
-    const awaitsAdoption = set && !set.acknowledged && startedAt <= set.createdAt;
+    const awaitsAdoption = set && !set.acknowledged && startedAt < set.createdAt;
     return !deleting && (!set || set.deleting || ordinal >= set.replicas || awaitsAdoption);
   });
 

@@ -144,7 +144,8 @@ export function drainMove(request: DrainRequest, situation: Situation, all: Rule
   const { undo } = situation;
   const subject = { ...subjectOf(request, request.leaving), keepsVolume: request.keepsVolume };
   const { node, leaving, keepsVolume } = subject;
-  if (keepsVolume && !hasStandIn(situation.snapshot, node)) return restartMove(request, situation, all);
+  const canDrain = memberNamed(situation.snapshot, node) && hasStandIn(situation.snapshot, node);
+  if (keepsVolume && !canDrain) return restartMove(request, situation, all);
   const snapshot = focusedOn(situation.snapshot, [node]);
   const done: Move = { kind: 'done', nodes: [node] };
   const returning = awaitReturn(situation, request.returning, node);

@@ -222,6 +222,12 @@ describe('draining a node that comes back', () => {
     }
   }
 
+  it('restarts an absent node whose volume stays, since that may have the shard that is missing', () => {
+    const absent = { members: [member('b'), member('c')], shards: [primary(undefined, obstacle(false))] };
+    expect(outcome(true, absent)).to.equal('done');
+    expect(outcome(false, absent)).to.equal('EveryShardAlive');
+  });
+
   it('leaves copies with nowhere to go on a volume that stays, and nowhere else', () => {
     const everywhere = {
       shards: [primary('a', obstacle(true)), replica('b'), replica('c')],
