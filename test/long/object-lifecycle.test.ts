@@ -147,6 +147,8 @@ describe('Objects and Secrets through deletions and renames', () => {
       before = await credentials();
       backup = (await cluster.list('secrets')).map(({ metadata, ...rest }) => ({
         ...rest,
+        apiVersion: 'v1',
+        kind: 'Secret',
         metadata: pick(metadata, ['name', 'labels', 'annotations']),
       }));
       await deleteCluster();

@@ -19,7 +19,8 @@ export const startRestore = (gateway: Gateway, repository: string, snapshot: str
     method: 'POST',
     path: `${snapshotPath(repository, snapshot)}/_restore`,
     body,
-    reply: z.object({ accepted: z.literal(true) }),
+    // A restore without indices is over at once, and answers with its outcome.
+    reply: z.union([z.object({ accepted: z.literal(true) }), z.object({ snapshot: z.object({}) })]),
   });
 
 const indexPath = (index: string) => `/${encodeURIComponent(index)}`;
