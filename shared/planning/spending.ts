@@ -92,6 +92,11 @@ function awaitDeletion(round: Round, disruption: Disruption, target: Target) {
     if (holder && !holder.deleting) steps.push({ kind: 'deletePod', node: target.name, seen: seen(holder) });
     if (!holder && !claim) return finish(round, disruption, [target]);
   } else if (!pod) {
+    // Until the StatefulSet controller has seen the smaller size, it may still make the pod.
+    if (round.observed.sets.some(({ pool, acknowledged }) => pool === disruption.pool && !acknowledged)) {
+      const message = `Waiting for Kubernetes to take up the new size of pool ${disruption.pool}.`;
+      return void reasons.push(waiting('TemplatePending', message));
+    }
     // Only a member was seen to be empty.
     const empty = claim?.phase === 'Pending' || wasMember;
     if (!claim || (!empty && claim.marks.retired)) return finish(round, disruption, [target]);

@@ -109,3 +109,19 @@ describe('a pool without its StatefulSet', () => {
     expect(writesIn(cluster.round())).to.eql(['applySet data old']);
   });
 });
+
+describe('the removal of a node that has no pod', () => {
+  it('ends only once the StatefulSet controller has seen the smaller size', () => {
+    const cluster = givenCluster();
+    const { observed, desired } = cluster;
+    observed.pods.pop();
+    observed.claims.pop();
+    desired.pools[1].replicas = 3;
+    cluster.round();
+    expect(writesIn(cluster.round())).to.eql(['scaleSet data']);
+    Object.assign(cluster.setOf('data'), { replicas: 3, acknowledged: false });
+    expect(cluster.round().record.disruption).to.include({ action: 'Remove', stage: 'Spent' });
+    cluster.setOf('data').acknowledged = true;
+    expect(cluster.round().record.disruption).to.equal(undefined);
+  });
+});
