@@ -60,7 +60,7 @@ async function send(client: Client, call: Call<unknown>, signal: AbortSignal): P
   const deadline = AbortSignal.timeout(timeoutMs);
   for (const source of [signal, deadline]) source.addEventListener('abort', abort);
   try {
-    const { statusCode, body: reply } = await pending;
+    const { statusCode, body: reply }: { statusCode: number | null; body: unknown } = await pending;
     if (!(reply instanceof Readable)) return reply;
     const json = await text(reply);
     if (statusCode !== 200) throw new OpenSearchError(`${method} ${path}`, statusCode ?? 0, json);

@@ -42,7 +42,11 @@ describe('the routes and their OpenAPI document', () => {
     const requests = definitions.map(({ spec }) => structuralSchema(spec)).filter((spec) => spec.properties.requester);
     expect(requests).not.to.be.empty;
     for (const spec of requests) {
-      expect(spec['x-kubernetes-validations'].map(({ rule }) => rule)).to.include('self == oldSelf');
+      const rules = spec['x-kubernetes-validations'].map(({ rule }) => rule).join();
+      const free = Object.keys(spec.properties).filter(
+        (field) => !rules.includes(`self.${field} == oldSelf.${field} : !has(oldSelf.${field})`),
+      );
+      expect(free).to.eql(['ttlSecondsAfterFinished']);
     }
   });
 });

@@ -12,7 +12,9 @@ function given(input = {}) {
   desired.clusterSettings = { 'search.max_buckets': '5' };
   cluster.round();
   cluster.answer('settings', succeeded());
-  desired.errands = [{ lane: 'restore', key: 'uid', call: { operation: 'restore', input } }];
+  desired.errands = [
+    { lane: 'restore', key: 'uid', call: { operation: 'restore', input: { owner: 'uid', ...input } } },
+  ];
   cluster.round();
   const round = () => {
     desired.tasks = securityTasks(ACCOUNTS, observed.record.applied.security);
