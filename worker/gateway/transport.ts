@@ -60,10 +60,11 @@ async function send(client: Client, call: Call<unknown>, signal: AbortSignal): P
   const deadline = AbortSignal.timeout(timeoutMs);
   for (const source of [signal, deadline]) source.addEventListener('abort', abort);
   try {
-    const { statusCode, body: reply }: { statusCode: number | null; body: unknown } = await pending;
+    const response = await pending;
+    const reply: unknown = response.body;
     if (!(reply instanceof Readable)) return reply;
     const json = await text(reply);
-    if (statusCode !== 200) throw new OpenSearchError(`${method} ${path}`, statusCode ?? 0, json);
+    if (response.statusCode !== 200) throw new OpenSearchError(`${method} ${path}`, response.statusCode ?? 0, json);
     return parseExactly(json);
   } catch (cause) {
     signal.throwIfAborted();
