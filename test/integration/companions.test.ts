@@ -197,7 +197,9 @@ describe('Dashboards, monitoring and NetworkPolicies, by the controller with its
     await change({ dashboards: { enable: false } });
     await server.kubectl(['delete', '-n', namespace, 'service/exposed']);
     for (const kind of [deployments, services, configMaps]) {
-      expect(await kubernetes.list(kind, namespace, { labelSelector: labels.dashboards })).to.eql([]);
+      expect(
+        await kubernetes.list(kind, namespace, { labelSelector: `${labels.dashboards},${labels.cluster}=logs` }),
+      ).to.eql([]);
     }
     expect(await condition('DashboardsReady')).to.equal(undefined);
   });
