@@ -85,7 +85,7 @@ describe('the oldest supported Kubernetes', () => {
 
   it('deletes the CRDs and the policies with the commands in the manual, and keeps the volumes', async function () {
     if (!isInsideSandbox()) this.skip();
-    const manual = readFileSync(join(PROJECT, 'docs/install.md'), 'utf8');
+    const manual = readFileSync(join(PROJECT, 'docs/upgrade.md'), 'utf8');
     const [, commands] = /## Delete the CRDs[^]*?```sh\n([^`]+)```/.exec(manual);
     await run('env', [`--chdir=${PROJECT}`, 'sh', '-ec', commands], { timeoutMs: 240_000 });
 
