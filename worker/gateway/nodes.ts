@@ -35,7 +35,7 @@ export const describeNodes = (gateway: Gateway, patience = PATIENT) =>
 
 /** The nodes that can hold shards, each with an id that is new with every start of its process. */
 export async function readDataNodes(gateway: Gateway) {
-  const roles = await askNodes(gateway, '/_nodes/_all/process', ['roles', 'version'], description, PATIENT);
+  const roles = await describeNodes(gateway);
   const { nodes } = await readState(gateway, roster);
   const silent = Object.entries(nodes).find(([id]) => !roles[id]);
   if (silent) throw new Error(`Node ${silent[1].name} does not answer.`);

@@ -1,7 +1,6 @@
 import { readSettings, writeSettings } from '../gateway/settings.ts';
 import type { Implementation } from '../implementation.ts';
-import { readJournal } from '../restore/journal.ts';
-import { runRestore } from '../restore/run.ts';
+import { lastJournal, runRestore } from '../restore/run.ts';
 import { untilInCluster } from '../until.ts';
 
 export const restore: Implementation<'restore'> = (request, context) => runRestore(context, request);
@@ -17,7 +16,7 @@ export const seed: Implementation<'seed'> = async (request, context) => {
   const { persistent } = await untilInCluster(context, async () => ({ done: await readSettings(gateway) }));
   if (cluster.uuid && persistent[SEEDED] === cluster.uuid) {
     log.info(`The volumes of ${cluster.name} have been restored before, so nothing is restored now.`);
-    const journal = await untilInCluster(context, async () => ({ done: await readJournal(context) }));
+    const journal = await lastJournal(context);
     return journal?.owner === request.owner ? journal.result : {};
   }
   const result = await runRestore(context, request);

@@ -13,7 +13,7 @@ import { readShardLimit } from '../gateway/settings.ts';
 import { sizeReader, totalBytes } from '../gateway/snapshots.ts';
 import { Blocked, type Context } from '../implementation.ts';
 import { writeJournal, type Journal } from './journal.ts';
-import { inHand, madeBy } from './removal.ts';
+import { stillBlocked, madeBy } from './removal.ts';
 import { refuseTooLittleDisk, refuseTooManyShards } from './room.ts';
 import { openSnapshot } from './source.ts';
 import { partsOf, refuseClashes, targetsOf } from './targets.ts';
@@ -51,7 +51,7 @@ export async function begin(context: Context, request: RestoreRequest) {
       request: restoreSource.parse({ ...request, repository: repository.name, snapshot }),
       targets,
       shardLimit: await readShardLimit(gateway, nodes.length),
-      opened: difference(madeBy(catalogue, owner), inHand(catalogue, owner)),
+      opened: difference(madeBy(catalogue, owner), stillBlocked(catalogue, owner)),
       stagedAliases: [],
       aliases: [],
       replaced: [],

@@ -8,7 +8,7 @@ import { readRecoveries, startRestore } from '../gateway/restores.ts';
 import { Blocked, type Context } from '../implementation.ts';
 import type { Attempt } from '../until.ts';
 import { remove } from './removal.ts';
-import { isActive, isRestored, setbackOf } from './shards.ts';
+import { isActive, isRestored, stuckShardOf } from './shards.ts';
 
 /** What one request to OpenSearch restores. No name may be held by anything but this restore's own earlier copy. */
 export interface Batch {
@@ -19,7 +19,7 @@ export interface Batch {
 }
 
 /** How long a node that has left is awaited, since it may return with shards that are already whole. */
-const NODE_PATIENCE_MS = 180_000;
+export const NODE_PATIENCE_MS = 180_000;
 
 /** A node that has just joined is asked for its shards within this. */
 const FETCH_MS = 3000;
@@ -86,16 +86,14 @@ export function createCopier(
       if (copies.length > 0) return start({ ...batch, copies }).then(() => 'again');
     }
 
-    const setbacks = awaited.flatMap((name) => {
-      const setback = setbackOf(indicesOf(catalogue, name));
+    const stuckShards = awaited.flatMap((name) => {
+      const stuck = stuckShardOf(indicesOf(catalogue, name));
       // A node that stops fails its shards too, so a failure is believed only if every node has stayed.
-      return setback
-        ? { ...setback, name, cause: startedOn.get(name) === nodesSeen.key ? setback.cause : undefined }
-        : [];
+      return stuck ? { ...stuck, name, cause: startedOn.get(name) === nodesSeen.key ? stuck.cause : undefined } : [];
     });
-    const interrupted = setbacks.filter(({ cause }) => cause === undefined);
-    const [failed] = setbacks.filter(({ cause }) => cause !== undefined);
-    if (failed && (!patient || setbacks.length - interrupted.length === awaited.length))
+    const interrupted = stuckShards.filter(({ cause }) => cause === undefined);
+    const [failed] = stuckShards.filter(({ cause }) => cause !== undefined);
+    if (failed && (!patient || stuckShards.length - interrupted.length === awaited.length))
       throw new Blocked(
         'RestoreFailed',
         `A shard of "${sources.get(failed.name)}" cannot be restored from ${snapshot}: ${failed.cause}`,
@@ -116,4 +114,3 @@ export function createCopier(
     return 'again';
   };
 }
-export type Copier = ReturnType<typeof createCopier>;

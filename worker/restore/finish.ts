@@ -9,14 +9,11 @@ import { applyAliases, chooseAliases } from './aliases.ts';
 import { releaseNames } from './auto-create.ts';
 import { stagedNamesOf } from './batches.ts';
 import { deleteJournal, inheritedBy, prefixOf, readJournal, writeJournal, type Journal } from './journal.ts';
-import { madeBy, remove } from './removal.ts';
+import { madeBy, remove, restoredOf } from './removal.ts';
 import { isRestored } from './shards.ts';
 import type { Target } from './targets.ts';
 
 const MOST_ALIASES_NAMED = 20;
-
-const restoredOf = (catalogue: Catalogue, { owner }: Journal, name: string) =>
-  indicesOf(catalogue, name).filter(({ restoredBy }) => restoredBy === owner);
 
 const withAliasesLeft = ({ result }: Journal, names: string[]) => {
   const aliasesLeft = union(result.aliasesLeft ?? [], names).slice(0, MOST_ALIASES_NAMED);
@@ -27,7 +24,7 @@ const withAliasesLeft = ({ result }: Journal, names: string[]) => {
  * Counts the documents while no write can change them. After a failure it first removes what is not whole. Otherwise it
  * leaves the journal as it is if a shard has gone missing since.
  */
-export const takeStock = (context: Context, from: Journal, failed: Blocked | undefined) =>
+export const recordResult = (context: Context, from: Journal, failed: Blocked | undefined) =>
   untilInCluster<Journal>(context, async () => {
     const { gateway } = context;
     const stored = await readJournal(context);

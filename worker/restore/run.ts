@@ -9,17 +9,18 @@ import { Blocked, type Context } from '../implementation.ts';
 import { untilInCluster } from '../until.ts';
 import { begin } from './begin.ts';
 import { copy } from './copy.ts';
-import { open, rollBack, takeStock } from './finish.ts';
+import { open, rollBack, recordResult } from './finish.ts';
 import { readJournal, type Journal } from './journal.ts';
-import { inHand, madeBy } from './removal.ts';
+import { stillBlocked, madeBy } from './removal.ts';
 import { swap } from './swap.ts';
 
-const lastJournal = (context: Context) => untilInCluster(context, async () => ({ done: await readJournal(context) }));
+export const lastJournal = (context: Context) =>
+  untilInCluster(context, async () => ({ done: await readJournal(context) }));
 
 async function finish(context: Context, from: Journal, mayFail: boolean) {
   let journal = from;
   while (journal.phase === 'swapping')
-    journal = await takeStock(context, journal, await swap(context, journal, mayFail));
+    journal = await recordResult(context, journal, await swap(context, journal, mayFail));
   if (journal.phase === 'opening') journal = await open(context, journal);
   if (journal.result.security && context.connection.tls) {
     context.log.info('Making the nodes read the restored security index.');
@@ -40,7 +41,7 @@ const undo = (context: Context, { owner, opened }: Journal) =>
   rollBack(context, (catalogue) => difference(madeBy(catalogue, owner), opened));
 
 /** Without a journal, which the restore's own global state may have overwritten, only its blocks tell what is unfinished. */
-const sweep = (context: Context, owner: string) => rollBack(context, (catalogue) => inHand(catalogue, owner));
+const sweep = (context: Context, owner: string) => rollBack(context, (catalogue) => stillBlocked(catalogue, owner));
 
 /** Undoes a restore that nobody wants any more or, if it has begun to replace data, finishes it. */
 export async function abandonRestore(context: Context, owner: string): Promise<Restored> {
@@ -68,7 +69,7 @@ export async function abandonRestore(context: Context, owner: string): Promise<R
 async function settleOther(context: Context, journal: Journal | undefined) {
   if (!journal || journal.phase === 'done') return;
   const held = await untilInCluster(context, async () => ({
-    done: inHand(await readCatalogue(context.gateway), journal.owner),
+    done: stillBlocked(await readCatalogue(context.gateway), journal.owner),
   }));
   if (journal.phase !== 'copying' && held.length > 0) await finish(context, journal, true);
   else await sweep(context, journal.owner);

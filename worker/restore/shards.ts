@@ -10,7 +10,7 @@ export const isActive = ({ state }: Primary) => state === 'STARTED' || state ===
 export const isRestored = (indices: Index[]) =>
   indices.length > 0 && indices.every(({ primaries }) => primaries.length > 0 && primaries.every(isActive));
 
-export interface Setback {
+export interface StuckShard {
   index: string;
   /** Why OpenSearch has given the shard up, unless a node has merely gone away with it. */
   cause?: string;
@@ -26,7 +26,7 @@ function causeOf({ recovery_source, unassigned_info: { reason, details = '' } = 
 }
 
 /** The first primary that will not become active by itself. */
-export function setbackOf(indices: Index[]): Setback | undefined {
+export function stuckShardOf(indices: Index[]): StuckShard | undefined {
   for (const { name, primaries, restoring } of indices) {
     const stuck = primaries.find(
       ({ state, recovery_source, unassigned_info }) =>

@@ -9,20 +9,17 @@ import { startClone, updateIndex } from '../gateway/restores.ts';
 import { Blocked, type Context } from '../implementation.ts';
 import { reserveNames } from './auto-create.ts';
 import { finalBatch } from './batches.ts';
-import { createCopier } from './copier.ts';
+import { createCopier, NODE_PATIENCE_MS } from './copier.ts';
 import { inheritedBy, prefixOf, readJournal, type Journal } from './journal.ts';
-import { remove } from './removal.ts';
+import { remove, restoredOf } from './removal.ts';
 import { noteReplaced } from './replaced.ts';
-import { isRestored, setbackOf } from './shards.ts';
+import { isRestored, stuckShardOf } from './shards.ts';
 import { liveOf, type Target } from './targets.ts';
 
 const RETRY_MS = 15_000;
 
 /** How many live indices are deleted on one look at the cluster. */
 const AT_ONCE = 10;
-
-/** How long a staged copy is awaited whose node has left, before the snapshot is read again. */
-const NODE_PATIENCE_MS = 180_000;
 
 async function clone(context: Context, journal: Journal, staged: Index, name: string) {
   await context.confirmWanted();
@@ -51,12 +48,9 @@ function swapOnce(context: Context, from: Journal) {
   const stagedOf = (catalogue: Catalogue, { source, name, backing }: Target) =>
     backing || unclonable.has(name) ? undefined : catalogue.indices.get(prefixOf(journal) + source);
 
-  const madeFor = (catalogue: Catalogue, { name }: Target) =>
-    indicesOf(catalogue, name).filter(({ restoredBy }) => restoredBy === owner);
-
   function isToBeCloned(catalogue: Catalogue, target: Target) {
     const staged = stagedOf(catalogue, target);
-    return !!staged && isRestored([staged]) && madeFor(catalogue, target).length === 0;
+    return !!staged && isRestored([staged]) && restoredOf(catalogue, journal, target.name).length === 0;
   }
 
   async function makeWay(catalogue: Catalogue, target: Target) {
@@ -79,7 +73,8 @@ function swapOnce(context: Context, from: Journal) {
       return true;
     }
     const isLost =
-      setbackOf([staged, ...madeFor(catalogue, target)]) !== undefined && Date.now() - clonedAt > NODE_PATIENCE_MS;
+      stuckShardOf([staged, ...restoredOf(catalogue, journal, name)]) !== undefined &&
+      Date.now() - clonedAt > NODE_PATIENCE_MS;
     if (isLost) unclonable.add(name);
     return isLost;
   }

@@ -5,7 +5,7 @@ import { releaseNames, reserveNames } from '../../../worker/restore/auto-create.
 import { finalBatch, stagedBatch } from '../../../worker/restore/batches.ts';
 import { prefixOf } from '../../../worker/restore/journal.ts';
 import { refuseTooManyShards } from '../../../worker/restore/room.ts';
-import { isRestored, setbackOf } from '../../../worker/restore/shards.ts';
+import { isRestored, stuckShardOf } from '../../../worker/restore/shards.ts';
 import { catalogueOf, journalOf } from './restore-given.ts';
 
 describe('the shards of a restored index', () => {
@@ -25,16 +25,16 @@ describe('the shards of a restored index', () => {
 
   it('tell a node that went away from a snapshot that cannot be read', () => {
     const lost = { reason: 'CLUSTER_RECOVERED', allocation_status: 'no_valid_shard_copy' };
-    expect(setbackOf(withPrimary('EXISTING_STORE', lost))).to.eql({ index: 'orders', cause: undefined });
-    expect(setbackOf(withPrimary('SNAPSHOT', { reason: 'NODE_LEFT' })).cause).to.equal(undefined);
+    expect(stuckShardOf(withPrimary('EXISTING_STORE', lost))).to.eql({ index: 'orders', cause: undefined });
+    expect(stuckShardOf(withPrimary('SNAPSHOT', { reason: 'NODE_LEFT' })).cause).to.equal(undefined);
     const failed = {
       reason: 'ALLOCATION_FAILED',
       allocation_status: 'deciders_no',
       details: 'failed; nested: no blob',
     };
-    expect(setbackOf(withPrimary('SNAPSHOT', failed, true)).cause).to.equal('no blob');
+    expect(stuckShardOf(withPrimary('SNAPSHOT', failed, true)).cause).to.equal('no blob');
     expect(
-      setbackOf(withPrimary('SNAPSHOT', { reason: 'NEW_INDEX_RESTORED', allocation_status: 'throttled' }, true)),
+      stuckShardOf(withPrimary('SNAPSHOT', { reason: 'NEW_INDEX_RESTORED', allocation_status: 'throttled' }, true)),
     ).to.equal(undefined);
   });
 });
