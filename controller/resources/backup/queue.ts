@@ -8,8 +8,10 @@ import type { Plan } from '../../../shared/planning/plan.ts';
 import { isDisrupting } from '../../../shared/planning/status/budget.ts';
 import { type Reason, waiting } from '../../../shared/reason.ts';
 import { recordOf } from '../../cluster/status.ts';
-import { queued } from '../one-off/report.ts';
+import { queued, type State } from '../one-off/report.ts';
 import type { OneOff } from '../one-off/requests.ts';
+
+type QueuedRequest = OneOff<OneOffSpec, OneOffStatus>;
 
 /** Why no snapshot or restore may begin. One that has begun goes on in OpenSearch anyway, and is followed. */
 function tooEarly(lane: string, desired: Desired, status: ClusterStatus): Reason | undefined {
@@ -28,8 +30,17 @@ function tooEarly(lane: string, desired: Desired, status: ClusterStatus): Reason
     : awaitedSeed(desired, record);
 }
 
+/** Each request names the one before it. If all named the first, each would be written again whenever a request ends. */
+async function reportBehind(first: QueuedRequest, requests: QueuedRequest[]) {
+  let ahead = first;
+  for (const request of requests.filter((other) => other !== first)) {
+    await request.report(queued(`Waiting for ${ahead.metadata.name} to finish.`));
+    ahead = request;
+  }
+}
+
 /** Gives a cluster's requests of one kind their Jobs, one request at a time. */
-export function queueRequests<Request extends OneOff<OneOffSpec, OneOffStatus>>(
+export function queueRequests<Request extends QueuedRequest>(
   lane: string,
   requests: Request[],
   status: ClusterStatus,
@@ -49,8 +60,13 @@ export function queueRequests<Request extends OneOff<OneOffSpec, OneOffStatus>>(
       if (!job) return;
       const jobStatus = jobs.get(lane);
       if (jobStatus?.key === job.key) await save(current, jobStatus);
-      const behind = queued(`Waiting for ${current.metadata.name} to finish.`);
-      for (const other of requests) if (other !== current) await other.report(behind);
+      await reportBehind(current, requests);
+    },
+    /** In place of `saveResults`, while the lane does other work. */
+    async hold(state: State) {
+      if (!current) return;
+      await current.report(state);
+      await reportBehind(current, requests);
     },
   };
 }

@@ -39,15 +39,15 @@ export const snapshotsReconciler: SubReconciler = {
     }
     const isVerifying = queue.some(({ stage }) => stage.call.operation === 'verify');
     const mustTidy = before.scratchIndices && !isVerifying;
-    const lane = queueRequests(LANE, mustTidy ? [] : queue, status, (request) => jobOf(request, request.stage));
+    const lane = queueRequests(LANE, queue, status, (request) => jobOf(request, request.stage));
     const gate = upgradeGate(context, cluster, historyOf(context, cluster));
 
     return {
       desired: context.cache.has(snapshots) ? { upgradeHold: gate?.hold } : {},
       desiredJobs: (desired) => (mustTidy ? [TIDY] : lane.desiredJobs(desired)),
       async saveResults(plan) {
-        await lane.saveResults(plan, (request, job) => advance(request, request.stage, request.next, job));
-        if (mustTidy) for (const request of queue) await request.report(BEHIND_TIDY);
+        if (mustTidy) await lane.hold(BEHIND_TIDY);
+        else await lane.saveResults(plan, (request, job) => advance(request, request.stage, request.next, job));
         await gate?.requestIfDue(plan);
 
         const { key, result } = plan.jobs.get(LANE) ?? {};

@@ -38,11 +38,14 @@ function handlersOf(operations: Operation[], context: Context, cluster: Cluster,
   const isForbidden = ({ spec }: Operation) => spec.type === 'Drill' && !cluster.spec.allowDrills;
   // Creation times have whole seconds, so a later operation could otherwise overtake one that has begun.
   const ordered = sortBy(operations, [(operation) => Number(!operation.status.startTime)]);
+  const lastIn = new Map<string, Operation>();
   return ordered.map((operation) => {
     if (isForbidden(operation)) return onlyReport(operation, forbidden);
-    const head = ordered.find((other) => queueOf(other) === queueOf(operation) && !isForbidden(other));
-    if (head === operation) return HANDLERS[operation.spec.type](operation, context, cluster, status);
-    const message = `Waiting for operation ${head?.metadata.name} to end. Deleting it cancels it.`;
+    const ahead = lastIn.get(queueOf(operation));
+    lastIn.set(queueOf(operation), operation);
+    if (!ahead) return HANDLERS[operation.spec.type](operation, context, cluster, status);
+    // If each named the first in the queue, every status would be written again whenever an operation ends.
+    const message = `Waiting for operation ${ahead.metadata.name} to end. Deleting it cancels it.`;
     return onlyReport(operation, queued(message));
   });
 }
