@@ -2409,6 +2409,7 @@ spec:
                 observedGeneration:
                   description: The generation of the spec that this status describes.
                   type: integer
+                  default: -1
                 phase:
                   description: What the cluster is doing.
                   type: string
@@ -2990,3 +2991,4 @@ spec:
                         nodes:
                           type: integer
                           description: How many nodes have been stopped.
+              default: {}

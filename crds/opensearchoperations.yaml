@@ -251,6 +251,7 @@ spec:
                 observedGeneration:
                   description: The generation of the spec that this status describes.
                   type: integer
+                  default: -1
                 phase:
                   description: How far it has come.
                   type: string
@@ -407,3 +408,4 @@ spec:
                           problem:
                             description: Why it cannot be read, or what it lacks.
                             type: string
+              default: {}

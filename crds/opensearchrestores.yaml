@@ -139,6 +139,7 @@ spec:
                 observedGeneration:
                   description: The generation of the spec that this status describes.
                   type: integer
+                  default: -1
                 phase:
                   description: How far it has come.
                   type: string
@@ -208,3 +209,4 @@ spec:
                 bytes:
                   description: The size of their primary shards.
                   type: integer
+              default: {}

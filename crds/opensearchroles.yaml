@@ -136,6 +136,7 @@ spec:
                 observedGeneration:
                   description: The generation of the spec that this status describes.
                   type: integer
+                  default: -1
                 conditions:
                   description: Ready, Reconciling and Stalled, and any warning that holds.
                   type: array
@@ -222,3 +223,4 @@ spec:
                     failures:
                       type: integer
                       description: How many attempts at that have failed in a row.
+              default: {}

@@ -119,6 +119,7 @@ spec:
                 observedGeneration:
                   description: The generation of the spec that this status describes.
                   type: integer
+                  default: -1
                 phase:
                   description: How far it has come.
                   type: string
@@ -213,3 +214,4 @@ spec:
                 pruned:
                   description: How many earlier snapshots retention then deleted.
                   type: integer
+              default: {}

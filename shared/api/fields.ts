@@ -1,6 +1,7 @@
 import type * as k8s from '@kubernetes/client-node';
 import * as z from 'zod';
 import type { Plain } from '../kubernetes/api.ts';
+import { nameOf } from './references.ts';
 
 /** A Kubernetes type that the operator passes on unchanged. The API server validates it when the pod is created. */
 export const embedded = <T>() => z.looseObject({}) as unknown as z.ZodType<Plain<T>>;
@@ -34,6 +35,9 @@ export const objectName = z
   .max(253)
   .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/);
 
+export const secretName = objectName.meta(nameOf('Secret'));
+export const clusterName = objectName.meta(nameOf('OpenSearchCluster'));
+
 export const absolutePath = z
   .string()
   .max(1024)
@@ -66,7 +70,7 @@ export const placementFields = {
   nodeSelector: stringMap.optional().describe('Labels that a Kubernetes node must have to run these pods.'),
   tolerations: z.array(embedded<k8s.V1Toleration>()).optional().describe('Tolerations, as in a pod.'),
   affinity: embedded<k8s.V1Affinity>().optional().describe('Affinity, as in a pod.'),
-  priorityClassName: text.optional().describe('The PriorityClass of the pods.'),
+  priorityClassName: text.meta(nameOf('PriorityClass')).optional().describe('The PriorityClass of the pods.'),
   labels: labelMap.optional().describe("Extra labels for the pods. They cannot replace the operator's own."),
   annotations: stringMap.optional().describe('Extra annotations for the pods.'),
 };
@@ -74,7 +78,7 @@ export const placementFields = {
 export const pullFields = {
   imagePullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']).optional().describe('When to pull the image.'),
   imagePullSecrets: z
-    .array(z.object({ name: objectName.describe('The name of the Secret.') }))
+    .array(z.object({ name: secretName.describe('The name of the Secret.') }))
     .optional()
     .describe('Secrets for pulling the image.'),
 };

@@ -3,7 +3,7 @@ import type { Kind, Resource } from '../kubernetes/api.ts';
 import { condition } from './condition.ts';
 import type { Definition } from './definition.ts';
 import { MAX_SECONDS } from './duration.ts';
-import { objectName } from './fields.ts';
+import { clusterName } from './fields.ts';
 import { type Rule, validations } from './validation.ts';
 
 /** How many Job names a status keeps. */
@@ -14,7 +14,7 @@ export const WEEK_SECONDS = 7 * 24 * 3600;
 
 const commonSpec = z.object({
   opensearchCluster: z
-    .object({ name: objectName.describe('The name of the OpenSearchCluster.') })
+    .object({ name: clusterName.describe('The name of the OpenSearchCluster.') })
     .describe('The cluster, which must be in the same namespace.'),
   requester: z.string().max(512).optional().describe('Who asks. The HTTP API fills it in; otherwise it is unchecked.'),
   reason: z.string().max(1024).optional().describe('Why, for the record.'),

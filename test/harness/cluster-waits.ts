@@ -44,9 +44,9 @@ export function waitsOf(cluster: ClusterObjects) {
     async function check(resource) {
       if (isReady(resource)) return resource;
       if (patient) return undefined;
-      if (resource.status && conditionOf(resource, 'Stalled')?.status !== 'True') moving = Date.now();
+      if (resource.status?.conditions && conditionOf(resource, 'Stalled')?.status !== 'True') moving = Date.now();
       if (Date.now() - moving > STALL_SECONDS * 1000) {
-        throw new Hopeless(resource.status ? summarise(resource) : 'the controller has written no status');
+        throw new Hopeless(resource.status?.conditions ? summarise(resource) : 'the controller has written no status');
       }
       const pods = await cluster.pods();
       restartsBefore ??= new Map(pods.map((pod) => [pod.metadata.uid, restarts(pod)]));

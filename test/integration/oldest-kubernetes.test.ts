@@ -67,7 +67,9 @@ describe(`the installation on Kubernetes ${version}`, () => {
   });
 
   it('takes every example', async () => {
-    const examples = globSync(join(PROJECT, 'deploy/examples/**/*.yaml'));
+    const examples = globSync(join(PROJECT, 'deploy/examples/**/*.yaml')).filter(
+      (file) => !file.endsWith('kustomization.yaml'),
+    );
     expect(examples).to.have.length.above(5);
     // A dry run, because several examples have a cluster of the same name.
     const output = await apply('--dry-run=server', ...examples.map((file) => `--filename=${file}`));

@@ -8,6 +8,9 @@ import { ageOf, latestEvent } from './events.ts';
 /** Every new pod is unschedulable or unmounted for a moment, so problems are reported only after this long. */
 export const GRACE_MS = 10_000;
 
+/** An autoscaler needs minutes for a new machine, and a GitOps tool fails its sync as soon as it sees `Stalled`. */
+const SCHEDULED_WITHIN_MS = 600_000;
+
 const CANNOT_PULL = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
 const CANNOT_CREATE = ['CreateContainerConfigError', 'CreateContainerError'];
 
@@ -45,7 +48,8 @@ export function podProblemOf(pod: Stored<Pod>, now: number): Reason | undefined 
   }
   const scheduling = conditionOf(pod, 'PodScheduled');
   if (scheduling?.status === 'False' && ageOf(pod, now) > GRACE_MS) {
-    return stalled('Unschedulable', `Pod ${name} cannot be scheduled: ${scheduling.message}`);
+    const say = ageOf(pod, now) > SCHEDULED_WITHIN_MS ? stalled : waiting;
+    return say('Unschedulable', `Pod ${name} cannot be scheduled: ${scheduling.message}`);
   }
   const looping = crashLoopOf(pod);
   if (looping) {

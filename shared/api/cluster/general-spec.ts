@@ -1,7 +1,8 @@
 import type * as k8s from '@kubernetes/client-node';
 import * as z from 'zod';
 import { snapshotRepositories } from '../backup/cluster-fields.ts';
-import { absolutePath, dnsLabel, embedded, objectName, pullFields, stringMap, text, textLike } from '../fields.ts';
+import { absolutePath, dnsLabel, embedded, pullFields, secretName, stringMap, text, textLike } from '../fields.ts';
+import { holdsNames, nameOf } from '../references.ts';
 import { nodeSettings } from '../settings.ts';
 import { exactlyOneOf, keyedBy, type Rule, validations } from '../validation.ts';
 import { grpcSpec } from './grpc-spec.ts';
@@ -30,12 +31,16 @@ const version = z
 const source = <T>(kind: string) => embedded<T>().optional().describe(`As the ${kind} volume of a pod.`);
 
 const volumeSources = {
-  configMap: source<k8s.V1ConfigMapVolumeSource>('configMap'),
-  secret: source<k8s.V1SecretVolumeSource>('secret'),
-  projected: source<k8s.V1ProjectedVolumeSource>('projected'),
+  configMap: source<k8s.V1ConfigMapVolumeSource>('configMap').meta(holdsNames({ ConfigMap: ['name'] })),
+  secret: source<k8s.V1SecretVolumeSource>('secret').meta(holdsNames({ Secret: ['secretName'] })),
+  projected: source<k8s.V1ProjectedVolumeSource>('projected').meta(
+    holdsNames({ Secret: ['sources/secret/name'], ConfigMap: ['sources/configMap/name'] }),
+  ),
   emptyDir: source<k8s.V1EmptyDirVolumeSource>('emptyDir'),
-  persistentVolumeClaim: source<k8s.V1PersistentVolumeClaimVolumeSource>('persistentVolumeClaim'),
-  csi: source<k8s.V1CSIVolumeSource>('csi'),
+  persistentVolumeClaim: source<k8s.V1PersistentVolumeClaimVolumeSource>('persistentVolumeClaim').meta(
+    holdsNames({ PersistentVolumeClaim: ['claimName'] }),
+  ),
+  csi: source<k8s.V1CSIVolumeSource>('csi').meta(holdsNames({ Secret: ['nodePublishSecretRef/name'] })),
   nfs: source<k8s.V1NFSVolumeSource>('nfs'),
   hostPath: source<k8s.V1HostPathVolumeSource>('hostPath'),
 };
@@ -69,7 +74,7 @@ const additionalVolume = z
   );
 
 const keystoreEntry = z.object({
-  secret: z.object({ name: objectName.describe('The name of the Secret.') }).describe('A Secret of secure settings.'),
+  secret: z.object({ name: secretName.describe('The name of the Secret.') }).describe('A Secret of secure settings.'),
   keyMappings: z
     .record(z.string(), textLike(z.string().regex(/^[-A-Za-z0-9_.]+$/)))
     .optional()
@@ -127,7 +132,10 @@ export const generalSpec = z.object({
     .describe('Before each restart, move off the node every shard that another can take.'),
   command: z.string().optional().describe("A shell command that starts the node, in place of the image's entry point."),
   opensearchHome: absolutePath.optional().describe('Where the image holds OpenSearch. Default: /usr/share/opensearch.'),
-  serviceAccount: text.optional().describe('The ServiceAccount of node pods. Its token is not mounted.'),
+  serviceAccount: text
+    .meta(nameOf('ServiceAccount'))
+    .optional()
+    .describe('The ServiceAccount of node pods. Its token is not mounted.'),
   podSecurityContext: embedded<k8s.V1PodSecurityContext>().optional().describe('Fields to override in node pods.'),
   securityContext: embedded<k8s.V1SecurityContext>().optional().describe('Fields to override in their containers.'),
   hostAliases: z.array(embedded<k8s.V1HostAlias>()).optional().describe('Entries for /etc/hosts, as in a pod.'),

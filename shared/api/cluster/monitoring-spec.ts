@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { labelMap } from '../fields.ts';
+import { nameOf } from '../references.ts';
 
 const relabelings = (what: string) =>
   z.array(z.looseObject({})).optional().describe(`Relabelling of ${what}, as in a ServiceMonitor.`);
@@ -15,6 +16,7 @@ export const monitoringSpec = z.object({
     .string()
     .max(253)
     .regex(/^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$/)
+    .meta(nameOf('Secret'))
     .optional()
     .describe('A Secret with the username and password of Prometheus. Default: a generated user that reads metrics.'),
   scrapeInterval: z

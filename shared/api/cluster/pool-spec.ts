@@ -2,6 +2,7 @@ import type * as k8s from '@kubernetes/client-node';
 import * as z from 'zod';
 import { MAX_SECONDS } from '../duration.ts';
 import { absolutePath, dnsLabel, embedded, labelMap, placementFields, resources, stringMap, text } from '../fields.ts';
+import { holdsNames, nameOf } from '../references.ts';
 import { nodeSettings } from '../settings.ts';
 import { atMostOneOf, validations } from '../validation.ts';
 import { autoscalingSpec } from './autoscaling.ts';
@@ -43,7 +44,10 @@ const persistence = z
   .object({
     pvc: z
       .object({
-        storageClass: text.optional().describe("The StorageClass. Default: the Kubernetes cluster's own."),
+        storageClass: text
+          .meta(nameOf('StorageClass'))
+          .optional()
+          .describe("The StorageClass. Default: the Kubernetes cluster's own."),
         accessModes: z
           .array(z.enum(['ReadWriteOnce', 'ReadWriteOncePod', 'ReadWriteMany']))
           .min(1)
@@ -100,14 +104,24 @@ const probes = z.object({
 const variable = z.object({
   name: z.string().min(1).describe('The name of the variable.'),
   value: text.optional().describe('Its value.'),
-  valueFrom: embedded<k8s.V1EnvVarSource>().optional().describe('Where to read its value, as in a container.'),
+  valueFrom: embedded<k8s.V1EnvVarSource>()
+    .meta(holdsNames({ Secret: ['secretKeyRef/name'], ConfigMap: ['configMapKeyRef/name'] }))
+    .optional()
+    .describe('Where to read its value, as in a container.'),
 });
 
-const containers = z.array(
-  z.looseObject({ name: dnsLabel.describe('The name of the container.') }) as unknown as ReturnType<
-    typeof embedded<k8s.V1Container>
-  >,
-);
+const containers = z
+  .array(
+    z.looseObject({ name: dnsLabel.describe('The name of the container.') }) as unknown as ReturnType<
+      typeof embedded<k8s.V1Container>
+    >,
+  )
+  .meta(
+    holdsNames({
+      Secret: ['env/valueFrom/secretKeyRef/name', 'envFrom/secretRef/name'],
+      ConfigMap: ['env/valueFrom/configMapKeyRef/name', 'envFrom/configMapRef/name'],
+    }),
+  );
 
 const replicas = z.int().min(0).max(MAX_REPLICAS);
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { duration, durationOfAtLeast, MAX_DAYS } from '../duration.ts';
 import { ignoredObject, placementFields, resources } from '../fields.ts';
+import { nameOf } from '../references.ts';
 import { validations } from '../validation.ts';
 
 /** Exported manifests write an unused reference as `{}` or with an empty name. */
@@ -11,6 +12,7 @@ export const secretRef = (description: string) =>
         .string()
         .max(253)
         .regex(/^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$/)
+        .meta(nameOf('Secret'))
         .optional()
         .describe("The name of a Secret in the cluster's namespace."),
     })

@@ -3,6 +3,13 @@ import type { Definition } from '../definition.ts';
 import { validations } from '../validation.ts';
 import { structuralSchema } from './structural.ts';
 
+/** A GitOps tool takes a resource without `status.observedGeneration` for done, and waits while it has another value. */
+function statusSchema(status: Definition['status']) {
+  const { properties, ...schema } = structuralSchema(status);
+  const observedGeneration = { ...properties?.observedGeneration, default: -1 };
+  return { ...schema, properties: { ...properties, observedGeneration }, default: {} };
+}
+
 export const customResourceDefinition = ({ kind, description, spec, status, rules, columns }: Definition) => ({
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
@@ -27,7 +34,7 @@ export const customResourceDefinition = ({ kind, description, spec, status, rule
             properties: {
               metadata: { type: 'object' },
               spec: { description: 'What is asked for.', ...structuralSchema(spec) },
-              status: { description: 'What the operator has observed.', ...structuralSchema(status) },
+              status: { description: 'What the operator has observed.', ...statusSchema(status) },
             },
           },
         },

@@ -5,6 +5,7 @@ import { clusterDefinition } from '../cluster/definition.ts';
 import { objectKinds } from '../objects/kinds.ts';
 import { operationDefinition } from '../operation/resource.ts';
 import { customResourceDefinition } from './definition.ts';
+import { nameReferences } from './references.ts';
 import { userRoles } from './user-roles.ts';
 
 export const definitions = [
@@ -31,6 +32,9 @@ export function crdFiles(): Record<string, string> {
   };
   return { ...crds, 'kustomization.yaml': toYaml(kustomization) };
 }
+
+/** The contents of `deploy/components/name-references/configuration.yaml`. */
+export const nameReferencesFile = () => toYaml(nameReferences(definitions));
 
 /** The contents of `deploy/definitions/user-roles.yaml`. */
 export const userRolesFile = () => userRoles(definitions).map(toYaml).join('---\n');

@@ -1,5 +1,6 @@
 import { isEqual, mapValues, omitBy, uniq } from 'es-toolkit';
 import * as z from 'zod';
+import { REFERENCES } from '../references.ts';
 
 export interface Schema {
   type?: string;
@@ -19,7 +20,8 @@ const isNoise = (value: unknown, keyword: PropertyKey) =>
   value === undefined ||
   (typeof value === 'number' && Math.abs(value) === Number.MAX_SAFE_INTEGER) ||
   keyword === 'propertyNames' ||
-  keyword === 'readOnly';
+  keyword === 'readOnly' ||
+  keyword === REFERENCES;
 
 /** A CRD allows one type for each field. String and number constraints apply only to values of their own type. */
 function mergeUnion(branches: Schema[]): Schema {
@@ -48,6 +50,8 @@ function convert({ anyOf, oneOf, properties, additionalProperties, items, ...res
   };
 }
 
+export const jsonSchema = (schema: z.ZodType) =>
+  z.toJSONSchema(schema, { target: 'openapi-3.0', io: 'input' }) as Schema;
+
 /** Converts a schema's input type to the subset of OpenAPI that Kubernetes calls structural. */
-export const structuralSchema = (schema: z.ZodType): Schema =>
-  convert(z.toJSONSchema(schema, { target: 'openapi-3.0', io: 'input' }) as Schema);
+export const structuralSchema = (schema: z.ZodType): Schema => convert(jsonSchema(schema));

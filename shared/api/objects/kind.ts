@@ -6,7 +6,7 @@ import { defineKind } from '../../kubernetes/kinds.ts';
 import { API_VERSION } from '../../names.ts';
 import { nameProblem, variablesIn } from '../../security-text.ts';
 import type { Definition } from '../definition.ts';
-import { objectName } from '../fields.ts';
+import { clusterName } from '../fields.ts';
 import type { Rule } from '../validation.ts';
 import type { Body } from './fields.ts';
 import { objectStatus, type ObjectStatus } from './status.ts';
@@ -74,7 +74,7 @@ export function defineObjectKind<Shape extends z.ZodRawShape>(options: KindOptio
   const own = z.object(fields).transform(options.render);
   const spec = z.object({
     opensearchCluster: z
-      .object({ name: objectName.describe('Its name.') })
+      .object({ name: clusterName.describe('Its name.') })
       .describe('The OpenSearchCluster, in this namespace.'),
     ...(nameField && { [nameField]: safeName.optional().describe('The name in OpenSearch. Default: metadata.name.') }),
     ...fields,

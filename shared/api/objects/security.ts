@@ -1,6 +1,6 @@
 import { uniq } from 'es-toolkit';
 import * as z from 'zod';
-import { objectName } from '../fields.ts';
+import { secretName } from '../fields.ts';
 import { snakeKeys, text, textMap, texts, verbatim } from './fields.ts';
 import { defineObjectKind } from './kind.ts';
 import { safeName } from './types.ts';
@@ -66,7 +66,7 @@ export const user = defineObjectKind({
   fields: {
     passwordFrom: z
       .object({
-        name: objectName.describe('A Secret in this namespace.'),
+        name: secretName.describe('A Secret in this namespace.'),
         key: text.describe('Its key that holds the password.'),
         optional: z.boolean().optional().describe('A missing Secret is waited for, and does not count as stalled.'),
       })

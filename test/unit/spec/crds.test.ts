@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { customResourceDefinition } from '../../../shared/api/crd/definition.ts';
-import { crdFiles, definitions, userRolesFile } from '../../../shared/api/crd/files.ts';
+import { crdFiles, definitions, nameReferencesFile, userRolesFile } from '../../../shared/api/crd/files.ts';
 
 const folder = new URL('../../../crds/', import.meta.url);
 
@@ -22,6 +22,8 @@ describe('crds/', () => {
     const stored = readdirSync(folder).map((name) => [name, readFileSync(new URL(name, folder), 'utf8')]);
     expect(Object.fromEntries(stored)).to.eql(crdFiles());
     expect(readFileSync(new URL('../deploy/definitions/user-roles.yaml', folder), 'utf8')).to.equal(userRolesFile());
+    const references = new URL('../deploy/components/name-references/configuration.yaml', folder);
+    expect(readFileSync(references, 'utf8')).to.equal(nameReferencesFile());
   });
 
   for (const crd of definitions.map(customResourceDefinition)) {
