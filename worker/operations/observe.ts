@@ -20,7 +20,7 @@ function describe(seen: Observation) {
   return [
     `Health is ${seen.health}${seen.health === 'yellow' && seen.settled ? ', only for replicas with nowhere to go' : ''}.`,
     `Members: ${listed(seen.members.map(({ name }) => name))}, on ${listed(seen.versions)}, managed by ${seen.manager}.`,
-    ...(seen.redIndices.length > 0 ? [`Without a primary: ${listed(seen.redIndices)}.`] : []),
+    ...(seen.redIndices.length > 0 ? [`Without a primary: ${listed(seen.redIndices, 5, seen.redIndexCount)}.`] : []),
     ...(seen.fullDisks.length > 0 ? [`Short of disk: ${listed(seen.fullDisks)}.`] : []),
   ].join(' ');
 }

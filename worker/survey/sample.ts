@@ -26,6 +26,8 @@ import { loadMeter } from './load.ts';
 const QUICK: Timeouts = { serverSeconds: 2, timeoutMs: 3000 };
 const DETAIL: Timeouts = { serverSeconds: 1, timeoutMs: 5000 };
 
+const RED_INDICES_NAMED = 5;
+
 const DISKS_MS = 20_000;
 const SETTLED_MS = 30_000;
 const UNSETTLED_MS = 4000;
@@ -51,7 +53,7 @@ export function sampler(
   const readClusterState = clusterStateReader(gateway, { timeouts: DETAIL });
   let versions = new Map<string, string | undefined>();
   let disks = { at: 0, full: new Map<string, boolean>() };
-  let shards = { state: '', until: 0, settled: false, redIndices: [] as string[] };
+  let shards = { state: '', until: 0, settled: false, stuck: false, redIndices: [] as string[] };
   let last: { state: string; copies: LastCopy[] } | undefined;
 
   async function refreshVersions({ nodes }: NodeList) {
@@ -70,12 +72,14 @@ export function sampler(
 
   async function refreshShards({ state_uuid }: NodeList) {
     if (shards.state === state_uuid && Date.now() < shards.until) return;
-    shards = { ...shards, settled: false };
+    shards = { ...shards, settled: false, stuck: false };
     const missing = (await readClusterState()).state.shards.filter((copy) => !isActive(copy));
     const settled = missing.every((copy) => !copy.primary && copy.obstacle?.nowhereToGo);
     const lost = missing.filter(({ primary, state }) => primary && state === 'UNASSIGNED');
-    const redIndices = uniq(lost.map(({ index }) => index)).slice(0, 5);
-    shards = { state: state_uuid, until: Date.now() + (settled ? SETTLED_MS : UNSETTLED_MS), settled, redIndices };
+    const redIndices = uniq(lost.map(({ index }) => index));
+    const stuck = lost.length > 0 && missing.every(({ primary, obstacle }) => !primary || obstacle);
+    const until = Date.now() + (settled ? SETTLED_MS : UNSETTLED_MS);
+    shards = { state: state_uuid, until, settled, stuck, redIndices };
   }
 
   async function refreshLastCopies({ state_uuid }: NodeList) {
@@ -101,6 +105,7 @@ export function sampler(
     }
     const members = membersOf(state);
     const running = Object.values(state.nodes).flatMap((node) => versions.get(node.ephemeral_id) ?? []);
+    const redIndices = health === 'red' ? shards.redIndices : [];
     return {
       state: 'formed',
       uuid: state.cluster_uuid,
@@ -109,7 +114,9 @@ export function sampler(
       settled: health === 'green' || (health === 'yellow' && shards.settled),
       manager: nameOf(state, state.cluster_manager_node),
       versions: uniq(running).sort(compare),
-      redIndices: health === 'red' ? shards.redIndices : [],
+      redIndices: redIndices.slice(0, RED_INDICES_NAMED),
+      ...(redIndices.length > RED_INDICES_NAMED && { redIndexCount: redIndices.length }),
+      ...(health === 'red' && shards.stuck && { primariesStuck: true }),
       fullDisks: members.filter(({ id }) => disks.full.get(id)).map(({ name }) => name),
       ...(measured.length > 0 && { load: meter.current() }),
       ...(last && { lastCopies: last.copies }),

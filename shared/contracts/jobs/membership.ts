@@ -50,6 +50,10 @@ export const observation = z.discriminatedUnion('state', [
     versions: z.array(z.string()),
     /** Up to five indices that have an unassigned primary. */
     redIndices: z.array(z.string()),
+    /** How many such indices there are. Is present only if `redIndices` does not name them all. */
+    redIndexCount: z.int().optional(),
+    /** Is true if the cluster is red, and OpenSearch has named an obstacle for every primary that is not live. */
+    primariesStuck: z.boolean().optional(),
     /** Nodes past the high disk watermark, or within five points of the flood stage. */
     fullDisks: z.array(z.string()),
     /** Is present only if the request names pools to measure. */
