@@ -37,6 +37,8 @@ export const annotations = {
   requestUid: `${GROUP}/request-uid`,
   /** On an OpensearchIndex, by the user: the value that its reason `DataLost` names. */
   acceptDataLoss: `${GROUP}/accept-data-loss`,
+  /** On the operator's Lease: the leader's version and the time of each part's last report, as JSON. */
+  leaderReport: `${GROUP}/leader-report`,
   /** On a claim: the cluster whose data it holds. */
   clusterUuid: `${GROUP}/cluster-uuid`,
   /** On a claim: the highest version that has opened it. */
