@@ -38,9 +38,20 @@ function ofRequest({ kind = '', metadata, spec, status }: Stored<OneOffResource>
   return { entry, jobs };
 }
 
+/** Kubernetes calls a Job complete whenever its worker exits with 0, as a withdrawn worker does too. */
+function messageOf(
+  { result, withdrawn, progress }: ReturnType<typeof readJobConfigMap>,
+  end: ReturnType<typeof endOf>,
+) {
+  if (result) return 'message' in result ? result.message : undefined;
+  if (withdrawn) return `The operator no longer needed it.${progress ? ` Its last report: ${progress.message}` : ''}`;
+  return end?.type === 'Complete' ? 'It left no result.' : (end ?? progress)?.message;
+}
+
 function ofJob(job: Stored<Job>, jobConfigMap: ConfigMap = {}, request?: HistoryEntry): HistoryEntry {
   const { name, creationTimestamp: time } = job.metadata;
-  const { result, withdrawn, progress } = readJobConfigMap(jobConfigMap);
+  const written = readJobConfigMap(jobConfigMap);
+  const { result, withdrawn } = written;
   const end = endOf(job);
   const cause = jobConfigMap.data?.[keys.cause];
   return {
@@ -51,7 +62,7 @@ function ofJob(job: Stored<Job>, jobConfigMap: ConfigMap = {}, request?: History
     outcome: result?.outcome ?? (withdrawn ? 'withdrawn' : end ? 'failed' : 'running'),
     seconds: secondsBetween(time, end?.lastTransitionTime),
     why: request ? `For ${request.kind} ${request.name}` : cause && String(JSON.parse(cause)),
-    message: result ? ('message' in result ? result.message : undefined) : (end ?? progress)?.message,
+    message: messageOf(written, end),
   };
 }
 

@@ -5,14 +5,16 @@ import { splitNames } from '../../shared/contracts/cluster-state.ts';
 import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import { claims, configMaps, pods, statefulSets } from '../../shared/kubernetes/kinds.ts';
 import { annotations, bootstrapName, INITIAL_MANAGERS, labels, OPERATOR } from '../../shared/names.ts';
-import type { Observed, RevisionInfo } from '../../shared/planning/model.ts';
+import { observationOf } from '../../shared/planning/jobs/observer.ts';
+import type { Observed, ObservedPod, RevisionInfo } from '../../shared/planning/model.ts';
 import { seen } from '../../shared/planning/steps.ts';
-import { listed, stalled, waiting } from '../../shared/reason.ts';
+import { agreeing, listed, stalled, waiting } from '../../shared/reason.ts';
 import { observeJobs } from '../jobs/observe.ts';
 import type { Context } from '../runtime/context.ts';
 import { ofPools } from '../runtime/metadata.ts';
 import { observeClaim, observePod, observeSet } from '../workloads/read/objects.ts';
 import { mountProblemOf, restorerOf } from '../workloads/read/pod-problems.ts';
+import { unreadyCauseOf } from '../workloads/read/readiness.ts';
 import { hasRevisionInfo, revisionInfoOf } from '../workloads/read/revision-info.ts';
 import { claimProblemOf, creationProblemOf, isUnboundOrGrowing } from '../workloads/read/storage-problems.ts';
 import { PREPARE_CONTAINER } from '../workloads/render/reports.ts';
@@ -32,7 +34,7 @@ const firstOfEachPool = <T, Seen extends { pool: string }>(
 const unknownPods = (names: string[]) =>
   stalled(
     'UnknownPod',
-    `The operator changes no workload, because ${listed(names)} has this cluster's labels but no valid annotation ${annotations.traits}. Delete it, or remove its label ${labels.pool}. Delete a StatefulSet only with --cascade=orphan.`,
+    `The operator changes no workload, because ${listed(names)} ${agreeing(names.length, 'has', 'have')} this cluster's labels but no valid annotation ${annotations.traits}. Delete it, or remove its label ${labels.pool}. Delete a StatefulSet only with --cascade=orphan.`,
   );
 
 /** Gathers what `plan` needs. With `fresh`, the pools' objects are read past the cache. */
@@ -97,7 +99,14 @@ export async function observe(
 
   const lacksPods = ({ pool, replicas }: Observed['sets'][number]) =>
     observed.pods.filter((pod) => pod.pool === pool && pod.ordinal < replicas).length < replicas;
+  const observation = observationOf({ observed, record });
+  const members = new Set(observation?.state === 'formed' ? observation.members.map(({ podUid }) => podUid) : []);
+  const isUnreadyMember = ({ uid, ready, deleting, problem }: ObservedPod) =>
+    members.has(uid) && !ready && !deleting && !problem;
   await Promise.all([
+    ...firstOfEachPool(rawPods, observed.pods, isUnreadyMember).map(async ([raw, pod]) => {
+      pod.unreadyCause = await unreadyCauseOf(kubernetes, raw, now);
+    }),
     ...firstOfEachPool(rawSets, observed.sets, lacksPods).map(async ([raw, set]) => {
       set.problem = await creationProblemOf(kubernetes, raw);
     }),

@@ -5,11 +5,11 @@ import { keys, type Request } from '../../shared/contracts/jobs/protocol.ts';
 import { configMaps, jobs } from '../../shared/kubernetes/kinds.ts';
 import { DISRUPTION_LANE } from '../../shared/planning/jobs/lanes.ts';
 import { type Observed, QUOTA_EXCEEDED } from '../../shared/planning/model.ts';
-import { namesOf } from '../../shared/planning/pools/nodes.ts';
-import { listed, stalled } from '../../shared/reason.ts';
+import { stalled } from '../../shared/reason.ts';
 import { isRefusal, problemOf } from '../../shared/reconcile/errors.ts';
 import type { Context } from '../runtime/context.ts';
 import { createIfAbsent } from '../runtime/ensure.ts';
+import { causeOf } from './cause.ts';
 import { MAKING_ROOM } from './quota.ts';
 import { jobMetadata, renderJob, type Worker } from './template.ts';
 
@@ -20,14 +20,11 @@ export interface Launcher {
   worker: Worker;
 }
 
-function causeOf(cluster: Cluster, { disruption }: ClusterRecord, { lane }: RecordedJob) {
-  const spec = `generation ${cluster.generation} of the spec`;
-  return disruption && lane === DISRUPTION_LANE
-    ? `${disruption.action} ${listed(namesOf(disruption.nodes))}, for ${spec}`
-    : `For ${spec}`;
-}
-
-function jobConfigMap({ cluster, record, worker }: Launcher, job: RecordedJob, more: Record<string, string> = {}) {
+function jobConfigMap(
+  { context, cluster, record, worker }: Launcher,
+  job: RecordedJob,
+  more: Record<string, string> = {},
+) {
   const { operation, input } = job;
   const request: Request = {
     operation,
@@ -38,7 +35,7 @@ function jobConfigMap({ cluster, record, worker }: Launcher, job: RecordedJob, m
   const undo: Record<string, string> = job.lane === DISRUPTION_LANE ? { [keys.undo]: JSON.stringify(record.undo) } : {};
   const asked = {
     [keys.request]: JSON.stringify(request),
-    [keys.cause]: JSON.stringify(causeOf(cluster, record, job)),
+    [keys.cause]: JSON.stringify(causeOf(context, cluster, record, job)),
   };
   return { metadata: jobMetadata(cluster, job), data: { ...asked, ...undo, ...more } };
 }

@@ -33,6 +33,8 @@ const withoutIds = (message: string) => message.replace(/[0-9a-f-]{8,}|\d{4,}/g,
 
 const STANDARD = ['Ready', 'Reconciling', 'Stalled'];
 
+const CHANGING: ClusterStatus['phase'][] = ['Forming', 'Scaling', 'Updating', 'Upgrading', 'RollingBack'];
+
 /** `addons` is absent if they were not reconciled. Their conditions then stay as they are. */
 export function reportUpdate(
   before: ClusterStatus,
@@ -64,5 +66,7 @@ export function reportUpdate(
       reason,
       message,
     }));
-  return { fields: summary, conditions, events };
+  // A change lasts until its last node serves, which is a moment after the Job that awaits the node has ended.
+  const isEnding = summary.phase === 'Degraded' && decided?.plan.arriving && CHANGING.includes(phase);
+  return { fields: isEnding ? { ...summary, phase } : summary, conditions, events };
 }

@@ -8,7 +8,7 @@ type Status = NonNullable<Pod['status']>;
 
 const trimStatuses = (containers: Status['containerStatuses']) =>
   containers?.map((container) => ({
-    ...pick(container, ['name', 'image', 'ready', 'restartCount', 'state', 'lastState']),
+    ...pick(container, ['name', 'image', 'ready', 'started', 'restartCount', 'state', 'lastState']),
     imageID: '',
   }));
 

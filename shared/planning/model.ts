@@ -150,6 +150,8 @@ export interface ObservedPod extends Disruptable {
   lacksRole?: boolean;
   /** Set only where the node cannot reload its certificates. */
   certificateExpiry?: number;
+  /** Why a member's pod is not ready, once that has lasted. Only one pod of a pool has it. */
+  unreadyCause?: string;
   problem?: Reason;
 }
 

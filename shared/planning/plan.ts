@@ -25,6 +25,7 @@ import { recordSuspects } from './pools/stale.ts';
 import { checkVersion } from './pools/versions.ts';
 import { markClaims, resizeClaims } from './pools/volumes.ts';
 import { type PlanState, type StageResult, withResult } from './state.ts';
+import { isArriving } from './status/arrival.ts';
 import { type Budget, planBudget } from './status/budget.ts';
 import { withHealth } from './status/health.ts';
 import { changingNodes, summarize, type Summary } from './status/summary.ts';
@@ -45,6 +46,8 @@ export interface Plan {
   budget: Budget;
   observation?: Observation;
   summary: Summary;
+  /** All that the cluster lacks is what follows the start of a node by itself. */
+  arriving: boolean;
   /** By lane. */
   jobs: ReadonlyMap<string, JobStatus>;
   request?: RequestReport;
@@ -137,6 +140,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
     budget,
     observation: state.observation,
     summary,
+    arriving: isArriving(state),
     jobs,
     request,
     blockedBy,

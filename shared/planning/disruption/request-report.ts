@@ -4,6 +4,8 @@ import { DISRUPTION_LANE } from '../jobs/lanes.ts';
 import type { DisruptionRequest, Target } from '../model.ts';
 import { isDown, namesOf, nodesOf } from '../pools/nodes.ts';
 import { NEEDS_FRESH, type PlanState, type StageResult } from '../state.ts';
+import { whyUnready } from '../status/absence.ts';
+import { awaitedPrimaries, whyRed } from '../status/arrival.ts';
 import { whyDrillWaits } from './drill.ts';
 import { chooseTargets } from './request-targets.ts';
 import { isStillPending, type RequestReport, targetOf } from './request.ts';
@@ -35,15 +37,21 @@ function follow(state: PlanState, request: DisruptionRequest, targets: Target[],
     const lost = away.find((node) => isDown(node) || (node.failing && namesOf(record.returning).includes(node.name)));
     if (lost) {
       const cause = (lost.claim?.problem ?? lost.pod?.problem ?? lost.pool.set?.problem)?.message ?? '';
-      return report('failed', waiting('NodeNotBack', `${lost.name} has not rejoined. ${cause}`.trim()));
+      const message = whyUnready(state, [lost])?.message ?? `${lost.name} has not rejoined. ${cause}`;
+      return report('failed', waiting('NodeNotBack', message.trim()));
     }
     if (done === targets.length && (disruption !== undefined || !hasUndo(record.undo))) {
+      const primaries = awaitedPrimaries(state, nodes);
+      if (primaries) return report('running', primaries);
       const verb = request.action === 'Replace' ? 'Replaced' : 'Restarted';
-      return report('done', waiting('Succeeded', `${verb} ${listed(namesOf(targets))}.`));
+      const message = `${verb} ${listed(namesOf(targets))}. ${whyRed(state)?.message ?? ''}`;
+      return report('done', waiting('Succeeded', message.trim()));
     }
   }
-  if (!ours && away.length > 0)
-    return report('running', waiting('NodeReturning', `Waiting for ${listed(namesOf(away))} to rejoin.`));
+  if (!ours && away.length > 0) {
+    const returning = waiting('NodeReturning', `Waiting for ${listed(namesOf(away))} to rejoin.`);
+    return report('running', whyUnready(state, away) ?? returning);
+  }
   const left = listed(namesOf([...away, ...pending])) || 'the clean-up';
   return report('running', awaited ?? waiting('NodesChanging', `Still to finish: ${left}.`));
 }

@@ -3,13 +3,16 @@ import { revisionName } from '../../names.ts';
 import { type Reason, stalled, waiting } from '../../reason.ts';
 import type { RevisionInfo } from '../model.ts';
 import { combine, forEach, type Node, own, type PlanState, type Pool, type StageResult, withResult } from '../state.ts';
+import { whyUnready } from '../status/absence.ts';
 import { sameSpec, storedRevision, withChanges } from './nodes.ts';
 import { highestOn, isOlder, type Versions } from './versions.ts';
 
-function causeOf({ desired }: PlanState, { name, pod, claim, pool }: Node) {
+function causeOf(state: PlanState, node: Node) {
+  const { name, pod, claim, pool } = node;
   const problem = (pod ? (claim?.problem ?? pod.problem) : pool.set?.problem)?.message;
   if (pod?.crashLooping && problem) return problem;
-  return `${name} did not rejoin within ${Math.round(desired.rejoinMs / 1000)} s.${problem ? ` ${problem}` : ''}`;
+  const late = `${name} did not rejoin within ${Math.round(state.desired.rejoinMs / 1000)} s.`;
+  return `${whyUnready(state, [node])?.message ?? late}${problem ? ` ${problem}` : ''}`;
 }
 
 /** The last good revision, unless a later version has started anywhere: its nodes could not rejoin, or open their volumes. */

@@ -5,6 +5,7 @@ import { OBSERVER_LANE } from '../jobs/observer.ts';
 import { isLeaving, isOutdated, namesOf, nodesOf } from '../pools/nodes.ts';
 import { isOlder, type Versions } from '../pools/versions.ts';
 import { type Node, type PlanState, type Pool, timeOf } from '../state.ts';
+import { quorumOf } from './quorum.ts';
 
 export type Summary = Pick<
   ClusterStatus,
@@ -18,7 +19,7 @@ function phaseOf(state: PlanState, versions: Versions, pending: Candidate[], hib
   if (desired.paused) return 'Paused';
   if (hibernated) return observed.pods.length > 0 ? 'Hibernating' : 'Hibernated';
   if (observed.sets.length + observed.pods.length === 0) return 'Pending';
-  if (!record.uuid || !record.applied.join) return 'Forming';
+  if (!record.uuid || !record.applied.join) return quorumOf(state)?.reason === 'QuorumLost' ? 'Degraded' : 'Forming';
   if (record.failed && rolling) return 'RollingBack';
   const isUpgrading = rolling && versions.cleared && isOlder(versions.lowest ?? desired.version, desired.version);
   if (versions.preflight || versions.held || isUpgrading) return 'Upgrading';
@@ -36,19 +37,28 @@ export function changingNodes({ record, pools }: PlanState, pending: Candidate[]
   return uniq(namesOf(known.length > 0 || record.failed ? known : nodesOf(pools).filter(isOutdated)));
 }
 
-function operationOf({ record }: PlanState) {
-  const { disruption, jobs } = record;
-  if (!disruption) return jobs.find(({ lane }) => lane !== OBSERVER_LANE)?.operation;
+function operationOf({ observed, record }: PlanState) {
+  const { disruption, jobs, returning } = record;
+  // The next node's Job starts as soon as a pod is deleted, and does nothing until that pod's node is back.
+  const isNext = (name: string) => namesOf(disruption?.nodes ?? []).includes(name);
+  const awaited = returning.filter(({ name, until }) => observed.now < Date.parse(until) && !isNext(name));
+  if (awaited.length > 0 && (disruption?.stage ?? 'Preparing') === 'Preparing')
+    return `wait for ${namesOf(awaited).join(',')}`;
+  if (!disruption) return jobs.find(({ lane, withdrawnAt }) => lane !== OBSERVER_LANE && !withdrawnAt)?.operation;
   const draining = disruption.job === 'drain' && disruption.stage === 'Preparing';
   const verb = draining || disruption.job === 'drill' ? disruption.job : disruption.action.toLowerCase();
   return `${verb} ${namesOf(disruption.nodes).join(',')}`;
 }
 
-function rolloutOf({ record, pools }: PlanState, pending: Candidate[]): Summary['rollout'] {
+/** The names of the nodes that the rollout has yet to finish with. */
+function nodesLeft({ record, pools }: PlanState, pending: Candidate[]) {
   const changing = nodesOf(pools).filter((node) => isLeaving(node) || (!record.failed && isOutdated(node)));
-  const away = namesOf(record.returning);
   const others = [...pending.map(({ node }) => node), ...record.returning, ...(record.disruption?.nodes ?? [])];
-  const left = new Set(namesOf([...changing, ...others])).size;
+  return new Set(namesOf([...changing, ...others]));
+}
+
+function rolloutOf({ record }: PlanState, left: number): Summary['rollout'] {
+  const away = namesOf(record.returning);
   if (left === 0) return undefined;
   if (!record.rollout) return { done: 0, left };
   const { startedAt, lastAt, nodes } = record.rollout;
@@ -64,11 +74,12 @@ function rolloutOf({ record, pools }: PlanState, pending: Candidate[]): Summary[
 export function summarize(state: PlanState, versions: Versions, pending: Candidate[], hibernated: boolean) {
   const { desired, observation, pools } = state;
   const isReady = ({ pod, joined }: Node) => (observation?.state === 'formed' ? joined : pod?.ready && !pod.deleting);
+  const left = nodesLeft(state, pending);
   const states = pools.map(({ name, nodes, set }) => ({
     name,
     nodes: nodes.length,
     ready: nodes.filter(isReady).length,
-    updated: nodes.filter((node) => node.pod && !isOutdated(node)).length,
+    updated: nodes.filter((node) => node.pod && !isOutdated(node) && !left.has(node.name)).length,
     revision: set?.revision.id,
   }));
   // No restart would bring a node to a spec that has been rolled back.
@@ -82,7 +93,7 @@ export function summarize(state: PlanState, versions: Versions, pending: Candida
     operation: operationOf(state),
     pools: states,
     nodesWithOlderTemplate: older.length > 0 ? namesOf(older) : undefined,
-    rollout: rolloutOf(state, pending),
+    rollout: rolloutOf(state, left.size),
   };
   return { summary, record: summary.rollout ? undefined : { rollout: undefined } };
 }
