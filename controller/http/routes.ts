@@ -1,9 +1,9 @@
-import * as z from 'zod';
 import { clusters } from '../../shared/api/cluster/resource.ts';
 import { type Schema, structuralSchema } from '../../shared/api/crd/structural.ts';
 import type { Definition } from '../../shared/api/definition.ts';
 import type { Ref } from '../../shared/kubernetes/api.ts';
 import { configMaps, pods } from '../../shared/kubernetes/kinds.ts';
+import { operatorStatus, readOperatorStatus } from '../runtime/leader-report.ts';
 import { STATUS_CONFIG_MAP } from '../runtime/operator-status.ts';
 import type { Access } from './caller.ts';
 import { MERGE_PATCH_TYPE, mergePatch, patch, scale, scaling } from './change.ts';
@@ -115,31 +115,14 @@ function routesOfKind(definition: Definition): Route[] {
   return routes.filter((route) => route !== false);
 }
 
-const managerStatus = z.object({
-  parts: z.array(
-    z.object({
-      name: z.string().describe('controller.<name>, service.<name> or api.'),
-      state: z.string().describe('Starting, Running, Waiting, Failing or Off.'),
-      message: z.string().optional().describe('Why it is not running.'),
-    }),
-  ),
-});
-
 const statusRoute: Route = {
   id: 'readStatus',
   method: 'GET',
   path: '/v1/status',
-  summary: 'Read the status of each controller and service, as the leader last published it',
+  summary: 'Read the leader, its version, and the status and last report of each controller and service',
   needs: (_ref, { namespace }) => [{ verb: 'get', kind: configMaps, namespace, name: STATUS_CONFIG_MAP }],
-  reply: { status: 200, type: JSON_TYPE, schema: structuralSchema(managerStatus) },
-  async handle({ http, client, namespace }) {
-    const published = await client.get(configMaps, { namespace, name: STATUS_CONFIG_MAP });
-    const parts = Object.entries(published?.data ?? {}).map(([name, text]) => {
-      const [state = '', message] = text.split(/: (.*)/s);
-      return { name, state, message };
-    });
-    return http.json({ parts } satisfies z.infer<typeof managerStatus>);
-  },
+  reply: { status: 200, type: JSON_TYPE, schema: structuralSchema(operatorStatus) },
+  handle: async ({ http, client, namespace }) => http.json(await readOperatorStatus(client, namespace)),
 };
 
 export const routesOf = (definitions: Definition[]) => [statusRoute, ...definitions.flatMap(routesOfKind)];

@@ -44,10 +44,9 @@ export function startApi(context: ServerContext, signal: AbortSignal): Api {
     if (validToDate < new Date()) throw new Error(`tls.crt expired on ${validTo}.`);
   }
 
-  const { name, status } = supervise({ name: 'api', watchers: [], intervalMs: CERTIFICATE_CHECK_MS, run }, log, signal);
+  const part = supervise({ name: 'api', watchers: [], intervalMs: CERTIFICATE_CHECK_MS, run }, log, signal);
   return {
-    name,
-    status,
+    ...part,
     ready: () => server.listening,
     close: (graceMs) => Promise.race([new Promise((closed) => server.close(closed)), sleep(graceMs)]),
   };

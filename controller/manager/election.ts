@@ -4,9 +4,9 @@ import { hasStatus, type Stored } from '../../shared/kubernetes/api.ts';
 import { type Lease, leases } from '../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../shared/logging.ts';
 import type { Installation } from '../runtime/context.ts';
+import { LEASE, reportAnnotation } from '../runtime/leader-report.ts';
+import type { Reporting } from '../runtime/operator-status.ts';
 import { pause } from '../runtime/timing.ts';
-
-const LEASE = 'opensearch-operator';
 
 /** The API server insists on six fractional digits. */
 const microTime = () => new Date().toISOString().replace('Z', '000Z');
@@ -40,7 +40,7 @@ export function createElection({ leaseClient: kubernetes, log, namespace, config
     return { lease, free: !holderIdentity || holderIdentity === identity || expired };
   }
 
-  async function claim() {
+  async function claim(parts: Reporting[]) {
     const { lease, free } = await readLease();
     if (!free) return void (leadsUntil = 0);
     const sentAt = performance.now();
@@ -50,14 +50,17 @@ export function createElection({ leaseClient: kubernetes, log, namespace, config
       spec.acquireTime = spec.renewTime;
       spec.leaseTransitions = (spec.leaseTransitions ?? -1) + 1;
     }
-    await (lease ? kubernetes.replace(leases, { ...lease, spec }) : kubernetes.create(leases, { metadata, spec }));
+    const annotations = { ...lease?.metadata.annotations, ...reportAnnotation(identity, parts) };
+    await (lease
+      ? kubernetes.replace(leases, { ...lease, metadata: { ...lease.metadata, annotations }, spec })
+      : kubernetes.create(leases, { metadata: { ...metadata, annotations }, spec }));
     return sentAt + termMs;
   }
 
   /** Resolves to the end of the term that was won, if one was. */
-  async function tryClaim() {
+  async function tryClaim(parts: Reporting[] = []) {
     try {
-      const until = await claim();
+      const until = await claim(parts);
       lastError = undefined;
       return until;
     } catch (error) {
@@ -83,9 +86,9 @@ export function createElection({ leaseClient: kubernetes, log, namespace, config
     },
 
     /** Renews until the signal aborts or the Lease is lost. A term that has run out is never resumed. */
-    async hold(signal: AbortSignal) {
+    async hold(parts: Reporting[], signal: AbortSignal) {
       for (await pause(renewMs, signal); leading() && !signal.aborted; await pause(renewMs, signal)) {
-        const until = await tryClaim();
+        const until = await tryClaim(parts);
         if (until && leading()) leadsUntil = until;
       }
     },

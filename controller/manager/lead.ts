@@ -12,10 +12,10 @@ import { runController } from './controllers.ts';
 import { measureLeader } from './metrics.ts';
 
 /**
- * Runs the controllers and services until the signal aborts. The caches are filled only after the election, so that
- * they hold everything that the previous leader wrote.
+ * Starts the controllers and services, whose `work` lasts until the signal aborts. The caches are filled only after the
+ * election, so that they hold everything that the previous leader wrote.
  */
-export async function lead(installation: Installation, leading: () => boolean, api: Reporting, signal: AbortSignal) {
+export function lead(installation: Installation, leading: () => boolean, api: Reporting, signal: AbortSignal) {
   const { config, log, client, namespace, controllers, services } = installation;
   setMaxListeners(0, signal);
   const watching = { client, log, signal, namespaces: config.namespaces };
@@ -33,19 +33,30 @@ export async function lead(installation: Installation, leading: () => boolean, a
   const context: Context = { config, ownNamespace: namespace, log, kubernetes, cache: informers.cache, ensure };
   const watchersOf = ({ kind, owns }: Controller | Service) => [kind, ...owns].flatMap(informers.watchers);
 
+  function partsOf(controller: Controller): Part[] {
+    let reconciledAt: number | undefined;
+    const reconcile: Controller['reconcile'] = (...args) =>
+      controller.reconcile(...args).finally(() => (reconciledAt = Date.now()));
+    // A sub-controller works inside its controller's reconcile.
+    const common = { intervalMs: 0, workedAt: () => reconciledAt };
+    return [
+      {
+        ...common,
+        name: `controller.${controller.name}`,
+        watchers: [...watchersOf(controller), ...controller.follows.flatMap(following.watchers)],
+        run: () => runController({ ...controller, reconcile }, context, leadership, signal),
+      },
+      ...(controller.subControllers ?? []).map(({ name, kinds }) => ({
+        ...common,
+        name: `controller.${name}`,
+        watchers: kinds.flatMap(informers.watchers),
+        run: () => aborted(signal),
+      })),
+    ];
+  }
+
   const parts: Part[] = [
-    ...controllers.map((controller) => ({
-      name: `controller.${controller.name}`,
-      watchers: [...watchersOf(controller), ...controller.follows.flatMap(following.watchers)],
-      intervalMs: 0,
-      run: () => runController(controller, context, leadership, signal),
-    })),
-    ...subControllers.map(({ name, kinds }) => ({
-      name: `controller.${name}`,
-      watchers: kinds.flatMap(informers.watchers),
-      intervalMs: 0,
-      run: () => aborted(signal),
-    })),
+    ...controllers.flatMap(partsOf),
     ...services.map((service) => ({
       name: `service.${service.name}`,
       watchers: watchersOf(service),
@@ -57,5 +68,6 @@ export async function lead(installation: Installation, leading: () => boolean, a
   const supervised = parts.map((part) => supervise(part, log, signal));
   const reporting = [...supervised, api];
   measureLeader({ cache: informers.cache, parts: reporting, leading });
-  await Promise.all([publishStatus(context, namespace, reporting, signal), ...supervised.map((part) => part.stopped)]);
+  const publishing = publishStatus(context, namespace, reporting, signal);
+  return { parts: reporting, work: Promise.all([publishing, ...supervised.map((part) => part.stopped)]) };
 }

@@ -24,8 +24,8 @@ export async function runManager(installation: Installation, signal: AbortSignal
     if (!signal.aborted) {
       log.info(`Leading as ${election.identity}, for ${config.namespaces.join(', ') || 'all namespaces'}.`);
       const term = new AbortController();
-      const work = lead(installation, election.leading, api, term.signal);
-      const holding = election.hold(term.signal);
+      const { parts, work } = lead(installation, election.leading, api, term.signal);
+      const holding = election.hold(parts, term.signal);
       await Promise.race([aborted(signal), holding, work]).finally(() => term.abort());
       if (!signal.aborted) throw new Error('Lost the Lease, or could not renew it in time. Another replica may lead.');
       await Promise.all([holding, Promise.race([work, sleep(GRACE_MS, undefined, { ref: false })])]);

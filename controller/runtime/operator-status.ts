@@ -10,6 +10,8 @@ export interface Reporting {
   name: string;
   /** Undefined while the part is starting. */
   status(): string | undefined;
+  /** When the part started, or last ended a piece of work. Undefined until it has started. */
+  reportedAt?(): Date | undefined;
 }
 
 const POLL_MS = 500;

@@ -11,6 +11,8 @@ export interface Part {
   /** The pause between the end of one run and the start of the next. */
   intervalMs: number;
   run(): Promise<void>;
+  /** For a part whose one run lasts: when it last ended a piece of work. */
+  workedAt?(): number | undefined;
 }
 
 const SYNC_POLL_MS = 20;
@@ -20,10 +22,12 @@ const LONGEST_RETRY_MS = 60_000;
 export function supervise(part: Part, log: Logger, signal: AbortSignal) {
   const isSynced = () => part.watchers.every(({ synced }) => synced);
   let failure: string | undefined;
+  let ranAt: number | undefined;
 
   async function run() {
     while (!isSynced() && !signal.aborted) await pause(SYNC_POLL_MS, signal);
     if (!signal.aborted) log.info(`Started ${part.name}.`);
+    ranAt = Date.now();
     let failures = 0;
     while (!signal.aborted) {
       try {
@@ -34,6 +38,7 @@ export function supervise(part: Part, log: Logger, signal: AbortSignal) {
         [failures, failure] = [failures + 1, messageOf(error)];
         log.error(`${part.name} failed and will be restarted: ${failure}`);
       }
+      ranAt = Date.now();
       await pause(failures > 0 ? backOff(failures, LONGEST_RETRY_MS) : part.intervalMs, signal);
     }
   }
@@ -46,5 +51,7 @@ export function supervise(part: Part, log: Logger, signal: AbortSignal) {
     return isSynced() ? 'Running' : undefined;
   }
 
-  return { name: part.name, status, stopped: run() };
+  const reportedAt = () => (ranAt ? new Date(Math.max(ranAt, part.workedAt?.() ?? 0)) : undefined);
+
+  return { name: part.name, status, reportedAt, stopped: run() };
 }

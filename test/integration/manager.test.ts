@@ -1,8 +1,11 @@
 import { writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
+import { omit } from 'es-toolkit';
 import { connect } from '../../shared/kubernetes/client.ts';
 import { configMaps, leases, secrets } from '../../shared/kubernetes/kinds.ts';
+import { VERSION } from '../../shared/version.ts';
 import { startApiServer } from '../harness/api-server.ts';
 import { apiAt } from '../harness/manager-api.ts';
 import { startReplica } from '../harness/replica.ts';
@@ -92,7 +95,8 @@ describe('the manager, as two replicas', function () {
     });
     const ca = (await dataOf('opensearch-operator-api-ca'))['ca.crt'];
     const standby = apiAt({ host: 'localhost', port: second.apiPort, ca }, server.token);
-    expect((await standby('GET', '/v1/status')).body.parts).to.deep.include.members([
+    const { parts } = (await standby('GET', '/v1/status')).body;
+    expect(parts.map((part) => omit(part, ['reportedAt']))).to.deep.include.members([
       { name: 'service.auditor', state: 'Failing', message: 'found a broken widget' },
       { name: 'service.idler', state: 'Running' },
       { name: 'controller.widgets', state: 'Running' },
@@ -100,6 +104,25 @@ describe('the manager, as two replicas', function () {
 
     await client.delete(widgets, ref('broken'));
     await until(async () => (await statusOf('service.auditor')) === 'Running');
+  });
+
+  it('gives the leader, its version and the last report of each part from either replica, and writes only the Lease', async () => {
+    const ca = (await dataOf('opensearch-operator-api-ca'))['ca.crt'];
+    const read = async ({ apiPort: port }) =>
+      (await apiAt({ host: 'localhost', port, ca }, server.token)('GET', '/v1/status')).body;
+    const reportOf = ({ parts }, part) => Date.parse(parts.find(({ name }) => name === part).reportedAt);
+    const [before, asked] = [await versions(), Date.now()];
+    // An annotation causes a reconcile that has nothing to write.
+    await client.patch(widgets, ref('one'), { metadata: { annotations: { note: 'any' } } });
+    for (const replica of [second, first]) {
+      const status = await until(async () => {
+        const now = await read(replica);
+        return ['service.idler', 'controller.widgets'].every((part) => reportOf(now, part) >= asked) && now;
+      });
+      expect(status.leader).to.include({ pod: hostname(), version: VERSION, expired: false });
+      expect(reportOf(status, 'controller.gadgets')).to.be.below(asked);
+    }
+    expect(await versions()).to.eql(before);
   });
 
   it('releases the Lease on a clean stop, and the next leader changes nothing that is already right', async () => {
