@@ -13,3 +13,10 @@ metadata:
   name: fixed-size
 provisioner: sandbox.local/folder
 allowVolumeExpansion: false
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: node-pinned
+provisioner: sandbox.local/folder
+volumeBindingMode: WaitForFirstConsumer
