@@ -1,4 +1,5 @@
 import { hasStatus, type Ref, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
+import { pods } from '../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../shared/logging.ts';
 import type { Context, Controller } from '../runtime/context.ts';
 import type { Following } from '../runtime/follow.ts';
@@ -30,7 +31,7 @@ const isUnfinished = ({ metadata, status }: Stored<Resource> & Standard) =>
 
 /** Reconciles each resource when it, what it owns or what it follows changes, until the signal aborts. */
 export async function runController(controller: Controller, context: Context, leader: Leadership, signal: AbortSignal) {
-  const { informers, following, leading } = leader;
+  const { informers, following, machines, leading } = leader;
   const { config, cache } = context;
   const followers = new Map<string, ReturnType<Following['follower']>>();
   const logOf = (key: string) => context.log.child({ resource: key });
@@ -74,7 +75,8 @@ export async function runController(controller: Controller, context: Context, le
 
   // Until a kind has been listed its sub-reconciler fails, which is no news in the first moments of a leader.
   const dependents = controller.subControllers?.flatMap(({ kinds }) => kinds) ?? [];
-  const isListing = () => dependents.flatMap(informers.watchers).some(({ synced, problem }) => !synced && !problem);
+  const optional = [...dependents.flatMap(informers.watchers), ...(machines ? [machines.watcher] : [])];
+  const isListing = () => optional.some(({ synced, problem }) => !synced && !problem);
   while (isListing() && !signal.aborted) await pause(20, signal);
 
   informers.onChange(controller.kind, ({ metadata }) => queue.add(keyOf(metadata)));
@@ -83,6 +85,11 @@ export async function runController(controller: Controller, context: Context, le
     if (cluster) enqueue(keyOf(cluster));
   };
   for (const kind of [...controller.owns, ...dependents]) informers.onChange(kind, enqueueCluster);
+  if (controller.owns.includes(pods)) {
+    machines?.onChange((name) => {
+      for (const pod of cache.list(pods)) if (pod.spec?.nodeName === name) enqueueCluster(pod);
+    });
+  }
   // What the last leader left in progress comes before a first look at all that is at rest.
   const enqueuerOf = (resource: Stored<Resource>) => (isUnfinished(resource) ? queue.add : queue.revisit);
   for (const resource of cache.list(controller.kind)) enqueuerOf(resource)(keyOf(resource.metadata));

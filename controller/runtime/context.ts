@@ -2,6 +2,7 @@ import type { Logger } from 'winston';
 import type { Kind, Kubernetes, Manifest, Ref, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import type { Client } from '../../shared/kubernetes/client.ts';
 import type { Config, Named } from './config.ts';
+import type { Machines } from './machines.ts';
 
 /**
  * Reads from the shared informers. It shows at once what this process has written through `Context.kubernetes`.
@@ -25,6 +26,8 @@ export interface Context {
   log: Logger;
   kubernetes: Kubernetes;
   cache: Cache;
+  /** Absent in an installation that may not read Nodes. */
+  machines?: Pick<Machines, 'all'>;
   /**
    * Applies an object that carries `clusterLabels`, unless the cached one already says the same, so that a cluster at
    * rest causes no write. Throws `NameTakenError` and changes nothing if an object of that name is not this cluster's.

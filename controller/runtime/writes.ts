@@ -2,12 +2,14 @@ import type { Kind, Kubernetes, Resource, Stored } from '../../shared/kubernetes
 import type { Client } from '../../shared/kubernetes/client.ts';
 import type { Following } from './follow.ts';
 import type { Informers } from './informers.ts';
+import type { Machines } from './machines.ts';
 
 /** What a replica holds while it leads. */
 export interface Leadership {
   client: Client;
   informers: Informers;
   following: Following;
+  machines?: Machines;
   leading: () => boolean;
 }
 

@@ -4,10 +4,10 @@ kind: ClusterRole
 metadata:
   name: opensearch-operator-nodes
 rules:
-  # Zone awareness reads the zone label of the Node that a pod runs on.
+  # Zone awareness reads the zone label of the Node that a pod runs on. Pods move off a Node that is cordoned.
   - apiGroups: ['']
     resources: [nodes]
-    verbs: [get]
+    verbs: [get, list, watch]
   # A volume on a machine's own disk keeps the disruption budget closed while it has the last copy of a shard.
   - apiGroups: ['']
     resources: [persistentvolumes]
