@@ -3,6 +3,7 @@ import type { Context, Controller, Installation, Service } from '../runtime/cont
 import { createEnsure } from '../runtime/ensure.ts';
 import { createFollowing } from '../runtime/follow.ts';
 import { createInformers } from '../runtime/informers.ts';
+import { watchMachines } from '../runtime/machines.ts';
 import { countRun } from '../runtime/metrics.ts';
 import { publishStatus, type Reporting } from '../runtime/operator-status.ts';
 import { type Part, supervise } from '../runtime/supervisor.ts';
@@ -27,10 +28,19 @@ export function lead(installation: Installation, leading: () => boolean, api: Re
   });
   const followed = controllers.flatMap(({ follows }) => follows);
   const following = createFollowing(watching, followed);
-  const leadership = { client, informers, following, leading };
+  const machines = config.readNodes && controllers.length > 0 ? watchMachines(watching) : undefined;
+  const leadership = { client, informers, following, machines, leading };
   const kubernetes = trackWrites(leadership);
   const ensure = createEnsure(kubernetes, informers);
-  const context: Context = { config, ownNamespace: namespace, log, kubernetes, cache: informers.cache, ensure };
+  const context: Context = {
+    config,
+    ownNamespace: namespace,
+    log,
+    kubernetes,
+    cache: informers.cache,
+    ensure,
+    machines,
+  };
   const watchersOf = ({ kind, owns }: Controller | Service) => [kind, ...owns].flatMap(informers.watchers);
 
   function partsOf(controller: Controller): Part[] {
