@@ -31,6 +31,12 @@ spec:
         - name: Phase
           type: string
           jsonPath: .status.phase
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
         - name: Operation
           type: string
           jsonPath: .status.operation
@@ -2440,7 +2446,7 @@ spec:
                   description: The lowest version that is running.
                   type: string
                 operation:
-                  description: What is being done now, such as "drain logs-data-3".
+                  description: What is being done now, such as "drain logs-data-3" or "wait for logs-data-2".
                   type: string
                 clusterUUID:
                   description: The cluster's UUID, once it has formed.
@@ -2523,7 +2529,7 @@ spec:
                         description: Those that are ready.
                       updated:
                         type: integer
-                        description: Those that run the revision that they are meant to.
+                        description: Those that the rollout has finished with, or need not change.
                       revision:
                         description: The revision that a new pod would run.
                         type: string

@@ -31,6 +31,12 @@ spec:
         - name: Phase
           type: string
           jsonPath: .status.phase
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
         - name: Message
           type: string
           jsonPath: .status.message

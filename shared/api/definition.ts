@@ -12,3 +12,11 @@ export interface Definition {
   /** The columns of `kubectl get`, besides the age. A column with a priority is shown only with `-o wide`. */
   columns: { name: string; type: 'string' | 'integer' | 'date'; jsonPath: string; priority?: 1 }[];
 }
+
+const ready = (field: string) => `.status.conditions[?(@.type=="Ready")].${field}`;
+
+/** Every kind shows these, so that `kubectl get` hides no obstacle. */
+export const READY_COLUMNS: Definition['columns'] = [
+  { name: 'Ready', type: 'string', jsonPath: ready('status') },
+  { name: 'Reason', type: 'string', jsonPath: ready('reason') },
+];

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Kind, Resource } from '../kubernetes/api.ts';
 import { condition } from './condition.ts';
-import type { Definition } from './definition.ts';
+import { type Definition, READY_COLUMNS } from './definition.ts';
 import { MAX_SECONDS } from './duration.ts';
 import { clusterName } from './fields.ts';
 import { type Rule, validations } from './validation.ts';
@@ -83,6 +83,7 @@ export const defineOneOff = <Spec extends OneOffSpec, Status extends OneOffStatu
     { name: 'Cluster', type: 'string', jsonPath: '.spec.opensearchCluster.name' },
     ...definition.columns,
     { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
+    ...READY_COLUMNS,
     { name: 'Message', type: 'string', jsonPath: '.status.message' },
   ],
 });

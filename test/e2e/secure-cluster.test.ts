@@ -32,7 +32,7 @@ describe('a secured cluster of one manager and two data nodes, on 2.19.1', () =>
       await cluster.kubectl(['wait', '--for=condition=Ready', 'opensearchcluster/search', '--timeout=10s']);
       await health('green', 30);
       const [heading, row] = (await cluster.kubectl(['get', 'opensearchclusters'])).split('\n');
-      expect(heading).to.match(/HEALTH +NODES +VERSION +PHASE +OPERATION/);
+      expect(heading).to.match(/HEALTH +NODES +VERSION +PHASE +READY +REASON +OPERATION/);
       expect(row).to.match(/^search +green +3(\/3)? +2\.19\.1 +\w+/);
       expect(await cluster.members()).to.eql(['search-data-0', 'search-data-1', 'search-manager-0']);
       expect((await cluster.status()).clusterUUID).to.equal(await cluster.uuid());

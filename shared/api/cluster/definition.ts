@@ -1,4 +1,4 @@
-import type { Definition } from '../definition.ts';
+import { type Definition, READY_COLUMNS } from '../definition.ts';
 import type { Rule } from '../validation.ts';
 import { featureRules } from './feature-rules.ts';
 import { clusters } from './resource.ts';
@@ -74,6 +74,7 @@ export const clusterDefinition: Definition = {
     { name: 'Nodes', type: 'string', jsonPath: '.status.readyNodes' },
     { name: 'Version', type: 'string', jsonPath: '.status.version' },
     { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
+    ...READY_COLUMNS,
     { name: 'Operation', type: 'string', jsonPath: '.status.operation' },
     { name: 'Backup', type: 'date', jsonPath: '.status.backup.lastGoodAt', priority: 1 },
     { name: 'Verified', type: 'date', jsonPath: '.status.backup.lastVerifiedAt', priority: 1 },

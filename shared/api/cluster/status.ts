@@ -29,7 +29,10 @@ export const clusterStatus = z.object({
     .describe("OpenSearch's own health; unknown without a ready observer that reaches an elected manager."),
   readyNodes: z.string().optional().describe('Ready nodes out of those that the spec asks for, such as 2/3.'),
   version: z.string().optional().describe('The lowest version that is running.'),
-  operation: z.string().optional().describe('What is being done now, such as "drain logs-data-3".'),
+  operation: z
+    .string()
+    .optional()
+    .describe('What is being done now, such as "drain logs-data-3" or "wait for logs-data-2".'),
   clusterUUID: z.string().optional().describe("The cluster's UUID, once it has formed."),
   certificatesExpireAt: z.string().optional().describe('When the first of the certificates expires.'),
   backup: backupStatus.optional().describe('The latest backups.'),
@@ -39,7 +42,7 @@ export const clusterStatus = z.object({
         name: z.string().describe("The pool's component."),
         nodes: z.int().describe('The nodes that it has.'),
         ready: z.int().describe('Those that are ready.'),
-        updated: z.int().describe('Those that run the revision that they are meant to.'),
+        updated: z.int().describe('Those that the rollout has finished with, or need not change.'),
         revision: z.string().optional().describe('The revision that a new pod would run.'),
       }),
     )

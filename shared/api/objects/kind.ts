@@ -5,7 +5,7 @@ import type { Kind, Resource } from '../../kubernetes/api.ts';
 import { defineKind } from '../../kubernetes/kinds.ts';
 import { API_VERSION } from '../../names.ts';
 import { nameProblem, variablesIn } from '../../security-text.ts';
-import type { Definition } from '../definition.ts';
+import { type Definition, READY_COLUMNS } from '../definition.ts';
 import { clusterName } from '../fields.ts';
 import type { Rule } from '../validation.ts';
 import type { Body } from './fields.ts';
@@ -55,8 +55,6 @@ const immutable = (fieldPath: string, valueIn: (root: string) => string): Rule =
   fieldPath,
 });
 
-const ready = (field: string) => `.status.conditions[?(@.type=="Ready")].${field}`;
-
 /** Finds the fields of a valid spec that OpenSearch would not receive or store as they were written. */
 function issuesIn(type: ObjectType, spec: unknown): Issue[] {
   if (!(type in ENTRY_FILES) && type !== 'binding') return inexactValues(spec);
@@ -97,11 +95,7 @@ export function defineObjectKind<Shape extends z.ZodRawShape>(options: KindOptio
       ...(nameField ? [immutable(`.spec.${nameField}`, nameIn)] : []),
       ...rules,
     ],
-    columns: [
-      { name: 'Cluster', type: 'string', jsonPath: '.spec.opensearchCluster.name' },
-      { name: 'Ready', type: 'string', jsonPath: ready('status') },
-      { name: 'Reason', type: 'string', jsonPath: ready('reason') },
-    ],
+    columns: [{ name: 'Cluster', type: 'string', jsonPath: '.spec.opensearchCluster.name' }, ...READY_COLUMNS],
     nameOf: ({ metadata, spec }) => String((nameField && (spec[nameField] as string | undefined)) ?? metadata?.name),
     render(given) {
       const rendered = own.safeParse(given);

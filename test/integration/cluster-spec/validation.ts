@@ -206,7 +206,19 @@ export function describeValidation({ kubectl, send, tryOut, refusal }) {
 
   it('shows its status in columns', async () => {
     await send(['apply', '-f', '-'], manifest({ name: 'shown' }));
-    const status = { health: 'green', readyNodes: '3/3', version: '3.5.0', phase: 'Running', operation: 'drain' };
+    const condition = { message: '', observedGeneration: 1, lastTransitionTime: '2030-01-01T00:00:00Z' };
+    const conditions = [
+      { ...condition, type: 'Stalled', status: 'True', reason: 'Other' },
+      { ...condition, type: 'Ready', status: 'False', reason: 'SettingsRefused' },
+    ];
+    const status = {
+      health: 'green',
+      readyNodes: '3/3',
+      version: '3.5.0',
+      phase: 'Running',
+      operation: 'drain',
+      conditions,
+    };
     await send([
       'patch',
       'opensearchcluster',
@@ -217,7 +229,7 @@ export function describeValidation({ kubectl, send, tryOut, refusal }) {
       JSON.stringify({ status }),
     ]);
     expect(await kubectl(['get', 'opensearchcluster', 'shown'])).to.match(
-      /NAME +HEALTH +NODES +VERSION +PHASE +OPERATION +AGE\nshown +green +3\/3 +3.5.0 +Running +drain/,
+      /NAME +HEALTH +NODES +VERSION +PHASE +READY +REASON +OPERATION +AGE\nshown +green +3\/3 +3.5.0 +Running +False +SettingsRefused +drain/,
     );
   });
 }
