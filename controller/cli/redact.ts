@@ -1,7 +1,7 @@
 /** Removes anything that may be a secret from objects and text. When in doubt, it hides the value. */
 import { attempt, escapeRegExp, isPlainObject, mapValues, omit } from 'es-toolkit';
 
-const HIDDEN = '<hidden>';
+export const HIDDEN = '<hidden>';
 
 const WORDS =
   'pass(?:word|wd|phrase)|(?<![a-z])pass(?![a-z])|pwd|secret|token|credential|authorization|(?:api|access|account|private|master|signing|encryption)[-_.]?key';

@@ -1,7 +1,7 @@
 /** The connection and the namespace that kubectl's flags select. */
 import type { Command } from 'commander';
 import { clusters, type OpenSearchCluster } from '../../shared/api/cluster/resource.ts';
-import { ignoreStatus, type Kind, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
+import { ignoreStatus, type Kind, type Ref, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
 import { type Client, connect } from '../../shared/kubernetes/client.ts';
 import { loadKubeConfig } from '../../shared/kubernetes/credentials.ts';
 import { createTransport, type Request } from '../../shared/kubernetes/transport.ts';
@@ -60,7 +60,7 @@ export const ownedBy = <T extends Resource>({ kubernetes }: Session, kind: Kind<
 export async function listReferring<T extends Resource>(
   { kubernetes }: Session,
   kind: Kind<T>,
-  { metadata }: ClusterResource,
+  { metadata }: { metadata: Required<Ref> },
 ) {
   const all = await kubernetes.list(kind, metadata.namespace);
   const named = (object: Resource & { spec?: { opensearchCluster?: { name?: string } } }) =>

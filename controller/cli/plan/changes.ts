@@ -1,5 +1,5 @@
 /** Which fields differ, by the paths that a user would write. */
-import { isEqual, isPlainObject, keyBy, union, uniq } from 'es-toolkit';
+import { isEqual, isPlainObject, isString, keyBy, union, uniq } from 'es-toolkit';
 import { generalSpec } from '../../../shared/api/cluster/general-spec.ts';
 import { poolSpec } from '../../../shared/api/cluster/pool-spec.ts';
 import { redact } from '../redact.ts';
@@ -13,18 +13,19 @@ export interface Change {
 
 type Named = { name?: unknown; component?: unknown };
 
-/** A list whose items have names is compared name by name. */
-function byName(list: unknown) {
+/** A list of maps is compared name by name, or else position by position. */
+function itemsOf(from: unknown, to: unknown): Record<string, unknown>[] {
+  const lists = [from ?? [], to ?? []];
+  if (!lists.every((list): list is Named[] => Array.isArray(list) && list.every(isPlainObject))) return [];
   const nameOf = (item: Named) => item.component ?? item.name;
-  const isNamed = (item: unknown) => isPlainObject(item) && typeof nameOf(item) === 'string';
-  return Array.isArray(list) && list.every(isNamed)
-    ? keyBy(list as Named[], (item) => String(nameOf(item)))
-    : undefined;
+  const areNamed = (list: Named[]) => uniq(list.map(nameOf).filter(isString)).length === list.length;
+  const byName = lists.every(areNamed);
+  return lists.map((list) => keyBy(list, (item, position) => String(byName ? nameOf(item) : position)));
 }
 
 export function changesOf(from: unknown, to: unknown, field = '', keys: string[] = []): Change[] {
   if (isEqual(from, to)) return [];
-  const [before, after] = [from ?? [], to ?? []].map(byName);
+  const [before, after] = itemsOf(from, to);
   const ofItems =
     before && after
       ? union(Object.keys(before), Object.keys(after)).flatMap((name) =>

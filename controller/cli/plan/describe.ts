@@ -1,12 +1,16 @@
 /** Formats a preview as text. */
-import { compact, sumBy } from 'es-toolkit';
+import { compact, differenceWith, isEqual, sumBy, takeWhile } from 'es-toolkit';
 import { listed } from '../../../shared/reason.ts';
 import { size } from '../../../shared/size.ts';
 import { bold, counted, dim, green, plain, red, table, yellow } from '../output.ts';
 import type { Change } from './changes.ts';
+import type { Outcome } from './dry-run.ts';
+import type { FolderPlan } from './folder.ts';
 import type { PreviewResult, Step } from './preview.ts';
+import type { ResourceResult } from './resources.ts';
 
-const LONGEST_VALUE = 60;
+const LONGEST_VALUE = 200;
+const MOST_ITEMS = 50;
 
 const JOBS: Record<string, string> = {
   preflight: 'check the upgrade path, old indices and removed settings',
@@ -18,15 +22,33 @@ const JOBS: Record<string, string> = {
   seed: 'restore the snapshot that the cluster starts from',
 };
 
-function shown(value: unknown) {
-  const text = typeof value === 'string' ? value : JSON.stringify(value);
+const textOf = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
+
+function shown(value: unknown, from = 0) {
+  const text = (from > 0 ? '…' : '') + textOf(value).slice(from);
   return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE - 1)}…` : text;
+}
+
+/** A long value is cut where it does not differ, and a list shows what enters and leaves it. */
+function differenceOf(from: unknown, to: unknown) {
+  if (Array.isArray(from) && Array.isArray(to)) {
+    const marked = (mark: string, items: unknown[]) => items.map((item) => `${mark}${shown(item)}`);
+    const items = [
+      ...marked('+', differenceWith(to, from, isEqual)),
+      ...marked('-', differenceWith(from, to, isEqual)),
+    ];
+    if (items.length > 0) return listed(items, MOST_ITEMS);
+  }
+  const [was, is] = [textOf(from), textOf(to)];
+  const same = takeWhile(was.split(''), (unit, position) => unit === is[position]).length;
+  const start = same > LONGEST_VALUE / 2 ? same - LONGEST_VALUE / 4 : 0;
+  return `${shown(from, start)} → ${shown(to, start)}`;
 }
 
 function changeLine({ field, from, to }: Change) {
   if (to === undefined) return red(`  - ${field}`);
-  if (from === undefined) return green(`  + ${field}${field.endsWith(']') ? '' : `: ${shown(to)}`}`);
-  return yellow(`  ~ ${field}: ${shown(from)} → ${shown(to)}`);
+  if (from === undefined) return green(`  + ${field}${/^nodePools\[[^\]]*\]$/.test(field) ? '' : `: ${shown(to)}`}`);
+  return yellow(from === to ? `  ~ ${field}` : `  ~ ${field}: ${differenceOf(from, to)}`);
 }
 
 function detailOf({ action, job, moves, retires, fields, bytes, message }: Step) {
@@ -58,7 +80,7 @@ function stepLines(steps: Step[]) {
   });
 }
 
-function summaryOf({ steps, changes, unknown }: PreviewResult) {
+export function summaryOf({ steps, changes, unknown }: PreviewResult) {
   if (steps.length === 0) return changes.length > 0 ? 'No node is touched.' : 'Nothing changes.';
   const nodes = (action: Step['action']) =>
     sumBy(steps, (step) => (step.action === action ? (step.nodes?.length ?? 0) : 0));
@@ -76,15 +98,61 @@ function summaryOf({ steps, changes, unknown }: PreviewResult) {
   return compact(sentences).join(' ');
 }
 
+const remarksOf = ({ notes, unknown }: Outcome) => [
+  ...notes.map((note) => dim(`Note: ${note}`)),
+  ...unknown.map((what) => yellow(`Not known: ${what}`)),
+];
+
+const paragraphs = (blocks: string[][]) => blocks.flatMap((block) => (block.length > 0 ? ['', ...block] : [])).slice(1);
+
+const resumedFrom = ({ resumes }: PreviewResult) =>
+  resumes &&
+  plain(
+    `It resumes ${resumes.clusterUUID ? `cluster ${resumes.clusterUUID}` : 'an earlier cluster'}, with its data, from ${counted(resumes.claims, 'kept claim')}.`,
+  );
+
 export function describePreview(preview: PreviewResult) {
-  const { namespace, name, exists, changes, steps, refusal, notes, unknown } = preview;
+  const { namespace, name, exists, resumes, changes, steps, refusal } = preview;
   const verdict = refusal
     ? red(`${steps.length > 0 ? 'Then it stops' : 'Refused'} (${refusal.reason}): ${refusal.message}`)
     : bold(summaryOf(preview));
-  const blocks = [
-    [bold(`OpenSearchCluster ${namespace}/${name}${exists ? '' : ' (new)'}`), ...changes.map(changeLine)],
+  const title = bold(`OpenSearchCluster ${namespace}/${name}${exists ? '' : resumes ? ' (resumes)' : ' (new)'}`);
+  return paragraphs([
+    compact([title, resumedFrom(preview), ...changes.map(changeLine)]),
     stepLines(steps),
-    [...notes.map((note) => dim(`Note: ${note}`)), ...unknown.map((what) => yellow(`Not known: ${what}`)), verdict],
-  ];
-  return blocks.flatMap((block) => (block.length > 0 ? ['', ...block] : [])).slice(1);
+    [...remarksOf(preview), verdict],
+  ]);
+}
+
+const ACTIONS = { Create: ' (new)', Update: '', Delete: ' (deleted)', Run: ' (new, runs once)' };
+
+export function describeResource(result: ResourceResult) {
+  const { kind, namespace, name, action, changes, outage, deletes, refusal } = result;
+  return compact([
+    bold(`${kind} ${namespace}/${name}${action ? ACTIONS[action] : ''}`),
+    ...changes.map(changeLine),
+    ...compact([outage, deletes]).map((harm) => red(`  ! ${harm}`)),
+    ...remarksOf(result),
+    refusal && red(`Refused (${refusal.reason}): ${refusal.message}`),
+  ]);
+}
+
+/** Whether there is something to say of a resource even if it does not change. */
+export const isNotable = ({ refusal, unknown }: Outcome) => !!refusal || unknown.length > 0;
+
+export function describePlan({ clusters, resources }: FolderPlan) {
+  const notable = resources.filter((one) => one.action ?? isNotable(one));
+  const rest = resources.length - notable.length;
+  return paragraphs([
+    ...clusters.map(describePreview),
+    ...notable.map(describeResource),
+    rest > 0
+      ? [
+          bold(
+            `Nothing changes in ${counted(rest, clusters.length + notable.length > 0 ? 'other resource' : 'resource')}.`,
+          ),
+        ]
+      : [],
+    clusters.length + resources.length === 0 ? [bold('Nothing changes.')] : [],
+  ]);
 }

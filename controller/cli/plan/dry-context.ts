@@ -1,47 +1,21 @@
 /** A controller's context in which writes stay in memory and no Secret's data is fetched. */
-import { isPlainObject, mapValues, pick, toMerged } from 'es-toolkit';
+import { toMerged } from 'es-toolkit';
 import { clusters } from '../../../shared/api/cluster/resource.ts';
 import { hasStatus } from '../../../shared/kubernetes/api.ts';
 import type { Kind, Kubernetes, Manifest, Ref, Resource, Stored } from '../../../shared/kubernetes/api.ts';
-import { pathOf } from '../../../shared/kubernetes/client.ts';
 import { claims, configMaps, jobs, pods, secrets, statefulSets } from '../../../shared/kubernetes/kinds.ts';
 import { createLog } from '../../../shared/logging.ts';
-import { clusterLabels, labels } from '../../../shared/names.ts';
+import { labels } from '../../../shared/names.ts';
 import { loadConfig } from '../../runtime/config.ts';
 import type { Cache, ReconcileContext } from '../../runtime/context.ts';
 import { createEnsure } from '../../runtime/ensure.ts';
-import { type ClusterResource, listReferring, ownedBy, type Session, textOf } from '../session.ts';
-import type { RawObject } from './dry-run.ts';
+import { type ClusterResource, listReferring, ownedBy, type Session } from '../session.ts';
+import { asStored, namedIn } from './applied.ts';
+import { peekSecret, type Surroundings } from './followed.ts';
 
-interface PreviewInputs {
+interface PreviewInputs extends Surroundings {
   /** The kinds whose resources name a cluster and bear on its plan. */
   attached: Kind<Resource>[];
-  /** The other objects in the file, which would be applied together with the cluster. */
-  beside: RawObject[];
-  /** Told of what could not be found out. */
-  unknown: (what: string) => void;
-}
-
-/** Only whether it exists, and whose it is. */
-async function peekSecret({ stream }: Session, ref: Ref, cluster: string, unknown: PreviewInputs['unknown']) {
-  const accept = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
-  try {
-    const reply = await textOf(stream({ method: 'GET', path: pathOf(secrets, ref), accept }));
-    const { metadata = {} } = JSON.parse(reply) as Resource;
-    return { kind: secrets.kind, metadata: { ...ref, ...pick(metadata, ['labels', 'ownerReferences']) } };
-  } catch (error) {
-    if (hasStatus(error, 404)) return undefined;
-    if (!hasStatus(error, 403)) throw error;
-    unknown(`Whether Secret "${ref.name}" exists: you may not read it. It is taken to exist.`);
-    return { kind: secrets.kind, metadata: { ...ref, labels: clusterLabels(cluster) } };
-  }
-}
-
-/** As the API server would store it. */
-function stored({ stringData, ...object }: RawObject): object {
-  const encoded =
-    isPlainObject(stringData) && mapValues(stringData, (text) => Buffer.from(String(text)).toString('base64'));
-  return encoded ? toMerged(object, { data: encoded }) : object;
 }
 
 export async function dryContext(session: Session, resource: ClusterResource, inputs: PreviewInputs) {
@@ -76,7 +50,7 @@ export async function dryContext(session: Session, resource: ClusterResource, in
   const kubernetes: Kubernetes = {
     get: async <T extends Resource>(kind: Kind<T>, ref: Ref) =>
       kind.kind === secrets.kind
-        ? ((await peekSecret(session, ref, resource.metadata.name, inputs.unknown)) as Stored<T> | undefined)
+        ? ((await peekSecret(session, ref, resource.metadata.name, inputs)) as Stored<T> | undefined)
         : session.kubernetes.get(kind, ref).catch((error: unknown) => {
             if (!hasStatus(error, 403) || owned.includes(kind)) throw error;
             inputs.unknown(`Whether ${kind.kind} "${ref.name}" exists: you may not read it. It is taken to be absent.`);
@@ -100,10 +74,8 @@ export async function dryContext(session: Session, resource: ClusterResource, in
     delete: () => Promise.resolve(),
   };
   async function follow<T extends Resource>(kind: Kind<T>, ref: Ref) {
-    const given = inputs.beside.find(
-      (object) => object.kind === kind.kind && (object as Resource).metadata?.name === ref.name,
-    );
-    return given ? (stored(given) as Stored<T>) : kubernetes.get(kind, ref);
+    const given = namedIn(inputs.beside, kind.kind, ref.name);
+    return given ? (asStored(given) as object as Stored<T>) : kubernetes.get(kind, ref);
   }
   const ensure = createEnsure(kubernetes, { peek: (kind, ref) => objectsOf(kind).get(ref.name) });
   const log = createLog({ level: 'error', stream: process.stderr });

@@ -1,13 +1,35 @@
 /** Asks the API server what `kubectl apply` would store: its defaults, its refusals and other people's fields. */
-import { isPlainObject, mapValues, union } from 'es-toolkit';
-import { clusters } from '../../../shared/api/cluster/resource.ts';
-import type { Ref } from '../../../shared/kubernetes/api.ts';
+import { isPlainObject, mapValues, omit, union } from 'es-toolkit';
+import { hasStatus, type Kind, type Ref, type Resource, type Stored } from '../../../shared/kubernetes/api.ts';
 import { collection, pathOf } from '../../../shared/kubernetes/client.ts';
+import { messageOf } from '../../../shared/logging.ts';
 import { LAST_APPLIED } from '../../../shared/names.ts';
-import { textOf, type ClusterResource, type Session } from '../session.ts';
+import { type Reason, stalled } from '../../../shared/reason.ts';
+import { createScrubber } from '../redact.ts';
+import { textOf, type Session } from '../session.ts';
+import type { Ours, RawObject } from './applied.ts';
+import { type Change, changesOf } from './changes.ts';
+import { changedData, type Surroundings } from './followed.ts';
 
-/** An object from the user's file, which nothing has validated yet. */
-export type RawObject = Record<string, unknown>;
+export type StoredResource = Stored<Resource & { spec: RawObject }>;
+
+/** What `plan` says of a resource of any kind. */
+export interface Outcome extends Required<Ref> {
+  exists: boolean;
+  changes: Change[];
+  /** Where it would stop. The steps before it would still run. */
+  refusal?: Reason;
+  notes: string[];
+  /** What could not be found out. */
+  unknown: string[];
+}
+
+export interface DryRun extends Ours, Surroundings {
+  live?: StoredResource;
+  /** What would be stored. It is absent if the API server refuses the manifest. */
+  resource?: StoredResource;
+  outcome: Outcome;
+}
 
 /** A merge patch that also removes what the last `kubectl apply` set and this manifest leaves out. */
 function withRemovals(manifest: unknown, last: unknown): unknown {
@@ -18,15 +40,16 @@ function withRemovals(manifest: unknown, last: unknown): unknown {
   );
 }
 
-/** A manager that owns the pools by server-side apply, such as Flux, would apply this manifest too. */
-const serverSideManager = ({ metadata }: ClusterResource) =>
+/** A manager that owns a required field by server-side apply, such as Flux, would apply this manifest too. */
+const serverSideManager = ({ metadata }: StoredResource) =>
   metadata.managedFields?.find(
-    ({ operation, fieldsV1 }) => operation === 'Apply' && JSON.stringify(fieldsV1).includes('"f:nodePools"'),
+    ({ operation, fieldsV1 }) =>
+      operation === 'Apply' && /"f:(nodePools|opensearchCluster)"/.test(JSON.stringify(fieldsV1)),
   )?.manager;
 
-function requestOf(manifest: RawObject, ref: Required<Ref>, live?: ClusterResource) {
-  if (!live) return { method: 'POST', path: collection(clusters, ref.namespace), body: manifest } as const;
-  const patch = { method: 'PATCH', path: pathOf(clusters, ref) } as const;
+function requestOf(kind: Kind<Resource>, manifest: RawObject, ref: Required<Ref>, live?: StoredResource) {
+  if (!live) return { method: 'POST', path: collection(kind, ref.namespace), body: manifest } as const;
+  const patch = { method: 'PATCH', path: pathOf(kind, ref) } as const;
   const fieldManager = serverSideManager(live);
   if (fieldManager) {
     const query = { fieldManager, force: true };
@@ -37,8 +60,50 @@ function requestOf(manifest: RawObject, ref: Required<Ref>, live?: ClusterResour
   return { ...patch, contentType: 'application/merge-patch+json', body };
 }
 
-export async function dryRun({ stream }: Session, manifest: RawObject, ref: Required<Ref>, live?: ClusterResource) {
-  const request = requestOf(manifest, ref, live);
+/** A refusal of the manifest itself, and not of the person who asks. */
+export const isRejection = (error: unknown) =>
+  hasStatus(error, 400, 422) ||
+  (hasStatus(error, 403) && /ValidatingAdmissionPolicy|webhook|quota/.test(error.message));
+
+/** The API server quotes the value that it refuses, and for an unknown field the whole patched object. */
+export function refusalRedactor(manifests: RawObject[]) {
+  const { redact, scrub } = createScrubber();
+  redact(manifests);
+  return <T extends Outcome>({ refusal, ...outcome }: T) => ({
+    ...outcome,
+    refusal: refusal && { ...refusal, message: scrub(refusal.message.replace(/^.*(?=strict decoding error: )/s, '')) },
+  });
+}
+
+/** `makesNamespace` tells whether the resource's Namespace is among the manifests. */
+export async function dryRun(
+  session: Session,
+  ours: Ours,
+  beside: RawObject[],
+  makesNamespace: boolean,
+): Promise<DryRun> {
+  const { name, namespace, definition } = ours;
+  const manifest = omit(ours.manifest, ['status']);
+  const live = (await session.kubernetes.get<Resource>(definition.kind, { name, namespace })) as
+    StoredResource | undefined;
+  const outcome: Outcome = { name, namespace, exists: !!live, changes: [], notes: [], unknown: [] };
+  const unknown = (what: string) => void (outcome.unknown.includes(what) || outcome.unknown.push(what));
+  const run = { ...ours, beside, unknown, live, outcome };
+  const request = requestOf(definition.kind, manifest, { name, namespace }, live);
   const query = { ...('query' in request && request.query), dryRun: 'All', fieldValidation: 'Strict' };
-  return JSON.parse(await textOf(stream({ ...request, query }))) as ClusterResource;
+  try {
+    const resource = JSON.parse(await textOf(session.stream({ ...request, query }))) as StoredResource;
+    if (live) outcome.changes = [...changesOf(live.spec, resource.spec), ...(await changedData(session, ours, run))];
+    return { ...run, resource };
+  } catch (error) {
+    if (isRejection(error)) {
+      outcome.refusal = stalled('Rejected', messageOf(error));
+      return run;
+    }
+    if (!makesNamespace || !hasStatus(error, 404) || !error.message.includes(`namespaces "${namespace}"`)) throw error;
+    unknown(`Whether the API server accepts the manifest: namespace ${namespace} does not exist yet.`);
+    const assigned = { namespace, uid: 'new', generation: 1, creationTimestamp: new Date().toISOString() };
+    const metadata = { ...(manifest.metadata as object), ...assigned };
+    return { ...run, resource: { spec: {}, ...manifest, metadata } as unknown as StoredResource };
+  }
 }

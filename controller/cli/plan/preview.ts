@@ -1,17 +1,15 @@
 /** The controller's own reconcile up to its plan, in a context that writes nothing, and then the preview. */
-import { omit } from 'es-toolkit';
 import { snapshots } from '../../../shared/api/backup/snapshot.ts';
 import { ignoredFields } from '../../../shared/api/cluster/ignored.ts';
-import { clusters } from '../../../shared/api/cluster/resource.ts';
 import { securityEnabled } from '../../../shared/api/cluster/security-spec.ts';
 import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
 import { isFinished } from '../../../shared/api/one-off.ts';
 import { operationKind } from '../../../shared/api/operation/resource.ts';
 import { limitsStrings, STRING_LIMIT_WARNING } from '../../../shared/contracts/upgrade/long-strings.ts';
-import { hasStatus, type Ref } from '../../../shared/kubernetes/api.ts';
 import { configMaps } from '../../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../../shared/logging.ts';
 import { annotations, labels } from '../../../shared/names.ts';
+import type { Observed } from '../../../shared/planning/model.ts';
 import { type Entry, isDisruption } from '../../../shared/preview/entries.ts';
 import { preview } from '../../../shared/preview/preview.ts';
 import { listed, type Reason, stalled } from '../../../shared/reason.ts';
@@ -30,29 +28,20 @@ import { inWriteOrder } from '../../runtime/metadata.ts';
 import { readRevision, type Revision } from '../../workloads/render/revision.ts';
 import { checkClaim } from '../../workloads/write/new-claims.ts';
 import { keepServices } from '../../workloads/write/services.ts';
-import { createScrubber } from '../redact.ts';
 import type { ClusterResource, Session } from '../session.ts';
-import { type Change, changesOf, restartingFields } from './changes.ts';
+import { type Change, restartingFields } from './changes.ts';
 import { dryContext } from './dry-context.ts';
-import { dryRun, type RawObject } from './dry-run.ts';
+import { type DryRun, isRejection, type Outcome } from './dry-run.ts';
 import { fetchLayout } from './layout.ts';
 import { withoutSecrets } from './secrets.ts';
 
 export type Step = Omit<Entry, 'revisions'> & { fields?: string[] };
 
-export interface PreviewResult extends Required<Ref> {
-  exists: boolean;
-  changes: Change[];
+export interface PreviewResult extends Outcome {
   steps: Step[];
-  /** Where it would stop. The steps before it would still run. */
-  refusal?: Reason;
-  notes: string[];
-  /** What could not be found out. */
-  unknown: string[];
+  /** For a resource that does not exist, the cluster whose claims were kept. */
+  resumes?: { clusterUUID?: string; claims: number };
 }
-
-/** The cluster as it is stored now, and the other objects of the user's file. */
-type Given = { live?: ClusterResource; beside: RawObject[] };
 
 function explain({ revisions: ids, ...step }: Entry, revisions: Revision[], changes: Change[]): Step {
   const [from, to] = [ids?.from, ids?.to].map((id) => revisions.find((revision) => revision.id === id)?.asked);
@@ -64,14 +53,20 @@ function explain({ revisions: ids, ...step }: Entry, revisions: Revision[], chan
   return { ...step, fields: [...ofVolume, ...(from && to ? restartingFields(step.pool, from, to) : [])] };
 }
 
+function keptClaims({ claims }: Observed): PreviewResult['resumes'] {
+  const kept = claims.filter(({ deleting, phase, marks }) => !deleting && (phase !== 'Pending' || marks.uuid));
+  if (kept.length === 0) return undefined;
+  return { clusterUUID: kept.find(({ marks }) => marks.uuid)?.marks.uuid, claims: kept.length };
+}
+
 /** An error of the preview's own requests says nothing about the manifest. */
 function refusalOf(problem: Reason) {
   if (isError(problem) || /cannot (list|get) resource/.test(problem.message)) throw new Error(problem.message);
   return problem;
 }
 
-async function runPreview(session: Session, result: PreviewResult, resource: ClusterResource, given: Given) {
-  const unknown = (what: string) => void (result.unknown.includes(what) || result.unknown.push(what));
+async function runPreview(session: Session, result: PreviewResult, resource: ClusterResource, given: DryRun) {
+  const { unknown } = given;
   const attached = [operationKind, snapshots];
   const context = await dryContext(session, resource, { attached, beside: given.beside, unknown });
   const { cluster: accepted, problems, incomplete } = await accept(context, resource);
@@ -105,6 +100,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   };
   const observed = await observe(context, cluster, record);
   if (observed.incomplete) return observed.incomplete[0];
+  if (!given.live) result.resumes = keptClaims(observed);
   const layout = await fetchLayout(session, context, cluster, observed).catch(messageOf);
   const shards = typeof layout === 'string' ? undefined : layout;
   const draft = preview(desired, observed, shards);
@@ -141,29 +137,14 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   return built.problems[0] ? refusalOf(built.problems[0]) : obstacle;
 }
 
-/** A refusal of the manifest itself, and not of the person who asks. */
-const isRejection = (error: unknown) =>
-  hasStatus(error, 400, 422) ||
-  (hasStatus(error, 403) && /ValidatingAdmissionPolicy|webhook|quota/.test(error.message));
-
-/** The API server quotes the value that it refuses, and for an unknown field the whole patched object. */
-function redacted(refusal: Reason, manifest: unknown): Reason {
-  const { redact, scrub } = createScrubber();
-  redact(manifest);
-  return { ...refusal, message: scrub(refusal.message.replace(/^.*(?=strict decoding error: )/s, '')) };
-}
-
-export async function previewManifest(session: Session, manifest: RawObject, ref: Required<Ref>, beside: RawObject[]) {
-  const live = await session.kubernetes.get(clusters, ref);
-  const result: PreviewResult = { ...ref, exists: !!live, changes: [], steps: [], notes: [], unknown: [] };
+export async function previewCluster(session: Session, run: DryRun): Promise<PreviewResult> {
+  const result: PreviewResult = { ...run.outcome, steps: [] };
   try {
-    const resource = await dryRun(session, omit(manifest, ['status']), ref, live);
-    if (live) result.changes = changesOf(live.spec, resource.spec);
-    result.refusal = await runPreview(session, result, resource, { live, beside });
+    if (run.resource) result.refusal = await runPreview(session, result, run.resource as ClusterResource, run);
   } catch (error) {
     if (error instanceof ReasonError) result.refusal = refusalOf(error.problem);
     else if (isRejection(error)) result.refusal = stalled('Rejected', messageOf(error));
     else throw error;
   }
-  return { ...result, refusal: result.refusal && redacted(result.refusal, manifest) };
+  return result;
 }

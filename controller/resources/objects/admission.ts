@@ -18,15 +18,14 @@ const MOST = { objects: 2000, probeKiB: 640 };
 const FILES: Partial<Record<ObjectType, string>> = ENTRY_FILES;
 
 /** The admin, the operator's other users, and the entries of `securityConfigSecret`. */
-function configuredEntries(context: Context, cluster: Cluster) {
+export function configuredEntries(context: Context, cluster: Cluster) {
   const file = cachedIn(context, secrets, cluster, secretNames(cluster.name).worker)?.data?.[INPUT_FILES.security];
   const input = parseJson(securityInput, Buffer.from(file ?? '', 'base64').toString());
   return new Set(input?.entries.map(({ file, path }) => `${file}/${path.join()}`));
 }
 
 /** Why a resource may not touch its object at all, even to delete it. To be asked of each in order, oldest first. */
-export function ownershipCheck(context: Context, cluster: Cluster) {
-  const configured = configuredEntries(context, cluster);
+export function ownershipCheck(cluster: Cluster, configured: Set<string>) {
   const owners = new Map<string, string>();
   return ({ target, resource }: Declared): Reason | undefined => {
     const { type, name } = target;

@@ -29,7 +29,7 @@ export interface Declared {
 
 const sizeOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
 
-function declare(kind: ObjectKind, resource: Stored<ObjectResource>): Declared {
+export function declare(kind: ObjectKind, resource: Stored<ObjectResource>): Declared {
   const { data: rendering, error } = kind.render(resource.spec);
   const target = { type: kind.type, name: kind.nameOf(resource), compared: rendering?.compared };
   const bytes = { batch: sizeOf(rendering ?? {}) + sizeOf(target.name), probe: sizeOf(target) };
@@ -45,7 +45,15 @@ function declare(kind: ObjectKind, resource: Stored<ObjectResource>): Declared {
 /** A reconcile follows each change to anything of the cluster's, and the cache replaces an object that changes. */
 const parsed = new WeakMap<object, Declared>();
 
-/** Oldest first. Within one second, those that a Job has dealt with come first, so that an object keeps its owner. */
+/** Within one second, those that a Job has dealt with come first, so that an object keeps its owner. */
+export const oldestFirst = (all: Declared[]) =>
+  sortBy(all, [
+    ({ resource }) => resource.metadata.creationTimestamp,
+    ({ resource }) => (resource.status?.sync ? 0 : 1),
+    ({ resource }) => (resource.metadata.finalizers?.length ? 0 : 1),
+    ({ resource }) => resource.metadata.name,
+  ]);
+
 export function declaredFor({ cache }: Context, cluster: Required<Ref>) {
   const all = objectKinds
     .filter(({ kind }) => cache.has(kind))
@@ -56,12 +64,7 @@ export function declaredFor({ cache }: Context, cluster: Required<Ref>) {
         return declared;
       }),
     );
-  return sortBy(all, [
-    ({ resource }) => resource.metadata.creationTimestamp,
-    ({ resource }) => (resource.status?.sync ? 0 : 1),
-    ({ resource }) => (resource.metadata.finalizers?.length ? 0 : 1),
-    ({ resource }) => resource.metadata.name,
-  ]);
+  return oldestFirst(all);
 }
 
 const protection = z.object({ deletionProtection: z.boolean(), objectDeletionPolicy: z.string() }).partial();
@@ -70,10 +73,13 @@ const protection = z.object({ deletionProtection: z.boolean(), objectDeletionPol
  * Tells whether deleting a resource is meant to delete its object. It reads the cluster's raw spec, so that a
  * protection holds whatever else is wrong there.
  */
-export function deletionRule({ cache }: Context, cluster: Required<Ref>) {
-  const { deletionProtection, objectDeletionPolicy } = protection.parse(cache.get(clusters, cluster)?.spec ?? {});
+export function deletionRuleOf(clusterSpec: unknown) {
+  const { deletionProtection, objectDeletionPolicy } = protection.parse(clusterSpec ?? {});
   return ({ resource, target }: Declared) =>
     resource.spec.deletionPolicy === 'Delete' &&
     objectDeletionPolicy !== 'Retain' &&
     !(deletionProtection && target.type === 'index');
 }
+
+export const deletionRule = ({ cache }: Context, cluster: Required<Ref>) =>
+  deletionRuleOf(cache.get(clusters, cluster)?.spec);

@@ -10,7 +10,7 @@ import { type Reason, waiting } from '../../../shared/reason.ts';
 import type { ReconcileContext } from '../../runtime/context.ts';
 import { readPassword } from '../../security/accounts.ts';
 import { UnusableError, userSecret } from '../../security/user-secret.ts';
-import { limitCheck, ownershipCheck } from './admission.ts';
+import { configuredEntries, limitCheck, ownershipCheck } from './admission.ts';
 import { type Declared, deletionRule } from './declared.ts';
 import { hasFinalizer } from './report.ts';
 import { precedesRestore, revisionSuffix } from './restores.ts';
@@ -184,14 +184,15 @@ export async function statesOf(context: ReconcileContext, cluster: Cluster, stat
     };
   }
 
-  const [checkOwnership, checkLimit] = [ownershipCheck(context, cluster), limitCheck()];
+  const configured = configuredEntries(context, cluster);
+  const [checkOwnership, checkLimit] = [ownershipCheck(cluster, configured), limitCheck()];
   const remaining = present.map((declared, position) => {
     const refusal = checkOwnership(declared);
     const problem = refusal ?? declared.problem ?? checkLimit(declared) ?? passwords[position]?.problem;
     return stateOfPresent(declared, { ...passwords[position], ...factsOf(declared, refusal), problem });
   });
   // A deleted resource stands in the way of no successor, and one that we have released stands in the way of nothing.
-  const checkDeleted = ownershipCheck(context, cluster);
+  const checkDeleted = ownershipCheck(cluster, configured);
   const ofDeleted = deleted.map((declared) => {
     const refusal = hasFinalizer(declared.resource) ? checkDeleted(declared) : undefined;
     return stateOfDeleted(declared, factsOf(declared, refusal), remaining);

@@ -35,6 +35,8 @@ function originOf(request: StoredRequest) {
   return metadata?.uid || ((labels?.[VELERO_LABEL] ?? status?.phase) ? 'unknown' : uid);
 }
 
+export const COPY_ADVICE = `this is a copy, from a backup or an export, of a request that may have run already. To run it, delete it and apply a manifest without the UID, the status, Velero's labels and the annotation ${annotations.requestUid}.`;
+
 export const isCopy = (request: StoredRequest) => originOf(request) !== request.metadata.uid;
 
 /** Also puts the annotation back after `kubectl replace` has dropped it. Gives the resource as it then is. */

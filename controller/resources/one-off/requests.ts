@@ -3,22 +3,18 @@ import * as z from 'zod';
 import { isFinished, type OneOffDefinition, type OneOffSpec, type OneOffStatus } from '../../../shared/api/one-off.ts';
 import { hasStatus, ignoreStatus, type Ref } from '../../../shared/kubernetes/api.ts';
 import { messageOf } from '../../../shared/logging.ts';
-import { annotations } from '../../../shared/names.ts';
 import { stalled } from '../../../shared/reason.ts';
 import type { Context } from '../../runtime/context.ts';
 import { updateStatus } from '../../status/update-status.ts';
 import type { WhyNoJobs } from '../sub-reconciler.ts';
 import { expire } from './expiry.ts';
-import { annotateOrigin, isCopy, type StoredRequest } from './origin.ts';
+import { annotateOrigin, COPY_ADVICE, isCopy, type StoredRequest } from './origin.ts';
 import { failed, type State, writeState } from './report.ts';
 
 /** A request may be applied together with its cluster. One with a mistyped name must not wait for ever. */
 const CLUSTER_GRACE_MS = 60_000;
 
-const COPIED = failed(
-  'Copied',
-  `Nothing was done: this is a copy, from a backup or an export, of a request that may have run already. To run it, delete it and apply a manifest without the UID, the status, Velero's labels and the annotation ${annotations.requestUid}.`,
-);
+const COPIED = failed('Copied', `Nothing was done: ${COPY_ADVICE}`);
 
 const notAnnotated = (refusal: unknown): State => ({
   phase: 'Pending',

@@ -1,0 +1,35 @@
+/** What a new operation, snapshot or restore would do. Its steps depend on the cluster's state when its turn comes. */
+import * as z from 'zod';
+import { restoreDefinition, restoreSpec } from '../../../shared/api/backup/restore.ts';
+import { operationDefinition } from '../../../shared/api/operation/resource.ts';
+import { operationSpec } from '../../../shared/api/operation/spec.ts';
+import { stalled } from '../../../shared/reason.ts';
+import { COPY_ADVICE, isCopy } from '../../resources/one-off/origin.ts';
+import type { DryRun, StoredResource } from './dry-run.ts';
+import type { ResourceResult } from './resources.ts';
+
+type Effects = Partial<ResourceResult>;
+
+function ofOperation({ type, waive, snapshots }: z.output<typeof operationSpec>, run: DryRun): Effects {
+  if (type === 'DeleteSnapshot') return { deletes: `Snapshot ${snapshots?.name} is deleted.` };
+  if (type !== 'Restart' && type !== 'Replace' && type !== 'Drill') return {};
+  run.unknown(
+    'The steps of this operation, and what is unavailable in them. The operator decides when its turn comes.',
+  );
+  const risk = type === 'Drill' ? 'The drill kills nodes' : waive?.length && `It waives ${waive.join(', ')}`;
+  return { disruption: true, outage: risk ? `${risk}, so indices may be unavailable.` : undefined };
+}
+
+const ofRestore = ({ replaceExisting }: z.output<typeof restoreSpec>): Effects =>
+  replaceExisting ? { deletes: "The snapshot's indices replace the live indices of the same names." } : {};
+
+export function previewRequest(run: DryRun, resource: StoredResource): Effects {
+  if (isCopy(resource)) return { refusal: stalled('Copied', `It would do nothing: ${COPY_ADVICE}`) };
+  const { error } = run.definition.spec.safeParse(resource.spec);
+  if (error) return { refusal: stalled('InvalidSpec', z.prettifyError(error)) };
+  return {
+    action: 'Run',
+    ...(run.definition === operationDefinition && ofOperation(operationSpec.parse(resource.spec), run)),
+    ...(run.definition === restoreDefinition && ofRestore(restoreSpec.parse(resource.spec))),
+  };
+}
