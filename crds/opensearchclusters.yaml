@@ -1543,6 +1543,10 @@ spec:
                         - rule: (oldSelf.hasValue() && oldSelf.value() == self) || (!self.matches('(^|[a-z])[1-9][0-9]{6,}h') && duration(self) <= duration('999999h'))
                           message: must be at most 999999h
                           optionalOldSelf: true
+                    steerSearches:
+                      default: true
+                      description: Sends searches to other shard copies before a node stops, so that none fails.
+                      type: boolean
                     maintenanceWindow:
                       description: Restarts begin only inside this window.
                       type: object
@@ -2800,6 +2804,16 @@ spec:
                           description: Present while the operator has limited allocation to primaries.
                           type: object
                           properties:
+                            prior:
+                              description: The transient value to put back, if there was one.
+                              type: string
+                        steering:
+                          description: Present while the operator steers searches away from a node with routing weights.
+                          type: object
+                          properties:
+                            awareness:
+                              description: The transient awareness attributes that the operator has set.
+                              type: string
                             prior:
                               description: The transient value to put back, if there was one.
                               type: string

@@ -121,6 +121,7 @@ export async function buildDesired(
     hibernate: spec.hibernate,
     drainBeforeRestart: general.drainDataNodes ?? false,
     batchSize: updateStrategy.maxUnavailable,
+    steerSearches: updateStrategy.steerSearches,
     rejoinMs: milliseconds(updateStrategy.rejoinTimeout),
     window: window && { ...pick(window, ['schedule', 'timeZone']), durationMs: milliseconds(window.duration) },
     nodeSettings: uniq([general, ...nodePools].flatMap(({ additionalConfig }) => Object.keys(additionalConfig ?? {}))),

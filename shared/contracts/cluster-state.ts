@@ -5,6 +5,8 @@ export interface ClusterNode extends Member {
   /** `major.minor.patch` */
   version: string;
   holdsData: boolean;
+  /** It lacks the `data` role, but holds shards of another kind through the `search` or `warm` role. */
+  specialised?: boolean;
   managerEligible: boolean;
 }
 
@@ -40,6 +42,15 @@ export interface Layered {
   transient?: string;
 }
 
+/** The cluster's one set of weights for routing searches. Without `attribute`, none are in force. */
+export interface Weights {
+  /** Counts the changes, including deletions. */
+  version: number;
+  attribute?: string;
+  /** The weight of each value of the node attribute. */
+  values: Record<string, number>;
+}
+
 /** A complete view of a cluster, from its elected manager. The worker treats a partial reply as an error. */
 export interface ClusterState {
   uuid: string;
@@ -58,6 +69,10 @@ export interface ClusterState {
   excludedNames: Layered;
   /** `cluster.routing.allocation.enable` */
   allocation: Layered;
+  /** `AWARENESS`. The value in the elected manager's `opensearch.yml` counts if neither layer has one. */
+  awareness?: Layered & { configured?: string };
+  /** Is absent if the cluster has never had any. */
+  weights?: Weights;
 }
 
 /** The part of a `ClusterState` that says which nodes vote. */
@@ -67,6 +82,8 @@ export interface Voting {
 }
 
 export const effective = ({ persistent, transient }: Layered) => transient ?? persistent;
+
+export const AWARENESS = 'cluster.routing.allocation.awareness.attributes';
 
 /** The settings under which OpenSearch refuses every other change of a cluster setting. */
 export const CLUSTER_BLOCKS = ['cluster.blocks.read_only', 'cluster.blocks.read_only_allow_delete'];

@@ -76,6 +76,7 @@ export interface Desired {
   hibernate: boolean;
   drainBeforeRestart: boolean;
   batchSize: number;
+  steerSearches?: boolean;
   rejoinMs: number;
   window?: { schedule: string; timeZone: string; durationMs: number };
   /** The user's keys in `opensearch.yml`. */

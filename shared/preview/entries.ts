@@ -6,6 +6,7 @@ import type { Layout } from '../contracts/jobs/layout.ts';
 import { nodeName } from '../names.ts';
 import { namesOf } from '../planning/pools/nodes.ts';
 import type { Step } from '../planning/steps.ts';
+import { steeredMembers } from '../safety/steering.ts';
 import type { World } from './world.ts';
 
 export interface Entry {
@@ -20,6 +21,10 @@ export interface Entry {
   moves?: { shards: number; bytes: number };
   /** The node gives up its vote first. */
   retires?: boolean;
+  /** Searches are sent to other copies first. */
+  steers?: boolean;
+  /** Why they are not, although the spec asks for it. */
+  unsteered?: string;
   /** The new size of a disk. */
   bytes?: number;
   /** What is unavailable meanwhile. */
@@ -49,6 +54,8 @@ function disruptionEntry(world: World, disruption: Disruption, layout?: Layout):
         ? { shards: copies.length, bytes: sumBy(copies, (copy) => layout.bytes[shardId(copy)] ?? 0) }
         : undefined,
     retires: retire || undefined,
+    steers: steeredMembers(world.state).some(({ name }) => nodes.includes(name)) || undefined,
+    unsteered: permit && world.unsteered,
     outage: permit?.outage,
   };
 }

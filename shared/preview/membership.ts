@@ -1,10 +1,11 @@
 /** Who is in the cluster, votes and manages it, as OpenSearch would settle that. */
 import { sortBy, union, uniq } from 'es-toolkit';
-import { isActive, memberNamed } from '../contracts/cluster-state.ts';
+import { AWARENESS, isActive, memberNamed } from '../contracts/cluster-state.ts';
 import type { ClusterNode, Layered, ClusterState } from '../contracts/cluster-state.ts';
 import type { Observation } from '../contracts/jobs/membership.ts';
 import type { ObservedPod } from '../planning/model.ts';
 import { ALLOCATION, EXCLUDED_NAMES, type Write } from '../safety/converge.ts';
+import { POD_UID } from '../safety/steering.ts';
 
 /** A cluster of which nothing is known but its pods. */
 export const blankClusterState = (uuid: string, manager: string): ClusterState => ({
@@ -24,7 +25,8 @@ export function admit(snapshot: ClusterState, pods: ObservedPod[]): ClusterState
   const ours = pods.flatMap(({ name, uid, ready, revision }): ClusterNode[] => {
     const known = memberNamed(snapshot, name);
     if (known?.podUid === uid) return [known];
-    const roles = { holdsData: revision.data && !revision.specialised, managerEligible: revision.manager };
+    const { data, specialised, manager } = revision;
+    const roles = { holdsData: data && !specialised, specialised, managerEligible: manager };
     return ready ? [{ name, id: known?.id ?? name, podUid: uid, version: revision.version, ...roles }] : [];
   });
   return { ...snapshot, members: [...ours, ...snapshot.members.filter(({ podUid }) => podUid === '')] };
@@ -48,7 +50,10 @@ export function elect(snapshot: ClusterState): ClusterState {
 export function applyWrite(snapshot: ClusterState, write: Write): ClusterState {
   if (write.kind === 'clearVotes') return { ...snapshot, excludedVotes: [] };
   if (write.kind === 'excludeVotes') return { ...snapshot, excludedVotes: union(snapshot.excludedVotes, write.nodes) };
-  const written = (key: string, before: Layered): Layered => {
+  if (write.kind === 'clearWeights') return { ...snapshot, weights: { version: write.version + 1, values: {} } };
+  if (write.kind === 'setWeights')
+    return { ...snapshot, weights: { version: write.version + 1, attribute: POD_UID, values: write.values } };
+  const written = (key: string, before: Layered = {}): Layered => {
     const value = (layer: keyof Layered) =>
       write[layer]?.[key] === null ? undefined : (write[layer]?.[key] ?? before[layer]);
     return { persistent: value('persistent'), transient: value('transient') };
@@ -57,6 +62,7 @@ export function applyWrite(snapshot: ClusterState, write: Write): ClusterState {
     ...snapshot,
     excludedNames: written(EXCLUDED_NAMES, snapshot.excludedNames),
     allocation: written(ALLOCATION, snapshot.allocation),
+    awareness: { ...snapshot.awareness, ...written(AWARENESS, snapshot.awareness) },
   };
 }
 

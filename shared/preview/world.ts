@@ -24,6 +24,8 @@ export interface World {
   state: ClusterState;
   /** The copies that have left a node that is draining. */
   moved: ShardCopy[];
+  /** Why the last Job could not steer searches. */
+  unsteered?: string;
 }
 
 /** Far more than a Job takes: each action either changes one setting or removes one from the undo record. */
@@ -82,13 +84,14 @@ function takeActions(world: World, job: RecordedJob): Reason | undefined {
   const { now, record, jobs } = world.observed;
   let undo = jobs.get(job.name)?.configMap?.undo ?? record.undo;
   for (let count = 0; count < MOST_ACTIONS; count++) {
-    const action = actionOf(callOf(job), { state: world.state, undo, now, flushed: true });
+    const action = actionOf(callOf(job), { state: world.state, undo, now, flushed: true, searchesEnded: true });
     if (action.kind === 'wait') return action.reason;
     if (action.kind === 'change') {
       undo = action.undo;
       if (action.write) world.state = applyWrite(world.state, action.write);
       settleOpenSearch(world);
     } else if (action.kind === 'done') {
+      world.unsteered = action.unsteered;
       const { uuid, members } = world.state;
       const output = { uuid, members, nodes: action.nodes, outage: action.outage, issuedAt: timeOf(now) };
       const configMap = { started: true, withdrawn: false, undo, result: { outcome: 'succeeded', output } as const };

@@ -20,6 +20,7 @@ import {
   safetyRules,
   type Subject,
 } from './rules.ts';
+import { convergeSteering, noSteering, type Steering, steeredMembers, steeringFor } from './steering.ts';
 import { withoutWaived } from './waivers.ts';
 
 /** What a worker knows when it decides. It reads the cluster state again after every action. */
@@ -27,8 +28,12 @@ export interface Situation {
   state: ClusterState;
   undo: Undo;
   now: number;
-  /** Whether this worker has flushed since its last change or wait. */
+  /** Whether this worker has flushed since its last wait. */
   flushed: boolean;
+  /** Whether this worker has waited for the running searches since its last change or wait. */
+  searchesEnded?: boolean;
+  /** Is set once OpenSearch has refused this worker's weights so often that it goes on without them. */
+  weightsRefused?: string;
   /** Is set while OpenSearch is taking a snapshot that would fail if a node stopped. */
   snapshotting?: Reason;
 }
@@ -37,8 +42,10 @@ export type WorkerAction =
   | { kind: 'wait'; reason: Reason }
   | ({ kind: 'change' } & Change)
   | { kind: 'flush' }
+  /** Waits, with a deadline, for the searches that are running now. */
+  | { kind: 'awaitSearches' }
   /** The controller may stop `nodes`. The list is empty for `join` and `settle`. */
-  | { kind: 'done'; nodes: string[]; outage?: string };
+  | { kind: 'done'; nodes: string[]; outage?: string; unsteered?: string };
 
 const wait = (reason: Reason | undefined): WorkerAction | undefined => reason && { kind: 'wait', reason };
 
@@ -56,14 +63,17 @@ function refusal(rules: Rule[], state: ClusterState, subject: Subject) {
 }
 
 /** A deleted pod's node is still a member while it shuts down, so a node has returned only once it is in a new pod. */
-function awaitReturn({ state, now }: Situation, returning: Returning[], except?: string) {
+function awaitReturn({ state, undo, now }: Situation, returning: Returning[], except?: string) {
   const away = returning.filter(({ name, podUid, until }) => {
     const member = memberNamed(state, name);
     return name !== except && now < Date.parse(until) && (!member || member.podUid === podUid);
   });
-  return away.length > 0
-    ? wait(waiting('NodeReturning', `Waiting for ${listed(away.map(({ name }) => name))} to rejoin.`))
-    : undefined;
+  if (away.length === 0) return undefined;
+  // The weights affect every search, so they are lifted as soon as the node has left.
+  const isStopping = steeredMembers(state).some((member) => away.some(({ podUid }) => podUid === member.podUid));
+  const change = isStopping ? undefined : convergeSteering(state, undo, []);
+  if (change) return { kind: 'change', ...change } as const;
+  return wait(waiting('NodeReturning', `Waiting for ${listed(away.map(({ name }) => name))} to rejoin.`));
 }
 
 /** A voting exclusion is tied to a node id, so it must be renewed for a node that has returned with a new volume. */
@@ -107,6 +117,15 @@ function batchOf(state: ClusterState, names: string[], allowed: (node: string) =
   });
 }
 
+const steeringOf = ({ steerSearches }: RestartRequest, situation: Situation, state: ClusterState, nodes: string[]) =>
+  steerSearches ? steeringFor(state, nodes, situation.weightsRefused) : noSteering(nodes);
+
+function permit({ searchesEnded }: Situation, steering: Steering, outage: string | undefined): WorkerAction {
+  const { nodes, awaitsSearches, unsteered } = steering;
+  if (awaitsSearches && !searchesEnded) return { kind: 'awaitSearches' };
+  return { kind: 'done', nodes, outage, ...(unsteered && { unsteered }) };
+}
+
 export function restartAction(request: RestartRequest, situation: Situation, all: Rules = safetyRules): WorkerAction {
   const rules = withoutWaived(all, request.waived, request.retire);
   const names = request.nodes.map(({ name }) => name);
@@ -130,16 +149,20 @@ export function restartAction(request: RestartRequest, situation: Situation, all
   if (noQuorum) return convergeTo(situation, { votes }) ?? noQuorum;
 
   const holdsData = memberNamed(state, node)?.holdsData;
-  const change = convergeTo(situation, { votes, primariesOnly: holdsData });
-  if (change) return change;
-  if (holdsData && !situation.flushed) return { kind: 'flush' };
+  const overrides = { votes, primariesOnly: holdsData };
+  // A flush may take long, so it comes before the weights.
+  if (holdsData && !situation.flushed) return convergeTo(situation, overrides) ?? { kind: 'flush' };
 
   function mayJoinBatch(other: string) {
     const view = focusedOn(state, [other]);
     const its = { ...subject, node: other };
     return !refusal(checks, view, its) && outageOf(view, its) === undefined;
   }
-  return { kind: 'done', nodes: batchOf(state, names, mayJoinBatch), outage: outageOf(state, subject) };
+  const steering = steeringOf(request, situation, state, batchOf(state, names, mayJoinBatch));
+  return (
+    convergeTo(situation, { ...overrides, steered: steering.steered }) ??
+    permit(situation, steering, outageOf(state, subject))
+  );
 }
 
 export function drainAction(request: DrainRequest, situation: Situation, all: Rules = safetyRules): WorkerAction {
@@ -171,10 +194,13 @@ export function drainAction(request: DrainRequest, situation: Situation, all: Ru
   const checks = keepsVolume ? [...forShards, rules.nodeEmpty] : [rules.nodeEmpty, ...forShards];
   const busy = wait(refusal(checks, state, subject) ?? situation.snapshotting);
   const votes = request.retire && !busy ? [node] : [];
+  const overrides = { excluded: leaving, votes };
+  const held = busy ?? awaitQuorum(situation, subject, rules);
+  if (held) return convergeTo(situation, overrides) ?? held;
+  const steering = steeringOf(request, situation, state, [node]);
   return (
-    convergeTo(situation, { excluded: leaving, votes }) ??
-    busy ??
-    awaitQuorum(situation, subject, rules) ?? { ...done, outage: outageOf(state, subject) }
+    convergeTo(situation, { ...overrides, steered: steering.steered }) ??
+    permit(situation, steering, outageOf(state, subject))
   );
 }
 

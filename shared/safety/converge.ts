@@ -2,6 +2,7 @@ import { difference, intersection, union } from 'es-toolkit';
 import type { Undo } from '../api/cluster/record.ts';
 import { effective, type ClusterState, splitNames } from '../contracts/cluster-state.ts';
 import { listed } from '../reason.ts';
+import { convergeSteering } from './steering.ts';
 
 export const EXCLUDED_NAMES = 'cluster.routing.allocation.exclude._name';
 export const ALLOCATION = 'cluster.routing.allocation.enable';
@@ -12,7 +13,10 @@ export type Write =
   | { kind: 'settings'; persistent?: Values; transient?: Values }
   | { kind: 'excludeVotes'; nodes: string[] }
   /** Clears all voting exclusions, without waiting for the excluded nodes to leave. */
-  | { kind: 'clearVotes' };
+  | { kind: 'clearVotes' }
+  /** OpenSearch refuses these two unless its weights still have this version, so a user's are never overwritten. */
+  | { kind: 'setWeights'; values: Record<string, number>; version: number }
+  | { kind: 'clearWeights'; version: number };
 
 /**
  * The worker stores `undo` before it sends `write`, and removes an entry from `undo` only once a later cluster state
@@ -30,6 +34,8 @@ export interface Overrides {
   excluded?: string[];
   votes?: string[];
   primariesOnly?: boolean;
+  /** The nodes that searches are to avoid. */
+  steered?: string[];
 }
 
 function convergeExclusions({ excludedNames }: ClusterState, undo: Undo, wanted: string[]): Change | undefined {
@@ -109,4 +115,5 @@ function convergeAllocation({ allocation }: ClusterState, undo: Undo, primariesO
 export const converge = (state: ClusterState, undo: Undo, overrides: Overrides): Change | undefined =>
   convergeExclusions(state, undo, overrides.excluded ?? []) ??
   convergeAllocation(state, undo, overrides.primariesOnly ?? false) ??
-  convergeVotes(state, undo, overrides.votes ?? []);
+  convergeVotes(state, undo, overrides.votes ?? []) ??
+  convergeSteering(state, undo, overrides.steered ?? []);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { shardId, type ShardCopy } from '../../shared/contracts/cluster-state.ts';
 import { nameOf, readState, nodeList, type Timeouts } from './cluster.ts';
+import { weightedRouting } from './searches.ts';
 import type { Gateway } from './transport.ts';
 import { BY_ID } from './votes.ts';
 
@@ -30,6 +31,7 @@ const reply = nodeList.reply.extend({
       voting_config_exclusions: z.array(z.object({ node_id: z.string(), node_name: z.string() })).default([]),
     }),
     indices: z.record(z.string(), index).default({}),
+    weighted_shard_routing: weightedRouting.optional(),
   }),
   routing_table: z
     .object({ indices: z.record(z.string(), z.object({ shards: z.record(z.string(), z.array(routing)) })) })
@@ -40,6 +42,7 @@ type State = z.infer<typeof reply>;
 const paths = [
   ...nodeList.paths,
   'metadata.cluster_coordination',
+  'metadata.weighted_shard_routing',
   'metadata.indices.*.settings_version',
   ...Object.keys(index.shape.settings.shape.index.shape).map((key) => `metadata.indices.*.settings.index.${key}`),
   ...Object.keys(routing.shape).map((key) => `routing_table.indices.*.shards.*.${key}`),
@@ -75,7 +78,7 @@ function leastReplicasOf({ settings }: z.infer<typeof index>) {
   return lowEnd === undefined ? settings.index.number_of_replicas : Number(lowEnd);
 }
 
-/** Reads the members, voters and shards from one version of the cluster state. */
+/** Reads the members, voters, shards and routing weights from one version of the cluster state. */
 export async function readLayout(gateway: Gateway, timeouts: Timeouts) {
   const metrics = [...nodeList.metrics, 'metadata', 'routing_table'];
   const state = await readState(gateway, { metrics, paths, reply }, timeouts);
@@ -88,6 +91,7 @@ export async function readLayout(gateway: Gateway, timeouts: Timeouts) {
       node_name === '_absent_' ? (state.nodes[node_id]?.name ?? BY_ID + node_id) : node_name,
     ),
     shards: copiesIn(state),
+    weights: state.metadata.weighted_shard_routing,
     leastReplicas: Object.fromEntries(indices.map(([name, index]) => [name, leastReplicasOf(index)])),
     settingsVersions: new Map(indices.map(([name, index]) => [name, index.settings_version])),
   };

@@ -8,6 +8,8 @@ import { type Reason, waiting } from '../../shared/reason.ts';
 import type { WorkerAction, Situation } from '../../shared/safety/actions.ts';
 import type { Change, Write } from '../../shared/safety/converge.ts';
 import { awaitQueuedChanges, flush } from '../gateway/cluster.ts';
+import { isNoManager, OpenSearchError } from '../gateway/errors.ts';
+import { clearWeights, setWeights } from '../gateway/searches.ts';
 import { writeSettings } from '../gateway/settings.ts';
 import type { Gateway } from '../gateway/transport.ts';
 import { clearVotes, excludeVotes } from '../gateway/votes.ts';
@@ -15,10 +17,14 @@ import type { Context } from '../runtime/implementation.ts';
 import { otherCluster, until } from '../runtime/until.ts';
 import { clusterStateReader } from '../survey/cluster-state.ts';
 import { obsoleteSettingsCleaner } from '../upgrade/obsolete.ts';
+import { awaitSearches } from './search-wait.ts';
 import { snapshotWaiter } from './snapshot-wait.ts';
 
 /** The worker decides again if recording its decision in the API server took longer than this. */
 const STALE_MS = 10_000;
+
+/** Weights only spare searches, so a refusal must not block a restart. A first one may come from a node that joins. */
+const MOST_WEIGHT_REFUSALS = 3;
 
 interface Options {
   draining?: string;
@@ -32,6 +38,8 @@ interface Options {
 
 function send(gateway: Gateway, write: Write) {
   if (write.kind === 'settings') return writeSettings(gateway, write);
+  if (write.kind === 'setWeights') return setWeights(gateway, write);
+  if (write.kind === 'clearWeights') return clearWeights(gateway, write.version);
   return write.kind === 'excludeVotes' ? excludeVotes(gateway, write.nodes) : clearVotes(gateway);
 }
 
@@ -56,7 +64,9 @@ export function runActions(
   const readClusterState = clusterStateReader(context.gateway, { draining });
   const deleteObsolete = obsoleteSettingsCleaner(context);
   const afterSnapshots = snapshotWaiter(context);
-  let justFlushed = false;
+  let flushed = false;
+  let searchesEnded = false;
+  const weightRefusals: string[] = [];
   // The last write of a killed worker may still be queued, and could apply after this one has cleared the undo record.
   let mayBeQueued = hasUndo(context.undo());
   let lastChange: Change | undefined;
@@ -67,8 +77,6 @@ export function runActions(
   return until<Permit>(context, async () => {
     if (mayBeQueued) await awaitQueuedChanges(context.gateway);
     mayBeQueued = false;
-    const flushed = justFlushed;
-    justFlushed = false;
     const undo = context.undo();
     if (!isEqual(undo, known)) [known, sharedUntil] = [undo, Date.now() + STALE_MS];
     const mayClearUndo = Date.now() > sharedUntil;
@@ -80,20 +88,28 @@ export function runActions(
     if (await deleteObsolete(settings, manager && removedIn(manager.version))) return 'again';
 
     const decidedAt = Date.now();
-    const choose = (snapshotting?: Reason) => decide({ state, undo, now: decidedAt, flushed, snapshotting });
+    const weightsRefused = weightRefusals[MOST_WEIGHT_REFUSALS - 1];
+    const situation = { state, undo, now: decidedAt, flushed, searchesEnded, weightsRefused };
+    const choose = (snapshotting?: Reason) => decide({ ...situation, snapshotting });
     const action = awaitSnapshots ? await afterSnapshots(choose) : choose();
     const repeated = isEqual(action, lastChange);
     lastChange = action.kind === 'change' ? action : undefined;
     switch (action.kind) {
       case 'wait':
+        flushed = searchesEnded = false;
         await whileWaiting?.(state);
         return { wait: action.reason };
       case 'flush':
         await context.confirmWanted();
         await tryFlush(context);
-        justFlushed = true;
+        flushed = true;
+        return 'again';
+      case 'awaitSearches':
+        await awaitSearches(context);
+        searchesEnded = true;
         return 'again';
       case 'change':
+        searchesEnded = false;
         if (!action.write && !mayClearUndo) {
           mayBeQueued = true;
           return { wait: waiting('ChangePending', 'Waiting in case another run of this Job applies a change.') };
@@ -102,13 +118,20 @@ export function runActions(
         known = context.undo();
         if (action.description && !repeated) context.log.info(`${action.description}.`);
         if (!action.write || Date.now() - decidedAt > STALE_MS) return 'again';
-        await send(context.gateway, action.write);
+        try {
+          await send(context.gateway, action.write);
+        } catch (error) {
+          if (action.write.kind === 'setWeights' && error instanceof OpenSearchError && !isNoManager(error))
+            weightRefusals.push(error.message);
+          throw error;
+        }
         // If OpenSearch accepts a write that has no effect, pause before sending it again.
         return repeated
           ? { wait: waiting('ChangePending', `Waiting for this to take effect: ${action.description}.`) }
           : 'again';
       case 'done': {
         const wait = await finalCheck?.(state);
+        if (action.unsteered) context.log.warn(action.unsteered);
         const members = state.members.map(({ name, podUid }) => ({ name, podUid }));
         const done = { uuid: state.uuid, members, nodes: action.nodes, issuedAt, outage: action.outage };
         return wait ? { wait } : { done };

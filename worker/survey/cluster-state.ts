@@ -1,9 +1,10 @@
-import type { ClusterNode, Layered, ClusterState } from '../../shared/contracts/cluster-state.ts';
+import { AWARENESS, type ClusterNode, type Layered, type ClusterState } from '../../shared/contracts/cluster-state.ts';
 import { digest } from '../../shared/digest.ts';
 import { ALLOCATION, EXCLUDED_NAMES } from '../../shared/safety/converge.ts';
 import { membersOf, nameOf, TIMEOUTS, type NodeList } from '../gateway/cluster.ts';
 import { readLayout } from '../gateway/layout.ts';
 import { describeNodes } from '../gateway/nodes.ts';
+import { readConfiguredAwareness } from '../gateway/searches.ts';
 import { type ClusterSettings, readSettings } from '../gateway/settings.ts';
 import type { Gateway } from '../gateway/transport.ts';
 import { obstacleFinder } from './obstacles.ts';
@@ -15,7 +16,9 @@ export async function describeMembers(gateway: Gateway, nodeList: NodeList, time
     const node = described[member.id];
     if (!node) throw new Error(`${member.name} is a member of the cluster but does not answer.`);
     const managerEligible = node.roles.includes('cluster_manager') || node.roles.includes('master');
-    return { ...member, version: node.version, holdsData: node.roles.includes('data'), managerEligible };
+    const holdsData = node.roles.includes('data');
+    const specialised = !holdsData && (node.roles.includes('search') || node.roles.includes('warm'));
+    return { ...member, version: node.version, holdsData, managerEligible, ...(specialised && { specialised }) };
   });
 }
 
@@ -31,6 +34,16 @@ export function clusterStateReader(
   { draining = undefined as string | undefined, timeouts = TIMEOUTS } = {},
 ) {
   const findObstacles = obstacleFinder(gateway, timeouts);
+  let known: { process?: string; configured?: string } | undefined;
+
+  /** A node reads its `opensearch.yml` only when it starts, so each manager is asked once. */
+  async function configuredAwareness({ nodes, cluster_manager_node: id }: NodeList) {
+    const process = nodes[id]?.ephemeral_id;
+    if (!known || known.process !== process)
+      known = { process, configured: await readConfiguredAwareness(gateway, id, timeouts) };
+    return known.configured;
+  }
+
   return async () => {
     const settings = await readSettings(gateway, timeouts);
     const { nodeList, settingsVersions, ...layout } = await readLayout(gateway, timeouts);
@@ -41,10 +54,14 @@ export function clusterStateReader(
       members: await describeMembers(gateway, nodeList, timeouts),
       excludedNames: layered(settings, EXCLUDED_NAMES),
       allocation: layered(settings, ALLOCATION),
+      awareness: { ...layered(settings, AWARENESS), configured: await configuredAwareness(nodeList) },
     };
-    // Leave the allocation setting out of the cache key. Otherwise a restart that pauses allocation would lose its
-    // cached explanations, resume allocation to wait for new ones, and never make progress.
-    const lasting = [settings.persistent, settings.transient].map((layer) => ({ ...layer, [ALLOCATION]: null }));
+    // Leave what a restart changes out of the cache key. Otherwise the restart would lose its cached explanations, undo
+    // the change to wait for new ones, and never make progress.
+    const lasting = [
+      { ...settings.persistent, [ALLOCATION]: null },
+      { ...settings.transient, [ALLOCATION]: null, [AWARENESS]: null },
+    ];
     await findObstacles(state, { cacheKey: digest([nodeList.nodes, lasting]), settingsVersions, draining });
     return { state, settings };
   };

@@ -51,7 +51,7 @@ function changeLine({ field, from, to }: Change) {
   return yellow(from === to ? `  ~ ${field}` : `  ~ ${field}: ${differenceOf(from, to)}`);
 }
 
-function detailOf({ action, job, moves, retires, fields, bytes, message }: Step) {
+function detailOf({ action, job, moves, retires, steers, fields, bytes, message }: Step) {
   if (action === 'Run') return JOBS[job ?? ''] ?? '';
   const drained = moves ? `drain ${counted(moves.shards, 'shard')}, ${size(moves.bytes)}` : 'drain';
   const parts = [
@@ -59,6 +59,7 @@ function detailOf({ action, job, moves, retires, fields, bytes, message }: Step)
     bytes !== undefined && `to ${size(bytes)}`,
     job === 'drain' && drained,
     retires && 'give up its vote',
+    steers && 'steer searches away',
     action === 'Replace' && 'new volume',
     fields?.length && `for ${listed(fields, 4)}`,
   ];
@@ -75,8 +76,8 @@ function stepLines(steps: Step[]) {
     return [`${position + 1}.`.padStart(5), paint(VERBS[action] ?? action), plain(subject), plain(detailOf(step))];
   });
   return table(rows).flatMap((line, position) => {
-    const outage = steps[position]?.outage;
-    return outage ? [line, red(`        ! ${outage}`)] : [line];
+    const { outage, unsteered } = steps[position] ?? {};
+    return compact([line, outage && red(`        ! ${outage}`), unsteered && yellow(`        ! ${unsteered}`)]);
   });
 }
 

@@ -5,7 +5,7 @@ import { type Cluster, serviceName } from '../../../shared/api/cluster/resource.
 import type { PoolSpec } from '../../../shared/api/cluster/spec.ts';
 import type { Settings } from '../../../shared/api/settings.ts';
 import { discoveryServiceName, poolServiceName } from '../../../shared/names.ts';
-import { AWARENESS } from '../../../shared/planning/pools/awareness.ts';
+import { AWARENESS } from '../../../shared/contracts/cluster-state.ts';
 import { grpcSettings } from './features.ts';
 import { type PodInputs, given, isManager, userSettings } from './inputs.ts';
 

@@ -27,13 +27,23 @@ export const undo = z.object({
     .object({ prior: z.string().optional().describe('The transient value to put back, if there was one.') })
     .optional()
     .describe('Present while the operator has limited allocation to primaries.'),
+  steering: z
+    .object({
+      awareness: z.string().optional().describe('The transient awareness attributes that the operator has set.'),
+      prior: z.string().optional().describe('The transient value to put back, if there was one.'),
+    })
+    .optional()
+    .describe('Present while the operator steers searches away from a node with routing weights.'),
 });
 export type Undo = z.infer<typeof undo>;
 
 export const NOTHING_TO_UNDO: Undo = { excluded: [], votes: [], othersVotes: [] };
 
-export const hasUndo = ({ excluded, votes, othersVotes, allocation }: Undo) =>
-  excluded.length + votes.length + othersVotes.length > 0 || allocation !== undefined;
+export const hasUndo = ({ excluded, votes, othersVotes, allocation, steering }: Undo) =>
+  excluded.length + votes.length + othersVotes.length > 0 || allocation !== undefined || steering !== undefined;
+
+/** Whether the changes hinder the whole cluster, and so must not last while a restart is held up. */
+export const hindersCluster = ({ allocation, steering }: Undo) => allocation !== undefined || steering !== undefined;
 
 const job = z.object({
   name: z.string().describe('The name of the Job and of its ConfigMap.'),

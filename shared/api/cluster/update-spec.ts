@@ -15,5 +15,9 @@ export const updateStrategy = z.object({
     .default(1)
     .describe('How many nodes may restart together. They must be of one zone and share no shard.'),
   rejoinTimeout: duration.default('10m').describe('How long a restarted node may take to rejoin.'),
+  steerSearches: z
+    .boolean()
+    .default(true)
+    .describe('Sends searches to other shard copies before a node stops, so that none fails.'),
   maintenanceWindow: maintenanceWindow.optional().describe('Restarts begin only inside this window.'),
 });

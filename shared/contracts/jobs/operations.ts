@@ -24,6 +24,8 @@ const disruption = z.object({
   retire: z.boolean(),
   /** The names of the safety rules that the requester has waived. */
   waived: z.array(z.string()).optional(),
+  /** Whether to send searches to other copies, and wait for the running ones, before the nodes may stop. */
+  steerSearches: z.boolean().optional(),
 });
 export type RestartRequest = z.infer<typeof disruption>;
 

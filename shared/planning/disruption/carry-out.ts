@@ -1,5 +1,5 @@
 import { omit } from 'es-toolkit';
-import type { ClusterRecord, Disruption } from '../../api/cluster/record.ts';
+import { type ClusterRecord, type Disruption, hindersCluster } from '../../api/cluster/record.ts';
 import { nodeName } from '../../names.ts';
 import { listed, type Reason, waiting } from '../../reason.ts';
 import { DISRUPTION_LANE } from '../jobs/lanes.ts';
@@ -165,6 +165,6 @@ export function carryOut(state: PlanState, disruption: Disruption, stillWanted: 
   // A policy may refuse the annotation for long. A node that keeps its volume and its vote is safe under a late delete.
   const { stage, job, retire } = disruption;
   const maySettle =
-    stage === 'Revoking' && isPermitRefused(record) && job === 'restart' && !retire && record.undo.allocation;
+    stage === 'Revoking' && isPermitRefused(record) && job === 'restart' && !retire && hindersCluster(record.undo);
   return { ...revoking, steps, reasons, job: maySettle ? settleJob(state) : undefined };
 }

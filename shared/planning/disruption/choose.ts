@@ -1,5 +1,5 @@
 import { uniq } from 'es-toolkit';
-import type { Disruption } from '../../api/cluster/record.ts';
+import { type Disruption, hindersCluster } from '../../api/cluster/record.ts';
 import { permit as permitSchema } from '../../contracts/jobs/membership.ts';
 import { digest } from '../../digest.ts';
 import { type Reason, stalled } from '../../reason.ts';
@@ -114,6 +114,7 @@ function jobFor({ desired, record, pools }: PlanState, disruption: Disruption): 
     retire,
     returning: record.returning,
     ...(waived.length > 0 && { waived }),
+    ...(desired.steerSearches && { steerSearches: true }),
   };
 
   const forGood = namesOf(all.filter((node) => isLeaving(node) || lostRoles(node).data));
@@ -126,7 +127,8 @@ function jobFor({ desired, record, pools }: PlanState, disruption: Disruption): 
       job === 'drain'
         ? { operation: 'drain', input: { ...input, leaving, ...(keepsVolume && { keepsVolume }) } }
         : { operation: job === 'drill' ? job : 'restart', input },
-    key: `${disruption.id}-${digest([expected, leaving])}`,
+    // A drain may last for hours, so a change of `steerSearches` replaces its Job.
+    key: `${disruption.id}-${digest([expected, leaving])}${desired.steerSearches === false ? '-unsteered' : ''}`,
     retryKey: permitKey(disruption),
   };
 }
@@ -169,12 +171,12 @@ function prepare(state: PlanState, disruption: Disruption): Progress {
   const job = jobFor(state, disruption);
   const permitted = withPermit(state, disruption, job.key);
   if (permitted) return { record: { ...record, disruption: permitted } };
-  // Allocation must not stay limited to primaries while the next attempt is minutes away.
+  // Allocation must not stay limited to primaries, nor searches steered, while the next attempt is minutes away.
   const retry = retryOf(state, job);
   if (!retry?.stalled || !isBackingOff(state, job)) return { record, job };
   const isSettling = state.record.jobs.some(({ operation, withdrawnAt }) => operation === 'settle' && !withdrawnAt);
   const refusal = stalled(retry.reason, retry.message);
-  return { record, job: state.record.undo.allocation || isSettling ? settleJob(state) : job, refusal };
+  return { record, job: hindersCluster(state.record.undo) || isSettling ? settleJob(state) : job, refusal };
 }
 
 /** Whether an error hides if the disruption is still wanted. The drill's lane is unknown whenever all requests are. */

@@ -1,11 +1,10 @@
 import { difference, intersection, uniq } from 'es-toolkit';
+import { AWARENESS } from '../../contracts/cluster-state.ts';
 import { digest } from '../../digest.ts';
 import { listed, type Reason, waiting } from '../../reason.ts';
 import type { Desired, RevisionInfo } from '../model.ts';
 import type { PlanState } from '../state.ts';
 import { nodesOf } from './nodes.ts';
-
-export const AWARENESS = 'cluster.routing.allocation.awareness.attributes';
 
 const awarenessOf = (revision?: RevisionInfo) => revision?.awareness ?? [];
 

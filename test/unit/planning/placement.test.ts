@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { AWARENESS } from '../../../shared/planning/pools/awareness.ts';
+import { AWARENESS } from '../../../shared/contracts/cluster-state.ts';
 import { givenCluster, reasonIn } from './given.ts';
 
 describe('planning for where shards may lie', () => {

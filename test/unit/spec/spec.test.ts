@@ -9,7 +9,10 @@ const settingsOf = (additionalConfig) => givenCluster({ general: { additionalCon
 describe("a cluster's spec", () => {
   it('fills in the defaults, also under keys left empty', () => {
     const { spec } = givenCluster({ updateStrategy: null, security: { config: null }, pool: { resources: null } });
-    expect(spec).to.deep.include({ updateStrategy: { maxUnavailable: 1, rejoinTimeout: '10m' }, clusterSettings: {} });
+    expect(spec).to.deep.include({
+      updateStrategy: { maxUnavailable: 1, rejoinTimeout: '10m', steerSearches: true },
+      clusterSettings: {},
+    });
     expect([spec.general.httpPort, spec.nodePools[0].diskSize]).to.eql([9200, '30Gi']);
   });
 
