@@ -6,12 +6,14 @@ import { digest } from '../shared/digest.ts';
 import { connect } from '../shared/kubernetes/client.ts';
 import { loadKubeConfig } from '../shared/kubernetes/credentials.ts';
 import { createLog, LOG_FORMATS, LOG_LEVELS, messageOf } from '../shared/logging.ts';
+import { VERSION } from '../shared/version.ts';
 import { implementations } from './operations/index.ts';
 import { runJob } from './runtime/run.ts';
 
 const { namespace, request, logFormat, logLevel } = program
   .name('worker')
   .description('Runs one operation on an OpenSearch cluster, writes its result, and exits.')
+  .version(VERSION, '--version')
   .requiredOption('--namespace <namespace>', "the request's namespace")
   .requiredOption('--request <configmap>', 'the ConfigMap that holds the request and takes the result')
   .addOption(new Option('--log-format <format>', 'how to write the log').choices(LOG_FORMATS).default('text'))
@@ -42,6 +44,7 @@ function identifyNamespace() {
 }
 
 async function main() {
+  log.debug(`Starting version ${VERSION}.`);
   try {
     const kubernetes = connect({ timeoutMs: 10_000 });
     const ref = { namespace, name: request };

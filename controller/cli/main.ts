@@ -1,6 +1,7 @@
 /** `kubectl opensearch`. */
 import { Command } from 'commander';
 import { messageOf } from '../../shared/logging.ts';
+import { VERSION } from '../../shared/version.ts';
 import { credentialsCommand } from './credentials.ts';
 import { historyCommand } from './history.ts';
 import { logsCommand } from './logs.ts';
@@ -15,6 +16,7 @@ import { statusCommand } from './status.ts';
 
 const program = new Command('kubectl opensearch')
   .description('Preview, follow and operate OpenSearch clusters')
+  .version(VERSION, '--version')
   .option('-n, --namespace <name>', "default: the context's")
   .option('--context <name>', "default: the kubeconfig's current one")
   .option('--kubeconfig <file>', 'default: $KUBECONFIG, or ~/.kube/config');

@@ -1,4 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { VERSION } from '../../shared/version.ts';
 import type { Meter } from './queue.ts';
 
 export const registry = new Registry();
@@ -12,6 +13,11 @@ export const metricOptions = <Label extends string>(name: string, help: string, 
   labelNames,
   registers: [registry],
 });
+
+new Gauge(metricOptions('build_info', 'Always 1, with the version as a label.', 'version')).set(
+  { version: VERSION },
+  1,
+);
 
 const buckets = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
 

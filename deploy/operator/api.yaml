@@ -35,7 +35,7 @@ subjects:
   - kind: ServiceAccount
     name: opensearch-operator
 ---
-# Whoever has a token may fetch the CA with which to verify the API.
+# Every ServiceAccount may fetch the CA with which to verify the API. GKE can refuse a binding to system:authenticated.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -49,7 +49,7 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: opensearch-operator-api-ca
+  name: opensearch-operator-api-ca-readers
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -57,4 +57,4 @@ roleRef:
 subjects:
   - apiGroup: rbac.authorization.k8s.io
     kind: Group
-    name: system:authenticated
+    name: system:serviceaccounts

@@ -36,6 +36,11 @@ patches:
     patch: |
       - { op: replace, path: /kind, value: RoleBinding }
       - { op: replace, path: /roleRef/kind, value: Role }
+  # A namespace's admin may not grant these rights. The label lets a cluster administrator apply them apart.
+  - target: { kind: Role|RoleBinding }
+    patch: |
+      kind: Role
+      metadata: { name: any, labels: { app.kubernetes.io/component: rbac } }
   - target: { kind: Deployment }
     patch: |
       - op: add

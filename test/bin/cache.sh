@@ -12,13 +12,17 @@ mkdir -p "$OPERATOR_CACHE/programs"
 [ -O "$OPERATOR_CACHE" ] || fail "$OPERATOR_CACHE belongs to another user: set OPERATOR_CACHE to a folder of your own."
 
 # program NAME prints the prefix that holds NAME, and installs it on first use.
-# KUBERNETES_VERSION, such as 1.30, chooses what `kubernetes` stands for.
+# KUBERNETES_VERSION, such as 1.30, chooses what `kubernetes` stands for, and HELM_VERSION, 3 or 4, what `helm` does.
 program() {
   local folder packages
   case $1 in
     node) folder=node-24 packages=(nodejs=24) ;;
     kubernetes) program "kubernetes-${KUBERNETES_VERSION:-1.34.3}"; return ;;
     kubernetes-1.[0-9][0-9] | kubernetes-1.[0-9][0-9].[0-9]*) folder=$1 packages=(kubernetes-{client,node,server}"=${1#kubernetes-}" etcd) ;;
+    helm) program "helm-${HELM_VERSION:-4}"; return ;;
+    helm-[34]) folder=$1 packages=("kubernetes-helm=${1#helm-}") ;;
+    cosign) folder=cosign-3 packages=(cosign=3) ;;
+    skopeo | syft) folder=$1 packages=("$1") ;;
     coredns) folder=coredns packages=(coredns) ;;
     jdk) folder=jdk-21 packages=(openjdk=21) ;; # OpenSearch 2.19 does not start on Java 25.
     opensearch-*) folder=$1 packages=(--no-deps "opensearch=${1#opensearch-}") ;;

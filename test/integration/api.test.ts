@@ -215,7 +215,7 @@ describe('the HTTP API and the metrics of two replicas', function () {
       expect(await ask(root)).to.equal(201);
     });
 
-    it('can fetch the CA with any token, but not its key', async () => {
+    it('can fetch the CA with any ServiceAccount token, but not its key', async () => {
       const read = (path) => admin.sendAs(token, { method: 'GET', path: `/api/v1/namespaces/${OWN}/${path}` });
       expect(await read('configmaps/opensearch-operator-api-ca'))
         .to.include('BEGIN CERTIFICATE')
