@@ -57,6 +57,8 @@ export const annotations = {
   sleepingNodes: `${GROUP}/sleeping-nodes`,
   /** Changed on an object to fail any write that was prepared against its earlier resourceVersion. */
   fence: `${GROUP}/fence`,
+  /** On a Job: the Kubernetes nodes that its pod avoids because they had stopped renewing their Leases. */
+  avoidedNodes: `${GROUP}/avoided-nodes`,
   /** On a node pod: the zone of the Kubernetes node that it runs on. */
   zone: `${GROUP}/zone`,
   /** On a node pod that cannot reload certificates: the earliest expiry of the certificates that it started with. */

@@ -9,6 +9,7 @@ import { keys } from '../../shared/contracts/jobs/protocol.ts';
 import { hasStatus, type Stored } from '../../shared/kubernetes/api.ts';
 import { type ConfigMap, configMaps, events, type Job, jobs } from '../../shared/kubernetes/kinds.ts';
 import { labels } from '../../shared/names.ts';
+import { wasEvicted } from '../jobs/eviction.ts';
 import { endOf, readJobConfigMap } from '../jobs/observe.ts';
 import { dim, green, type Output, outputOption, plain, print, red, span, table } from './output.ts';
 import { type ClusterResource, findCluster, listReferring, ownedBy, type Session, sessionOf } from './session.ts';
@@ -53,16 +54,17 @@ function ofJob(job: Stored<Job>, jobConfigMap: ConfigMap = {}, request?: History
   const written = readJobConfigMap(jobConfigMap);
   const { result, withdrawn } = written;
   const end = endOf(job);
+  const evicted = !result && !withdrawn && wasEvicted(job);
   const cause = jobConfigMap.data?.[keys.cause];
   return {
     time,
     kind: 'Job',
     name,
     operation: job.metadata.labels?.[labels.operation],
-    outcome: result?.outcome ?? (withdrawn ? 'withdrawn' : end ? 'failed' : 'running'),
+    outcome: result?.outcome ?? (withdrawn ? 'withdrawn' : evicted ? 'evicted' : end ? 'failed' : 'running'),
     seconds: secondsBetween(time, end?.lastTransitionTime),
     why: request ? `For ${request.kind} ${request.name}` : cause && String(JSON.parse(cause)),
-    message: messageOf(written, end),
+    message: evicted ? 'Kubernetes evicted or preempted its pod.' : messageOf(written, end),
   };
 }
 
@@ -109,6 +111,7 @@ const PAINT: Record<string, typeof plain> = {
   blocked: red,
   Failed: red,
   withdrawn: dim,
+  evicted: dim,
 };
 
 const rowOf = ({ time, kind, name, outcome = '', seconds, why, message }: HistoryEntry) => [

@@ -6,6 +6,7 @@ import { configMaps, jobs, pods } from '../../shared/kubernetes/kinds.ts';
 import { labels } from '../../shared/names.ts';
 import type { Context } from '../runtime/context.ts';
 import { ageOf } from '../workloads/read/events.ts';
+import { wasEvicted } from './eviction.ts';
 import { endOf, exitOf, podsOfJob, readJobConfigMap } from './observe.ts';
 
 /** How many finished Jobs of each outcome a cluster keeps. Each has its own count, so successes push out no failure. */
@@ -29,15 +30,14 @@ export function jobCleanup(context: Context, cluster: Cluster, record: ClusterRe
     past,
     (job) => !!endOf(job) || podsOfJob(context, cluster, job.metadata.name).some(exitOf),
   );
-  const groups = Map.groupBy(
-    orderBy(finished, [(job) => Number(job.metadata.resourceVersion)], ['desc']),
-    ({ metadata }) => {
-      const configMap = cache.get(configMaps, metadata);
-      const { result, withdrawn } = configMap ? readJobConfigMap(configMap) : { result: undefined, withdrawn: false };
-      if (!withdrawn && result?.outcome !== 'succeeded') return 'failed';
-      return metadata.labels?.[labels.operation] === 'observe' ? 'observer' : 'succeeded';
-    },
-  );
+  const groups = Map.groupBy(orderBy(finished, [(job) => Number(job.metadata.resourceVersion)], ['desc']), (job) => {
+    const { metadata } = job;
+    const configMap = cache.get(configMaps, metadata);
+    const { result, withdrawn } = configMap ? readJobConfigMap(configMap) : { result: undefined, withdrawn: false };
+    const evicted = !result && wasEvicted(job, podsOfJob(context, cluster, metadata.name)[0]);
+    if (!withdrawn && !evicted && result?.outcome !== 'succeeded') return 'failed';
+    return metadata.labels?.[labels.operation] === 'observe' ? 'observer' : 'succeeded';
+  });
   const tooMany = [...groups].flatMap(([outcome, group]) => group.slice(KEPT[outcome]));
 
   const forgotten = cache.ofCluster(configMaps, cluster).filter((configMap) => {

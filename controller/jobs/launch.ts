@@ -10,6 +10,7 @@ import { isRefusal, problemOf } from '../../shared/reconcile/errors.ts';
 import type { Context } from '../runtime/context.ts';
 import { createIfAbsent } from '../runtime/ensure.ts';
 import { causeOf } from './cause.ts';
+import { avoidingSilentNodes } from './placement.ts';
 import { MAKING_ROOM } from './quota.ts';
 import { jobMetadata, renderJob, type Worker } from './template.ts';
 
@@ -45,7 +46,7 @@ export async function startJob(launcher: Launcher, job: RecordedJob) {
   const { context, cluster, worker } = launcher;
   try {
     await createIfAbsent(context, configMaps, jobConfigMap(launcher, job));
-    await createIfAbsent(context, jobs, renderJob(cluster, job, worker));
+    await createIfAbsent(context, jobs, avoidingSilentNodes(context, renderJob(cluster, job, worker)));
   } catch (error) {
     // The next reconcile starts it, and the cluster is no less ready meanwhile.
     if (problemOf(error) !== MAKING_ROOM) throw error;
@@ -65,7 +66,7 @@ export async function withRefusals(launcher: Launcher, observed: Observed): Prom
       continue;
     const [error] = await attemptAsync(async () => {
       if (!seen.configMap) await context.kubernetes.dryRun(configMaps, jobConfigMap(launcher, job));
-      await context.kubernetes.dryRun(jobs, renderJob(cluster, job, worker));
+      await context.kubernetes.dryRun(jobs, avoidingSilentNodes(context, renderJob(cluster, job, worker)));
     });
     if (!isRefusal(error)) continue;
     const reason = error.message.includes('exceeded quota') ? QUOTA_EXCEEDED : 'KubernetesRefused';

@@ -8,6 +8,7 @@ import { labels, OBJECTS_DIRECTORY, objectsSecretName, WORKER_CONTAINER, workerN
 import type { Config } from '../runtime/config.ts';
 import { ownedMetadata, withoutOurs } from '../runtime/metadata.ts';
 import type { WorkerSecurity } from '../security/identity.ts';
+import { RECORD_EVICTION } from './eviction.ts';
 
 /** Everything that is the same for all of a cluster's Jobs. */
 export interface Worker {
@@ -73,6 +74,7 @@ export function renderJob(cluster: Cluster, job: RecordedJob, { settings, securi
     spec: {
       // The planner retries, sooner than Kubernetes would and never beside a worker that still runs.
       backoffLimit: 0,
+      podFailurePolicy: RECORD_EVICTION,
       template: {
         metadata: common,
         spec: {

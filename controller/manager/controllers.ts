@@ -1,3 +1,4 @@
+import { throttle } from 'es-toolkit';
 import { hasStatus, type Ref, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
 import { pods } from '../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../shared/logging.ts';
@@ -16,6 +17,8 @@ const LONGEST_CONFLICT_RETRY_MS = 1000;
 
 /** A conflict only means that somebody else wrote first. So many in a row mean something else. */
 const ROUTINE_CONFLICTS = 10;
+
+const UNBLOCK_EVERY_MS = 250;
 
 function refOf(key: string): Required<Ref> {
   const [namespace = '', name = ''] = key.split('/');
@@ -86,10 +89,14 @@ export async function runController(controller: Controller, context: Context, le
   };
   for (const kind of [...controller.owns, ...dependents]) informers.onChange(kind, enqueueCluster);
   if (controller.owns.includes(pods)) {
-    machines?.onChange((name) => {
-      for (const pod of cache.list(pods)) if (pod.spec?.nodeName === name) enqueueCluster(pod);
-    });
+    const enqueueOn = (machine: string) => {
+      for (const pod of cache.list(pods)) if (pod.spec?.nodeName === machine) enqueueCluster(pod);
+    };
+    machines?.onChange(enqueueOn);
+    context.nodeLeases?.onSilent(enqueueOn);
   }
+  const unblock = () => controller.unblocked?.(context).forEach((key) => queue.add(key));
+  informers.onChange(controller.kind, throttle(unblock, UNBLOCK_EVERY_MS, { signal }));
   // What the last leader left in progress comes before a first look at all that is at rest.
   const enqueuerOf = (resource: Stored<Resource>) => (isUnfinished(resource) ? queue.add : queue.revisit);
   for (const resource of cache.list(controller.kind)) enqueuerOf(resource)(keyOf(resource.metadata));

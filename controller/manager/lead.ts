@@ -16,7 +16,12 @@ import { measureLeader } from './metrics.ts';
  * Starts the controllers and services, whose `work` lasts until the signal aborts. The caches are filled only after the
  * election, so that they hold everything that the previous leader wrote.
  */
-export function lead(installation: Installation, leading: () => boolean, api: Reporting, signal: AbortSignal) {
+export function lead(
+  installation: Installation & Pick<Context, 'nodeLeases'>,
+  leading: () => boolean,
+  api: Reporting,
+  signal: AbortSignal,
+) {
   const { config, log, client, namespace, controllers, services } = installation;
   setMaxListeners(0, signal);
   const watching = { client, log, signal, namespaces: config.namespaces };
@@ -40,6 +45,7 @@ export function lead(installation: Installation, leading: () => boolean, api: Re
     cache: informers.cache,
     ensure,
     machines,
+    nodeLeases: installation.nodeLeases,
   };
   const watchersOf = ({ kind, owns }: Controller | Service) => [kind, ...owns].flatMap(informers.watchers);
 

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../shared/logging.ts';
 import { startApi } from '../http/server.ts';
 import type { Installation } from '../runtime/context.ts';
+import { watchNodeLeases } from '../runtime/node-leases.ts';
 import { aborted } from '../runtime/timing.ts';
 import { createElection } from './election.ts';
 import { serveHealth } from './health.ts';
@@ -15,16 +16,20 @@ const GRACE_MS = 1000;
  * sure to keep no state from its time as leader.
  */
 export async function runManager(installation: Installation, signal: AbortSignal) {
-  const { config, log } = installation;
+  const { config, log, client } = installation;
   const election = createElection(installation);
   const api = startApi(installation, signal);
   const health = await serveHealth(config.healthPort, () => election.hasSeenLease() && api.ready() && !signal.aborted);
+  const stopped = new AbortController();
+  const nodeLeases = config.readNodes
+    ? watchNodeLeases({ client, log, signal: stopped.signal, namespaces: [] })
+    : undefined;
   try {
     await election.win(signal);
     if (!signal.aborted) {
       log.info(`Leading as ${election.identity}, for ${config.namespaces.join(', ') || 'all namespaces'}.`);
       const term = new AbortController();
-      const { parts, work } = lead(installation, election.leading, api, term.signal);
+      const { parts, work } = lead({ ...installation, nodeLeases }, election.leading, api, term.signal);
       const holding = election.hold(parts, term.signal);
       await Promise.race([aborted(signal), holding, work]).finally(() => term.abort());
       if (!signal.aborted) throw new Error('Lost the Lease, or could not renew it in time. Another replica may lead.');
@@ -36,6 +41,7 @@ export async function runManager(installation: Installation, signal: AbortSignal
     await api.close(GRACE_MS);
     log.info('Stopped.');
   } finally {
+    stopped.abort();
     health.close();
   }
 }

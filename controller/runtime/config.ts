@@ -48,6 +48,10 @@ export const Config = z.object({
   jobs: z
     .object({ perSecond: z.number().min(0.1).max(1000).default(5), burst: z.int().min(1).max(10_000).default(20) })
     .prefault({}),
+  /** Over all clusters. Each is absent for no limit. */
+  rollouts: z
+    .object({ maxConcurrent: z.int().min(1).optional(), holdAfterRollbacks: z.int().min(1).optional() })
+    .prefault({}),
   concurrency: z.int().min(1).max(256).default(16),
   resyncSeconds: z.int().min(1).max(86_400).default(600),
   leaseSeconds: z.int().min(3).max(600).default(15),

@@ -3,6 +3,7 @@ import type { Kind, Kubernetes, Manifest, Ref, Resource, Stored } from '../../sh
 import type { Client } from '../../shared/kubernetes/client.ts';
 import type { Config, Named } from './config.ts';
 import type { Machines } from './machines.ts';
+import type { NodeLeases } from './node-leases.ts';
 
 /**
  * Reads from the shared informers. It shows at once what this process has written through `Context.kubernetes`.
@@ -28,6 +29,8 @@ export interface Context {
   cache: Cache;
   /** Absent in an installation that may not read Nodes. */
   machines?: Pick<Machines, 'all'>;
+  /** Absent there too. */
+  nodeLeases?: NodeLeases;
   /**
    * Applies an object that carries `clusterLabels`, unless the cached one already says the same, so that a cluster at
    * rest causes no write. Throws `NameTakenError` and changes nothing if an object of that name is not this cluster's.
@@ -63,6 +66,8 @@ export interface Controller extends Named {
   /** Kinds that `follow` may be given. */
   follows: Kind<Resource>[];
   subControllers?: SubController[];
+  /** The keys of the resources that no longer wait for others of their kind. It is asked whenever one has changed. */
+  unblocked?(context: Context): string[];
   /** Never runs twice at once for one resource. A throw is retried with back-off. */
   reconcile(context: ReconcileContext, ref: Required<Ref>): Promise<{ againInMs?: number }>;
 }

@@ -8,6 +8,10 @@ rules:
   - apiGroups: ['']
     resources: [nodes]
     verbs: [get, list, watch]
+  # The Leases in kube-node-lease show that an observer's machine has died, half a minute before its Node does.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
   # A volume on a machine's own disk keeps the disruption budget closed while it has the last copy of a shard.
   - apiGroups: ['']
     resources: [persistentvolumes]

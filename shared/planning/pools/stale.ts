@@ -20,6 +20,12 @@ export function oldCertificatesEnd(
   return loaded === served.at(-1) ? Infinity : loaded.notAfter;
 }
 
+/** The node cannot reload certificates, and those that it has loaded are about to expire. */
+export function expiresSoon({ desired: { served = [] }, observed }: PlanState, { pod }: Node) {
+  if (pod?.startedAt === undefined || pod.certificateExpiry === undefined) return false;
+  return (loadedAt(served, pod.startedAt)?.notAfter ?? pod.certificateExpiry) - observed.now < CERTIFICATE_MARGIN_MS;
+}
+
 /** A pod that was rolled back may have filled its keystore from the very Secret that failed the canary. */
 export function recordSuspects({ observed, record }: PlanState): StageResult {
   const ended = observed.record.failed && !record.failed;
