@@ -6,6 +6,7 @@ import { startApiServer } from '../harness/api-server.ts';
 import { plugin } from '../harness/plugin.ts';
 import { PROJECT } from '../harness/process.ts';
 import { describeCommands } from './plugin/commands.ts';
+import { describeFolder } from './plugin/folder.ts';
 import { form } from './plugin/formed.ts';
 import { keystore, listOf, manifest, ref } from './plugin/given.ts';
 import { describePlan } from './plugin/plan.ts';
@@ -39,6 +40,7 @@ describe('kubectl opensearch', function () {
   const given = () => ({ server, kubernetes });
   describe('commands', () => describeCommands(given));
   describe('plan', () => describePlan(given));
+  describe('plan of a folder', () => describeFolder(given));
   describe('logging in', () => {
     it('may take longer than 20 seconds', async () => {
       const { code, stdout, stderr } = await loggingIn;

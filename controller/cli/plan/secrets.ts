@@ -12,6 +12,7 @@ import { reloads } from '../../security/mounts.ts';
 import { UNSECURED } from '../../security/secure.ts';
 import { dataDigest, followedKey } from '../../workloads/render/followed.ts';
 import { renderRevision, type Revision } from '../../workloads/render/revision.ts';
+import { secretProblems } from './named-secrets.ts';
 
 /** The fields whose change restarts the nodes, whatever the Secrets hold. */
 function restartFields(cluster: Cluster) {
@@ -58,10 +59,10 @@ export function withoutSecrets(
   }
 
   return {
-    secure(_context, cluster) {
-      if (!securityEnabled(cluster.spec.security)) return Promise.resolve(UNSECURED);
+    async secure(context, cluster) {
+      if (!securityEnabled(cluster.spec.security)) return UNSECURED;
       const node = { ...UNSECURED.node, enabled: true, restartKey: restartKeyOf(cluster) };
-      return Promise.resolve({ ...UNSECURED, node });
+      return { ...UNSECURED, node, problems: await secretProblems(context, cluster) };
     },
     async fingerprint(_context, cluster, wanted, object) {
       const plain = dataDigest(cluster, object, wanted.keys);

@@ -10,6 +10,7 @@ import { digest } from '../../../shared/digest.ts';
 import type { Issue } from '../../../shared/exact-values.ts';
 import { INITIAL_FILES } from '../../security/accounts.ts';
 import { certificateSettings, HOT_RELOAD, NODE_DIRECTORY, reloads } from '../../security/mounts.ts';
+import { memoryIssue } from './heap.ts';
 import { homeOf } from './inputs.ts';
 import { isLoopback, ownedSettings, TRUSTED_SUBJECTS } from './node-settings.ts';
 import { REVISION_PATH, STAGING } from './volumes.ts';
@@ -139,7 +140,11 @@ function allConflicts(cluster: Cluster): Conflict[] {
   // The Jobs get through any pool whose nodes can serve.
   const isFatal = ofPools.every((conflicts) => conflicts.some(({ fatal }) => fatal));
   const ofSettings = ofPools.flat().map((conflict) => ({ ...conflict, fatal: conflict.fatal && isFatal }));
-  return uniqWith([...ofSettings, ...compact(ofVolumes)], isEqual);
+  const ofMemory = nodePools.map((pool, index) => {
+    const issue = memoryIssue(pool);
+    return issue && { ...issue, path: ['nodePools', index, ...issue.path], subject: digest(issue) };
+  });
+  return uniqWith([...ofSettings, ...compact([...ofVolumes, ...ofMemory])], isEqual);
 }
 
 /** Identifies each conflict of a spec that a cluster has run with. */

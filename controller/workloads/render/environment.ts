@@ -2,25 +2,19 @@ import type { V1EnvVar } from '@kubernetes/client-node';
 import { uniqBy } from 'es-toolkit';
 import { JAVA_OPTIONS } from '../../../shared/api/cluster/given-settings.ts';
 import type { PoolSpec } from '../../../shared/api/cluster/spec.ts';
-import { bytes } from '../../../shared/kubernetes/quantity.ts';
 import { bootstrapName, INITIAL_MANAGERS, ZONE_LABEL_VARIABLE } from '../../../shared/names.ts';
 import { exporterOf } from './features.ts';
+import { defaultHeapMiB, userOptions } from './heap.ts';
 import { type PodInputs, given, isManager } from './inputs.ts';
 import { STAGING } from './volumes.ts';
 
 /** By default the JVM caches DNS for a minute, and would keep the addresses of managers that have been replaced. */
 const SHORT_DNS_CACHE = ['-Dopensearch.networkaddress.cache.ttl=5', '-Dopensearch.networkaddress.cache.negative.ttl=1'];
 
-const userOptions = ({ jvm, env }: PoolSpec) =>
-  [jvm, env?.findLast(({ name }) => name === JAVA_OPTIONS)?.value].join(' ').split(/\s+/).filter(Boolean);
-
 const heapOf = (size: string) => [`-Xms${size}`, `-Xmx${size}`];
 
 /** The options that anything of the user's overrides, a file in `jvm.options.d` included. */
-function defaultOptions({ resources }: PoolSpec): string[] {
-  const memory = resources?.requests?.memory ?? resources?.limits?.memory ?? '1Gi';
-  return [...SHORT_DNS_CACHE, ...heapOf(`${Math.floor(bytes(memory) / 2 / 2 ** 20)}m`)];
-}
+const defaultOptions = (pool: PoolSpec) => [...SHORT_DNS_CACHE, ...heapOf(`${defaultHeapMiB(pool)}m`)];
 
 /** Only the pod can read options from a ConfigMap or a Secret, so its scripts add them from this variable. */
 function referencedOptions({ env }: PoolSpec): V1EnvVar[] {

@@ -166,3 +166,29 @@ describe("a default that conflicts with the user's setting (F39)", () => {
     }
   });
 });
+
+describe('memory that cannot hold the node (F47)', () => {
+  const sized = (resources, jvm?) => ({ pool: { resources, jvm } });
+  const limited = (memory, jvm?) => sized({ limits: { memory } }, jvm);
+
+  it('is refused with both sizes', () => {
+    for (const jvm of ['-Xmx4g', '-Xms4G', '-Xmx512m -Xmx4096m', '-Xmx4294967296'])
+      expect(refusals(limited('1Gi', jvm)), jvm).to.eql([
+        'nodePools.0.resources.limits.memory: is 1Gi, and cannot hold the heap of 4 GiB: raise it to twice the heap, or lower -Xmx',
+      ]);
+    expect(refusals(limited('1Gi', '-Xmx1g'))).to.have.length(1);
+  });
+
+  it('is refused without a unit, where it sizes the heap or limits the container', () => {
+    expect(refusals(sized({ requests: { memory: 4 } })).join()).to.match(/requests.memory: is 4 .*with its unit/);
+    expect(refusals(limited(4, '-Xmx1g')).join()).to.match(/limits.memory: is 4 .*with its unit/);
+    expect(refusals(sized({ requests: { memory: 4 } }, '-Xmx1g'))).to.eql([]);
+  });
+
+  it('passes when it fits, or when the cluster has been running with it', () => {
+    expect(refusals(limited('2Gi', '-Xmx4g -Xmx1g'))).to.eql([]);
+    expect(refusals(limited('1Gi'))).to.eql([]);
+    expect(refusals(limited('1Gi', '-Xmx1g'), limited('1Gi', '-Xmx1g'))).to.eql([]);
+    expect(refusals(limited('1Gi', '-Xmx2g'), limited('1Gi', '-Xmx1g'))).to.have.length(1);
+  });
+});
