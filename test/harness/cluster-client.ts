@@ -1,4 +1,5 @@
 /** Requests to a cluster as its administrator makes them: through the client Service, over verified TLS. */
+import { AWARENESS } from '../../shared/contracts/cluster-state.ts';
 import type { ClusterObjects } from './cluster.ts';
 import { type Endpoint, send } from './opensearch.ts';
 
@@ -44,10 +45,16 @@ export function clientOf(endpoint: () => Promise<Endpoint>) {
     return reply.body;
   }
 
+  /** `{ awareness: { [attribute]: weights }, _version }`, or nothing if the cluster has never had routing weights. */
+  const weights = async () =>
+    (await call('GET', '/_cluster/state/metadata?filter_path=metadata.weighted_shard_routing')).metadata
+      ?.weighted_shard_routing;
+
   return {
     endpoint,
     request,
     call,
+    weights,
     /** Waits for every copy, unless `wait` is false. */
     async createIndex(index: string, settings: object, { wait = true } = {}) {
       const reply = await call('PUT', `/${index}?timeout=25s&wait_for_active_shards=${wait ? 'all' : 0}`, { settings });
@@ -63,7 +70,7 @@ export function clientOf(endpoint: () => Promise<Endpoint>) {
     members: async () => (await call('GET', '/_cat/nodes?format=json&h=name')).map(({ name }) => name).sort(),
     shards: (index = '') => call('GET', `/_cat/shards/${index}?format=json`),
     uuid: async () => (await call('GET', '/')).cluster_uuid,
-    /** What an operation may leave behind: allocation settings and voting exclusions. */
+    /** What an operation may leave behind: allocation settings, voting exclusions and routing weights. */
     async leftovers() {
       const { persistent, transient } = await call('GET', '/_cluster/settings?flat_settings');
       const { metadata } = await call('GET', '/_cluster/state/metadata?filter_path=metadata.cluster_coordination');
@@ -72,6 +79,8 @@ export function clientOf(endpoint: () => Promise<Endpoint>) {
           .filter(([key]) => /^cluster\.routing\.allocation\.(exclude\.|enable)/.test(key))
           .map(([key, value]) => `${key}=${value}`),
         ...metadata.cluster_coordination.voting_config_exclusions.map(({ node_name }) => `vote of ${node_name}`),
+        ...(transient[AWARENESS]?.includes('pod_uid') ? [`${AWARENESS}=${transient[AWARENESS]}`] : []),
+        ...((await weights())?.awareness.pod_uid ? ['weights for pod_uid'] : []),
       ];
     },
   };

@@ -36,7 +36,8 @@ export async function startWitness(cluster: Cluster, { shards = 4, replicas = 1 
       'GET',
       `/${index}/_search?size=1&allow_partial_search_results=false`,
     );
-    if (timed_out || _shards.successful < _shards.total) throw new Error(`partial search: ${JSON.stringify(_shards)}`);
+    if (timed_out || _shards.failed > 0 || _shards.successful < _shards.total)
+      throw new Error(`partial search: ${JSON.stringify(_shards)}`);
   }
   async function sampleHealth() {
     const { status } = await cluster.call('GET', '/_cluster/health');
