@@ -2500,6 +2500,9 @@ spec:
                             description: Up to ten of the indices whose data the next backup lacks.
                             items:
                               type: string
+                          indexCount:
+                            description: How many such indices there are, if more than ten.
+                            type: integer
                     foreignRepositories:
                       description: Repositories that the operator has taken a snapshot in, but that somebody else registered.
                       type: array

@@ -148,6 +148,9 @@ spec:
                   type: array
                   items:
                     type: string
+                earlierJobs:
+                  description: How many Jobs it had before those.
+                  type: integer
                 conditions:
                   description: Ready, Reconciling and Stalled; at the end also Complete or Failed.
                   type: array

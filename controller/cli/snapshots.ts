@@ -41,6 +41,11 @@ const describeSnapshots = (snapshots: CatalogueEntry[], uuid?: string) =>
     ]),
   ]);
 
+function describeIndices({ indices = 0, indexNames }: Partial<CatalogueEntry> = {}) {
+  if (!indexNames && indices > 0) return [`Indices: ${indices}, which are too many to name.`];
+  return ['Indices:', ...(indexNames ?? []).map((index) => `  ${plain(index)}`)];
+}
+
 export const snapshotsCommand = new Command('snapshots')
   .description('list the snapshots in a repository, show one, or delete one')
   .argument('[cluster]')
@@ -75,6 +80,6 @@ export const snapshotsCommand = new Command('snapshots')
     const { clusterUUID } = (cluster.status ?? {}) as { clusterUUID?: string };
     print(options, result?.snapshots ?? [], (snapshots) => [
       ...describeSnapshots(snapshots, clusterUUID),
-      ...(name ? ['', 'Indices:', ...(snapshots[0]?.indexNames ?? []).map((index) => `  ${plain(index)}`)] : []),
+      ...(name ? ['', ...describeIndices(snapshots[0])] : []),
     ]);
   });

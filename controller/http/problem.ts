@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import * as z from 'zod';
+import { listed } from '../../shared/reason.ts';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 
@@ -38,8 +39,6 @@ export function problemResponse({ status, reason, message }: Problem, instance: 
 export function parseInput<T>(schema: z.ZodType<T>, value: unknown, what: string) {
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
-  const issues = error.issues
-    .slice(0, 5)
-    .map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
-  throw new Problem(400, 'BadRequest', `The ${what} is not valid. ${issues.join('; ')}.`);
+  const issues = error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': '));
+  throw new Problem(400, 'BadRequest', `The ${what} is not valid. ${listed(issues)}.`);
 }

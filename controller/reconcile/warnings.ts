@@ -5,7 +5,7 @@ import { pods } from '../../shared/kubernetes/kinds.ts';
 import { claimName } from '../../shared/names.ts';
 import type { Observed } from '../../shared/planning/model.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
-import { listed } from '../../shared/reason.ts';
+import { agreeing, listed } from '../../shared/reason.ts';
 import { statusOf } from '../cluster/status.ts';
 import { undeclaredRepository } from '../resources/backup/undeclared.ts';
 import type { Context } from '../runtime/context.ts';
@@ -44,7 +44,7 @@ export function warningsOf(
     MmapDisabled: about(
       withoutMmap.map(({ metadata }) => metadata.name).sort(),
       (list) =>
-        `${list} run without mmap, which is slower, because vm.max_map_count is below 262144 on their hosts. Raise it there; it takes effect when a pod is next created.`,
+        `${list} ${agreeing(withoutMmap.length, 'runs', 'run')} without mmap, which is slower, because vm.max_map_count is below 262144 on ${agreeing(withoutMmap.length, 'its host', 'their hosts')}. Raise it there; it takes effect when a pod is next created.`,
     ),
     Disposable: about(
       nodePools.filter((pool) => isManager(pool) && pool.persistence?.emptyDir).map(({ component }) => component),
@@ -59,7 +59,8 @@ export function warningsOf(
     }),
     UnusedClaims: about(
       record.disruption ? [] : unused.map(({ node }) => claimName(node)).sort(),
-      (list) => `No node uses ${list}. They were not seen to be empty, so they are kept until you delete them.`,
+      (list) =>
+        `No node uses ${list}. The operator keeps a claim that it has not seen to be empty until you delete it.`,
     ),
     ZoneAwarenessOff:
       zoneAwareness && !context.config.readNodes

@@ -16,6 +16,8 @@ export interface SubReconciler extends SubController {
   /** Every lane that it may ask for. */
   lanes: string[];
   observe(context: ReconcileContext, cluster: Cluster, status: ClusterStatus): Promise<Resources>;
+  /** What keeps the cluster from being ready while this sub-reconciler fails. */
+  reasonsWhileFailing?(status: ClusterStatus): Reason[];
   /** In place of `observe`, when the cluster cannot run Jobs. */
   withoutCluster(context: ReconcileContext, cluster: Required<Ref>, why: WhyNoJobs): Promise<void>;
 }
@@ -27,5 +29,5 @@ export function resourcePort(context: ReconcileContext, sub: SubReconciler, clus
     if (unknown) throw new Error(unknown);
     return sub.observe(context, cluster, status);
   }
-  return { name: sub.name, lanes: sub.lanes, observe };
+  return { name: sub.name, lanes: sub.lanes, observe, reasonsWhileFailing: sub.reasonsWhileFailing?.(status) };
 }

@@ -1,6 +1,6 @@
 import type { Phase } from '../../shared/api/cluster/status.ts';
 import type { Condition } from '../../shared/api/condition.ts';
-import type { Reason } from '../../shared/reason.ts';
+import { type Reason, shortened } from '../../shared/reason.ts';
 
 export type ConditionInput = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
 
@@ -10,7 +10,7 @@ export const conditionInput = (type: string, holds: boolean, { reason, message }
   type,
   status: holds ? 'True' : 'False',
   reason,
-  message: message.slice(0, MESSAGE_LIMIT),
+  message: shortened(message, MESSAGE_LIMIT),
 });
 
 export const isTrue = (conditions: { type: string; status: string }[] | undefined, type: string) =>

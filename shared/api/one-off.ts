@@ -51,6 +51,7 @@ export const oneOffStatus = z.object({
   startTime: z.string().optional().describe('When it left the queue and started.'),
   completionTime: z.string().optional().describe('When it became Complete or Failed.'),
   jobs: z.array(z.string()).optional().describe(`Its latest ${MOST_JOB_NAMES} Jobs, oldest first.`),
+  earlierJobs: z.int().optional().describe('How many Jobs it had before those.'),
   conditions: z
     .array(condition)
     .optional()

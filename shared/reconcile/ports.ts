@@ -43,6 +43,8 @@ export interface ResourcePort {
   /** Every lane that it may ask for. They are unknown while it fails. */
   lanes: string[];
   observe(): Promise<Resources>;
+  /** What keeps the cluster from being ready while it fails, and so cannot say. */
+  reasonsWhileFailing?: Reason[];
 }
 
 /** For a cluster whose Jobs can run. Any call may fail. */

@@ -4,7 +4,7 @@ import { messageOf } from '../logging.ts';
 import type { Desired } from '../planning/model.ts';
 import type { Plan } from '../planning/plan.ts';
 import { isConflict } from './errors.ts';
-import type { LaneFailure, ResourcePort } from './ports.ts';
+import type { LaneFailure, ResourcePort, ResourceStatus } from './ports.ts';
 
 export async function observeResources(ports: ResourcePort[], given: Desired) {
   const failures: (LaneFailure & { port: ResourcePort })[] = [];
@@ -32,6 +32,9 @@ export async function observeResources(ports: ResourcePort[], given: Desired) {
         .filter(({ error }) => !isConflict(error))
         .map(({ port, error }) => `The ${port.name} controller fails: ${messageOf(error)}`)
         .sort(),
-    saveResults: (plan: Plan) => Promise.all(all.map((each) => saveResults(each, plan))),
+    async saveResults(plan: Plan): Promise<ResourceStatus[]> {
+      const statuses = await Promise.all(all.map((each) => saveResults(each, plan)));
+      return [...statuses, ...failures.map(({ port }) => ({ reasons: port.reasonsWhileFailing }))];
+    },
   };
 }

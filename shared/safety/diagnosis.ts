@@ -7,7 +7,7 @@ import {
   type ClusterState,
   splitNames,
 } from '../contracts/cluster-state.ts';
-import { listed } from '../reason.ts';
+import { counted, listed } from '../reason.ts';
 import { ALLOCATION, EXCLUDED_NAMES } from './converge.ts';
 
 const MAX_FINDINGS = 20;
@@ -39,7 +39,7 @@ function causeOf({ state, obstacle }: ShardCopy) {
 }
 
 /** Returns one finding for each index and cause. Shards that have no live copy come first. */
-export function describeMissing(copies: ShardCopy[]): string[] {
+export function describeMissing(copies: ShardCopy[], limit = MAX_FINDINGS): string[] {
   const lost = new Set(copies.filter(({ primary }) => primary).map(shardId));
   const relevant = [...copies.filter(({ primary }) => primary), ...copies.filter((copy) => !lost.has(shardId(copy)))];
   const groups = Map.groupBy(relevant, (copy) => {
@@ -50,8 +50,8 @@ export function describeMissing(copies: ShardCopy[]): string[] {
     const [subject, cause] = JSON.parse(key) as string[];
     return `${subject} ${listed(uniq(group.map(({ shard }) => String(shard))))}. ${cause}`;
   });
-  const more = findings.length - MAX_FINDINGS;
-  return more > 0 ? [...findings.slice(0, MAX_FINDINGS), `And ${more} more findings like these.`] : findings;
+  const more = findings.length - limit;
+  return more > 0 ? [...findings.slice(0, limit), `And ${counted(more, 'more finding')} like these.`] : findings;
 }
 
 /** Explains why the cluster is not green. */

@@ -13,7 +13,7 @@ import {
   splitNames,
   type Voting,
 } from '../contracts/cluster-state.ts';
-import { listed, type Reason, stalled, waiting } from '../reason.ts';
+import { counted, listed, type Reason, stalled, waiting } from '../reason.ts';
 import { isPluginIndex, remainingDataNodes, tooManyReplicas } from './plugin-indices.ts';
 
 export interface Subject {
@@ -30,8 +30,6 @@ export interface Subject {
 
 /** Returns why the node may not stop yet, with the rule's name as the reason, or undefined if the rule allows it. */
 export type Rule = (cluster: ClusterState, subject: Subject) => Reason | undefined;
-
-const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? '' : 's'}`;
 
 const everyNodePresent: Rule = ({ members }, { node, expected }) => {
   const joined = new Set(members.map(({ name }) => name));
@@ -72,7 +70,7 @@ const shardsRecovered: Rule = ({ shards }, { node, leaving, keepsVolume }) => {
   return pending.length > 0
     ? waiting(
         'ShardsRecovered',
-        `Waiting for ${count(pending.length, 'replica')} of ${indices} before stopping ${node}.`,
+        `Waiting for ${counted(pending.length, 'replica')} of ${indices} before stopping ${node}.`,
       )
     : undefined;
 };
@@ -125,7 +123,7 @@ const roomElsewhere: Rule = (cluster, { node, leaving, keepsVolume }) => {
     'RoomElsewhere',
     remaining === 0
       ? `Cannot drain ${node}: no data node would remain for index "${index}". Add a data node or revert the edit.`
-      : `Cannot drain ${node}: index "${index}" has ${count(replicas, 'replica')} and only ${count(remaining, 'data node')} would remain. Lower its replicas, add a data node or revert the edit.${originOf(index)}`,
+      : `Cannot drain ${node}: index "${index}" has ${counted(replicas, 'replica')} and only ${counted(remaining, 'data node')} would remain. Lower its replicas, add a data node or revert the edit.${originOf(index)}`,
   );
 };
 
@@ -138,7 +136,7 @@ const nodeEmpty: Rule = (cluster, { node, keepsVolume }) => {
   if (held.length === 0) return undefined;
   const stuck = held.find(({ obstacle }) => obstacle);
   if (!stuck || held.some(({ state }) => state !== 'STARTED'))
-    return waiting('NodeEmpty', `Draining ${node}: ${count(held.length, 'shard')} left.`);
+    return waiting('NodeEmpty', `Draining ${node}: ${counted(held.length, 'shard')} left.`);
   const primary = elsewhere.find((copy) => copy.primary && shardId(copy) === shardId(stuck));
   const advice = gt(versionOf(cluster, primary?.node), versionOf(cluster, node))
     ? ' Its primary is on a later version: add a data node, which starts on that version.'
@@ -178,7 +176,7 @@ const keepQuorum: Rule = (cluster, subject) => {
   const awaited = absent.length > 0 ? ` Waiting for ${listed(absent)} to join.` : '';
   return waiting(
     'KeepQuorum',
-    `Without ${node}, too few of the ${count(cluster.voters.length, 'voter')} would remain.${awaited}`,
+    `Without ${node}, too few of the ${counted(cluster.voters.length, 'voter')} would remain.${awaited}`,
   );
 };
 

@@ -63,8 +63,11 @@ export async function findCollapses<Backup extends Compared>(
   return found;
 }
 
+const MOST_NAMED = 10;
+
 export const toCollapse = ({ full, indices }: { full: Compared; indices: string[] }): Collapse => ({
   snapshot: full.snapshot,
   takenAt: new Date(full.start_time_in_millis).toISOString(),
-  indices: indices.slice(0, 10),
+  indices: indices.slice(0, MOST_NAMED),
+  ...(indices.length > MOST_NAMED && { indexCount: indices.length }),
 });

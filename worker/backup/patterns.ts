@@ -13,7 +13,12 @@ export const isTemporary = (name: string) => /^\.operator-(restore|verify)-|^ope
 /** Plugins create indices with these prefixes in every cluster, with the same name on the same day. */
 const PLUGIN_LOGS = ['top_queries', 'security-auditlog'];
 
-export const quoted = (names: string[]) => listed(names.map((name) => `"${name}"`));
+export const quoted = (names: string[], total?: number) =>
+  listed(
+    names.map((name) => `"${name}"`),
+    5,
+    total,
+  );
 
 /** If the first pattern is an exclusion, the list starts from all indices. */
 const fromAll = (patterns: string[] = ['*']) => (patterns[0]?.startsWith('-') ? ['*', ...patterns] : patterns);

@@ -1,3 +1,5 @@
+import { counted } from '../../shared/reason.ts';
+
 interface Share {
   done: number;
   total: number;
@@ -7,4 +9,4 @@ const mebibytes = (bytes: number) => (bytes / 2 ** 20).toFixed(1);
 
 /** OpenSearch knows the size only of the shards that it has started to copy. */
 export const describeProgress = (shards: Share, bytes: Share) =>
-  `${shards.done} of ${shards.total} shards done, ${mebibytes(bytes.done)} of ${mebibytes(bytes.total)} MiB copied of those begun`;
+  `${shards.done} of ${counted(shards.total, 'shard')} done, ${mebibytes(bytes.done)} of ${mebibytes(bytes.total)} MiB copied of those begun`;

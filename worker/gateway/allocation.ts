@@ -1,6 +1,7 @@
 import { sortBy, uniqBy } from 'es-toolkit';
 import * as z from 'zod';
 import type { Obstacle } from '../../shared/contracts/cluster-state.ts';
+import { shortened } from '../../shared/reason.ts';
 import type { Timeouts } from './cluster.ts';
 import { refusedWith } from './errors.ts';
 import type { Gateway } from './transport.ts';
@@ -44,7 +45,7 @@ function obstacleIn(reply: z.infer<typeof explanation>): Obstacle | undefined {
   return {
     ...(excludedFrom.length > 0 && { excludedFrom }),
     nowhereToGo: refusals.length > 0 && faulty.length === 0,
-    explanation: (reasons.join('; ') || summary).slice(0, MAX_CHARACTERS),
+    explanation: shortened(reasons.join('; ') || summary, MAX_CHARACTERS),
   };
 }
 

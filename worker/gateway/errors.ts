@@ -1,5 +1,6 @@
 import { uniq } from 'es-toolkit';
 import * as z from 'zod';
+import { shortened } from '../../shared/reason.ts';
 
 /** No node answered. OpenSearch may still have made the requested change. */
 export class Unreachable extends Error {}
@@ -41,7 +42,7 @@ export class OpenSearchError extends Error {
 
   constructor(call: string, status: number, body: unknown) {
     const { type, reason: whole } = describe(body);
-    const reason = whole.slice(0, MAX_CHARACTERS);
+    const reason = shortened(whole, MAX_CHARACTERS);
     super(`${call} answered ${status}: ${reason}`);
     this.status = status;
     this.type = type;

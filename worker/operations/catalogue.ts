@@ -1,5 +1,6 @@
 import type { CatalogueEntry } from '../../shared/api/backup/catalogue.ts';
 import { digest } from '../../shared/digest.ts';
+import { shortened } from '../../shared/reason.ts';
 import { removeSnapshot } from '../backup/deletion.ts';
 import { FAILED_SUFFIX, readInventory, streamsWithoutData } from '../backup/inventory.ts';
 import { chooseLatest } from '../backup/latest.ts';
@@ -69,7 +70,7 @@ export const catalogue: Implementation<'catalogue'> = async (
     for (const { names } of inBatches(indices)) {
       if (state === 'IN_PROGRESS' || Date.now() > deadline) return {};
       const sizes = await read(() => readSizes(snapshot, names).catch(unlessDamaged));
-      if (sizes instanceof Error) return { problem: sizes.reason.slice(0, 200) };
+      if (sizes instanceof Error) return { problem: shortened(sizes.reason, 200) };
       const more = totalBytes(sizes, names);
       if (more === undefined) return {};
       bytes += more;
@@ -98,7 +99,9 @@ export const catalogue: Implementation<'catalogue'> = async (
       ...(await sizeOf(one)),
     });
   }
-  const damaged = unreadable.slice(0, 100).map(({ snapshot, why }) => ({ name: snapshot, problem: why.slice(0, 200) }));
+  const damaged = unreadable
+    .slice(0, 100)
+    .map(({ snapshot, why }) => ({ name: snapshot, problem: shortened(why, 200) }));
   return { snapshots: [...damaged, ...snapshots], total: inventory.snapshots.length + inventory.unreadable.length };
 };
 

@@ -14,7 +14,7 @@ const SAMPLE_MS = 200;
 
 export const drill: Implementation<'drill'> = async (request, context) => {
   context.log.info(
-    `Checking that the cluster is green before ${listed(request.nodes.map(({ name }) => name))} is killed.`,
+    `Checking that the cluster is green before killing ${listed(request.nodes.map(({ name }) => name))}.`,
   );
   const permit = await runActions(context, (situation) => drillAction(request, situation));
   context.log.info(`${listed(permit.nodes)} may be killed now.`);

@@ -1,6 +1,6 @@
 import { sum } from 'es-toolkit';
 import type { InputOf } from '../../shared/contracts/jobs/operations.ts';
-import { waiting, type Reason } from '../../shared/reason.ts';
+import { counted, type Reason, waiting } from '../../shared/reason.ts';
 import { refusedWith } from '../gateway/errors.ts';
 import { countSegments, readMerge, refresh, startMerge } from '../gateway/indices.ts';
 import { Blocked, Failed, type Context, type Implementation } from '../runtime/implementation.ts';
@@ -36,7 +36,9 @@ function mergeIndex(context: Context, index: string, request: InputOf<'merge'>, 
     if (!state?.completed) return { wait };
     const failed = state.response?._shards.failed;
     if (failed !== 0)
-      throw new Failed(`Cannot merge index "${index}": ${state.error?.reason ?? `${failed} shards failed`}`);
+      throw new Failed(
+        `Cannot merge index "${index}": ${state.error?.reason ?? `${counted(failed ?? 0, 'shard')} failed`}`,
+      );
     // Searches keep the old segments open until the next refresh.
     await refresh(gateway, index);
     return { done: undefined };

@@ -1,4 +1,5 @@
 import { difference } from 'es-toolkit';
+import { firstOf } from '../../shared/reason.ts';
 import { removeSnapshot } from '../backup/deletion.ts';
 import { FAILED_SUFFIX, readInventory } from '../backup/inventory.ts';
 import { quoted } from '../backup/patterns.ts';
@@ -28,8 +29,8 @@ export const prune: Implementation<'prune'> = async ({ repository, watched = [],
       }));
     },
   );
-  for (const { snapshot, indices } of collapses)
-    log.warn(`Keeping ${snapshot}, because the next backup lacks the data of ${quoted(indices)}.`);
+  for (const { snapshot, indices, indexCount } of collapses)
+    log.warn(`Keeping ${snapshot}, because the next backup lacks the data of ${quoted(indices, indexCount)}.`);
 
   // If one snapshot cannot be deleted, the Job still deletes the others.
   const refusals: Blocked[] = [];
@@ -55,10 +56,13 @@ export const prune: Implementation<'prune'> = async ({ repository, watched = [],
     await removeSnapshot(context, repository.name, name + FAILED_SUFFIX, 'RetentionFailed');
   return {
     pruned: deleted.length,
-    skipped: [
-      ...refusals.map(({ message }) => message),
-      ...inventory.unreadable.map(({ snapshot }) => `Snapshot ${snapshot} stays because it cannot be read.`),
-    ].slice(0, 5),
+    skipped: firstOf(
+      [
+        ...refusals.map(({ message }) => message),
+        ...inventory.unreadable.map(({ snapshot }) => `Snapshot ${snapshot} stays because it cannot be read.`),
+      ],
+      5,
+    ),
     collapses,
     gone: difference(watched, remaining).map((snapshot) => ({ repository: repository.name, snapshot })),
   };

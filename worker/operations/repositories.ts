@@ -1,3 +1,4 @@
+import { counted } from '../../shared/reason.ts';
 import { callUntilRefused, untilRefused } from '../backup/refusals.ts';
 import { isOurs, openForWriting } from '../backup/repository.ts';
 import { readRepositories, unregisterRepository, verifyRepository } from '../gateway/repositories.ts';
@@ -26,7 +27,7 @@ export const repositories: Implementation<'repositories'> = async (request, cont
       const nodes = await callUntilRefused(context, 'RepositoryUnusable', `Not every node can use "${name}"`, () =>
         verifyRepository(gateway, name),
       );
-      log.info(`Verified repository ${name} on ${nodes} nodes.`);
+      log.info(`Verified repository ${name} on ${counted(nodes, 'node')}.`);
     } catch (error) {
       if (!(error instanceof Blocked)) throw error;
       refusals.push(error);

@@ -46,7 +46,7 @@ export const retry: Implementation<'retry'> = async (_, context) => {
     if (recovering.length > 0)
       return { wait: waiting('ShardsRecovering', `Copies still to start: ${recovering.length}.`) };
     const stuck = missing.filter(({ primary, obstacle }) => primary || !obstacle?.nowhereToGo);
-    if (stuck.length > 0) throw new Blocked('ShardsStillUnassigned', describeMissing(stuck).slice(0, 2).join(' '));
+    if (stuck.length > 0) throw new Blocked('ShardsStillUnassigned', describeMissing(stuck, 2).join(' '));
     return { done: { assigned: Math.max(0, before - missing.length) } };
   });
 };

@@ -1,6 +1,6 @@
 import type { InputOf } from '../../shared/contracts/jobs/operations.ts';
 import { messageOf } from '../../shared/logging.ts';
-import { listed, waiting } from '../../shared/reason.ts';
+import { agreeing, listed, shortened, waiting } from '../../shared/reason.ts';
 import { streamsWithoutData } from '../backup/inventory.ts';
 import { collapsesAt } from '../backup/latest.ts';
 import { markFailed } from '../backup/mark-failed.ts';
@@ -26,8 +26,11 @@ import { Blocked, type Context, type Implementation } from '../runtime/implement
 function failureOf({ snapshot, state, reason, failures }: SnapshotInfo) {
   if (state !== 'PARTIAL') return new Blocked('SnapshotFailed', `Snapshot ${snapshot} is ${state}: ${reason ?? ''}`);
   const shards = listed(failures.map(({ index, shard_id }) => `${index}/${shard_id}`));
-  const cause = failures[0]?.reason.slice(0, 600) ?? '';
-  return new Blocked('SnapshotPartial', `Snapshot ${snapshot} lacks shard ${shards}, so it is no backup: ${cause}`);
+  const cause = shortened(failures[0]?.reason ?? '', 600);
+  return new Blocked(
+    'SnapshotPartial',
+    `Snapshot ${snapshot} lacks ${agreeing(failures.length, 'shard')} ${shards}, so it is no backup: ${cause}`,
+  );
 }
 
 /** A failed count does not fail the backup. A backup without counts is compared with others by size. */

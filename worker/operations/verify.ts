@@ -1,4 +1,5 @@
 import { digest } from '../../shared/digest.ts';
+import { counted } from '../../shared/reason.ts';
 import { select } from '../backup/patterns.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { openRepository } from '../backup/repository.ts';
@@ -65,7 +66,7 @@ export const verify: Implementation<'verify'> = async (request, context) => {
         index,
         SCRATCH + digest([owner, index]),
       );
-      context.log.info(`Index ${index} holds ${count} documents.`);
+      context.log.info(`Index ${index} holds ${counted(count, 'document')}.`);
       documents += count;
     } catch (error) {
       if (!(error instanceof Blocked)) throw error;

@@ -1,5 +1,6 @@
 /** Rejects a restore that would exceed the cluster's shard limit or disk space. */
 import { sumBy } from 'es-toolkit';
+import { counted } from '../../shared/reason.ts';
 import { size } from '../../shared/size.ts';
 import { TIMEOUTS } from '../gateway/cluster.ts';
 import { type Index, type IndexList, indicesOf } from '../gateway/index-list.ts';
@@ -51,7 +52,7 @@ export function refuseTooManyShards(indexList: IndexList, restore: RestoreState,
   });
   const used = sumBy(others, shardsOf);
   if (needed > 0 && used + needed > restore.shardLimit) {
-    const figures = `The restore needs at least ${needed} more shards, and the cluster has ${used} of the ${restore.shardLimit} that it may have.`;
+    const figures = `The restore needs at least ${counted(needed, 'more shard')}, and the cluster has ${used} of the ${restore.shardLimit} that it may have.`;
     throw noRoom(indexList, restore, figures, 'Add data nodes, raise cluster.max_shards_per_node');
   }
 }

@@ -23,8 +23,14 @@ import type { Target } from './targets.ts';
 const MAX_ALIASES_NAMED = 20;
 
 const withAliasesLeft = ({ result }: RestoreState, names: string[]) => {
-  const aliasesLeft = union(result.aliasesLeft ?? [], names).slice(0, MAX_ALIASES_NAMED);
-  return { ...result, ...(aliasesLeft.length > 0 && { aliasesLeft }) };
+  const { aliasesLeft: named = [], aliasesLeftCount: before = named.length } = result;
+  const all = union(named, names);
+  const count = before - named.length + all.length;
+  return {
+    ...result,
+    ...(count > 0 && { aliasesLeft: all.slice(0, MAX_ALIASES_NAMED) }),
+    ...(count > MAX_ALIASES_NAMED && { aliasesLeftCount: count }),
+  };
 };
 
 /**

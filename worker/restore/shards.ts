@@ -1,5 +1,6 @@
 /** Reads the progress of a restored index from the routing table. */
 import { isActive } from '../../shared/contracts/cluster-state.ts';
+import { shortened } from '../../shared/reason.ts';
 import type { Index, Primary } from '../gateway/index-list.ts';
 
 /**
@@ -15,7 +16,7 @@ interface StuckShard {
   cause?: string;
 }
 
-const rootOf = (nested: string) => nested.split('; nested: ').at(-1)?.slice(0, 600);
+const rootOf = (nested: string) => shortened(nested.split('; nested: ').at(-1) ?? '', 600);
 
 function causeOf({ recovery_source, unassigned_info: { reason, details = '' } = { reason: '' } }: Primary) {
   if (recovery_source?.type === 'EXISTING_STORE' || reason === 'NODE_LEFT') return undefined;

@@ -2,6 +2,7 @@
 import { attempt, difference, uniq } from 'es-toolkit';
 import * as z from 'zod';
 import type { RestoreRequest } from '../../shared/contracts/jobs/backups.ts';
+import { agreeing } from '../../shared/reason.ts';
 import { BACKING, quoted, SECURITY_INDEX, select, streamOf } from '../backup/patterns.ts';
 import { indicesOf, type IndexList } from '../gateway/index-list.ts';
 import type { SnapshotInfo } from '../gateway/snapshots.ts';
@@ -107,7 +108,7 @@ export function refuseClashes(
   if (existing.length > 0 && !replaceExisting) {
     throw new Blocked(
       'IndexExists',
-      `Index ${quoted(existing)} exists. Restore under another name, leave it out, or set replaceExisting.`,
+      `${agreeing(existing.length, `Index ${quoted(existing)} exists`, `Indices ${quoted(existing)} exist`)}. Restore under another name, leave ${agreeing(existing.length, 'it', 'them')} out, or set replaceExisting.`,
     );
   }
 }

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { NOTHING_TO_UNDO, undo } from '../../shared/api/cluster/record.ts';
 import { type OperationName, operations } from '../../shared/contracts/jobs/operations.ts';
 import { type Contract, keys, request } from '../../shared/contracts/jobs/protocol.ts';
+import { listed } from '../../shared/reason.ts';
 import { type Context, Failed, type Implementations } from './implementation.ts';
 import type { Data } from './job-config-map.ts';
 
@@ -10,7 +11,7 @@ function validate<T>(what: string, schema: z.ZodType<T>, value: unknown) {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const issues = parsed.error.issues.map(({ path, message }) => `${path.join('.') || 'as a whole'}: ${message}`);
-  throw new Failed(`The ${what} is not valid: ${issues.slice(0, 5).join('; ')}`);
+  throw new Failed(`The ${what} is not valid: ${listed(issues)}`);
 }
 
 function parseKey<T>(data: Data, key: string, schema: z.ZodType<T>) {

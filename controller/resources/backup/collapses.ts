@@ -27,7 +27,9 @@ export function collapsesFor(context: Pick<Context, 'cache'>, cluster: Cluster, 
 export function collapseWarning({ name, namespace }: Cluster, collapses: Collapse[]) {
   const last = collapses.at(-1);
   if (!last) return undefined;
-  const losses = collapses.map(({ snapshot, indices }) => `${snapshot} (${listed(indices, 3)})`);
+  const losses = collapses.map(
+    ({ snapshot, indices, indexCount }) => `${snapshot} (${listed(indices, 3, indexCount)})`,
+  );
   const command = `kubectl annotate opensearchcluster ${name} -n ${namespace} --overwrite ${annotations.acceptCollapse}=${last.takenAt}`;
   return `Later backups lack data that snapshot ${listed(losses, 3)} holds, so retention keeps it, and _latest passes over those that lack the data. Restore what was lost by mistake. Then accept the change: ${command}`;
 }

@@ -3,7 +3,7 @@ import { restoreDefinition, restores } from '../../../shared/api/backup/restore.
 import { restore, type Restored } from '../../../shared/contracts/jobs/backups.ts';
 import { repositoryOf } from '../../../shared/contracts/jobs/repositories.ts';
 import { RESTORE_LANE } from '../../../shared/planning/jobs/restores.ts';
-import { listed } from '../../../shared/reason.ts';
+import { agreeing, counted, listed } from '../../../shared/reason.ts';
 import { size } from '../../../shared/size.ts';
 import { complete, jobState } from '../one-off/report.ts';
 import { openRequests, reportWithoutCluster } from '../one-off/requests.ts';
@@ -11,13 +11,24 @@ import type { SubReconciler } from '../sub-reconciler.ts';
 import { collapsesFor } from './collapses.ts';
 import { queueRequests } from './queue.ts';
 
-function describe({ snapshot, indices, documents, bytes, aliasesLeft, outsideIsm, passedOver }: Restored) {
+function describeAliases({ aliasesLeft = [], aliasesLeftCount: count = aliasesLeft.length }: Restored) {
+  if (count === 0) return undefined;
+  const names = listed(aliasesLeft, 5, count);
+  return agreeing(
+    count,
+    `Alias ${names} is in other use now, and was left as it is.`,
+    `Aliases ${names} are in other use now, and were left as they are.`,
+  );
+}
+
+function describe(restored: Restored) {
+  const { snapshot, indices = 0, documents, bytes, outsideIsm, passedOver } = restored;
   const space = bytes === undefined ? '' : ` in ${size(bytes)}`;
-  const figures = documents === undefined ? '' : `, with ${documents} documents${space}`;
+  const figures = documents === undefined ? '' : `, with ${counted(documents, 'document')}${space}`;
   const parts = [
-    `Restored ${indices} indices from snapshot ${snapshot}${figures}.`,
+    `Restored ${counted(indices, 'index', 'indices')} from snapshot ${snapshot}${figures}.`,
     passedOver && `Other snapshots were passed over: ${passedOver.join('; ')}.`,
-    aliasesLeft && `Alias ${listed(aliasesLeft)} is in other use now, and was left as it is.`,
+    describeAliases(restored),
     outsideIsm && 'No ISM policy manages these indices until you add one to them.',
   ];
   return parts.filter(Boolean).join(' ');

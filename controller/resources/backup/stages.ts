@@ -6,7 +6,7 @@ import { type Call, operations, type OutputOf } from '../../../shared/contracts/
 import { repositoryOf } from '../../../shared/contracts/jobs/repositories.ts';
 import { digest } from '../../../shared/digest.ts';
 import type { JobStatus } from '../../../shared/planning/jobs/lanes.ts';
-import { waiting } from '../../../shared/reason.ts';
+import { counted, waiting } from '../../../shared/reason.ts';
 import { size } from '../../../shared/size.ts';
 import type { Context } from '../../runtime/context.ts';
 import { complete, jobState, type State } from '../one-off/report.ts';
@@ -95,12 +95,15 @@ export function findingsIn({ operation, result }: JobStatus = {}): Partial<Outpu
 }
 
 export function finish(request: Snapshot, details: ReturnType<Stage['record']> = {}): State {
-  const { indices, documents, bytes, verified, pruned, skipped = [] } = { ...request.status, ...details };
-  const measures = compact([documents !== undefined && `${documents} documents`, bytes !== undefined && size(bytes)]);
+  const { indices = 0, documents, bytes, verified, pruned, skipped = [] } = { ...request.status, ...details };
+  const measures = compact([
+    documents !== undefined && counted(documents, 'document'),
+    bytes !== undefined && size(bytes),
+  ]);
   const parts = [
-    `Snapshot ${nameOf(request)} holds ${indices} indices${measures.length > 0 ? `, with ${measures.join(' and ')}` : ''}.`,
-    verified && `Verified ${verified.indices} of them, with ${verified.documents} documents.`,
-    pruned && `Retention deleted ${pruned} earlier snapshots.`,
+    `Snapshot ${nameOf(request)} holds ${counted(indices, 'index', 'indices')}${measures.length > 0 ? `, with ${measures.join(' and ')}` : ''}.`,
+    verified && `Verified ${verified.indices} of them, with ${counted(verified.documents, 'document')}.`,
+    pruned && `Retention deleted ${counted(pruned, 'earlier snapshot')}.`,
     ...skipped,
   ];
   return complete(parts.filter(Boolean).join(' '));

@@ -13,7 +13,7 @@ import { LANE, prepareBatch } from './batch.ts';
 import { declaredFor, deletionRule } from './declared.ts';
 import { asDeclared, type Deletion, deletionOf, readDeletions, uuidOnVolumes, writeDeletions } from './deferred.ts';
 import { hasFinalizer, report } from './report.ts';
-import { isOverwritten, isRestoring, pausedForRestore } from './restores.ts';
+import { isOverwritten, isRestoring, mayBeOverwritten, pausedForRestore } from './restores.ts';
 import { sendProbes } from './results.ts';
 import { DELETING, type ObjectState, statesOf } from './state.ts';
 
@@ -81,6 +81,7 @@ export const objectsReconciler: SubReconciler = {
   kinds: objectKinds.map(({ kind }) => kind),
   lanes: [LANE],
   withoutCluster,
+  reasonsWhileFailing: (status) => (mayBeOverwritten(status) ? [REAPPLYING] : []),
 
   async observe(context, cluster, stored) {
     // A resource that has come back without its status still has its objects, on the volumes.

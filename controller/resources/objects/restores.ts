@@ -49,6 +49,16 @@ export function precedesRestore({ spec }: Cluster, status: ClusterStatus, { targ
   return at !== undefined && Date.parse(resource.metadata.creationTimestamp) <= Date.parse(at);
 }
 
+/** The reconcile that records an overwrite also reports the cluster as not ready, well within this. */
+const REPORTED_WITHIN_MS = 60_000;
+
+/** Without reading the objects, only a cluster that has been ready since the last overwrite is known to have them back. */
+export function mayBeOverwritten({ record, conditions }: ClusterStatus) {
+  const ready = conditions?.find(({ type }) => type === 'Ready');
+  if (!record?.overwrittenAt || ready?.status !== 'False') return false;
+  return Date.parse(ready.lastTransitionTime) < Date.parse(record.overwrittenAt) + REPORTED_WITHIN_MS;
+}
+
 /** Whether the object was ours before a restore overwrote it, and has not been written since. */
 export const isOverwritten = (status: ClusterStatus, { target, item, sync }: ObjectState) =>
   target.type !== 'index' &&

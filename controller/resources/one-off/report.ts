@@ -42,6 +42,12 @@ function eventsOf(before: OneOffStatus, next: State['phase'], { phase, reason, m
   return events;
 }
 
+function withJob({ jobs = [], earlierJobs = 0 }: OneOffStatus, job: string) {
+  const all = uniq([...jobs, job]);
+  const dropped = earlierJobs + Math.max(0, all.length - MOST_JOB_NAMES);
+  return { jobs: all.slice(-MOST_JOB_NAMES), earlierJobs: dropped || undefined };
+}
+
 /** Gives the resource as it then is. */
 export function writeState<Spec extends OneOffSpec, Status extends OneOffStatus>(
   context: Context,
@@ -60,7 +66,7 @@ export function writeState<Spec extends OneOffSpec, Status extends OneOffStatus>
     message: conditions[0]?.message,
     startTime: before.startTime ?? (phase === 'Pending' ? undefined : timestamp()),
     completionTime: isFinished(state) ? (before.completionTime ?? timestamp()) : undefined,
-    jobs: state.job ? uniq([...(before.jobs ?? []), state.job]).slice(-MOST_JOB_NAMES) : before.jobs,
+    ...(state.job && withJob(before, state.job)),
   });
   return updateStatus(context, kind, resource, { fields, conditions, events: eventsOf(before, phase, state) });
 }

@@ -1,6 +1,7 @@
 import { uniq } from 'es-toolkit';
 import { diagnose, merge, retry } from '../../../shared/contracts/jobs/requested.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
+import { counted, firstOf } from '../../../shared/reason.ts';
 import { complete } from '../one-off/report.ts';
 import { type Operation, type OperationHandler, singleJob } from './handler.ts';
 
@@ -12,8 +13,8 @@ export const retryHandler = (operation: Operation) =>
 export const mergeHandler = (operation: Operation) =>
   singleJob(operation, { operation: 'merge', input: merge.request.parse(operation.spec.forceMerge) }, (output) => {
     const { indices, ...result } = merge.result.parse(output);
-    const merged = `${indices} ${indices === 1 ? 'index' : 'indices'}`;
-    const message = `Merged ${merged} from ${result.segmentsBefore} segments to ${result.segmentsAfter}.`;
+    const merged = counted(indices, 'index', 'indices');
+    const message = `Merged ${merged} from ${counted(result.segmentsBefore, 'segment')} to ${result.segmentsAfter}.`;
     return { ...complete(message), result };
   });
 
@@ -31,7 +32,7 @@ export function diagnoseHandler(operation: Operation): OperationHandler {
     saveResults(plan) {
       if (!plan.blockedBy) return handler.saveResults(plan);
       const findings = withReasons([plan.blockedBy.message], plan);
-      const state = complete(`OpenSearch was not asked. ${findings.slice(0, 2).join(' ')}`);
+      const state = complete(`OpenSearch was not asked. ${firstOf(findings, 2).join(' ')}`);
       return operation.report(state, { result: { findings } });
     },
   };

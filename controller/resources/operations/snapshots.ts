@@ -5,6 +5,7 @@ import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
 import { isFinished } from '../../../shared/api/one-off.ts';
 import { catalogue, discard } from '../../../shared/contracts/jobs/backups.ts';
 import { readOnly, repositoryOf } from '../../../shared/contracts/jobs/repositories.ts';
+import { counted } from '../../../shared/reason.ts';
 import type { Context } from '../../runtime/context.ts';
 import { collapsesFor } from '../backup/collapses.ts';
 import { historyOf, neededSnapshots } from '../backup/history.ts';
@@ -32,8 +33,11 @@ export function listHandler(operation: Operation, context: Context, cluster: Clu
   };
   return singleJob(operation, { operation: 'catalogue', input }, (output) => {
     const { snapshots, total } = catalogue.result.parse(output);
-    const part = snapshots.length < total && !input.snapshot ? ` Only the newest ${snapshots.length} are listed.` : '';
-    const message = `Repository ${repository.name} holds ${total} ${total === 1 ? 'snapshot' : 'snapshots'}.${part}`;
+    const part =
+      snapshots.length < total && !input.snapshot
+        ? ` The list has the newest, and leaves out ${total - snapshots.length} more.`
+        : '';
+    const message = `Repository ${repository.name} holds ${counted(total, 'snapshot')}.${part}`;
     return { ...complete(message), result: { snapshots } };
   });
 }

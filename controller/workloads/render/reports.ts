@@ -1,6 +1,7 @@
 import { uniq } from 'es-toolkit';
 import type { Pod } from '../../../shared/kubernetes/kinds.ts';
 import { NODE_CONTAINER } from '../../../shared/names.ts';
+import { shortened } from '../../../shared/reason.ts';
 
 export const PREPARE_CONTAINER = 'prepare-node';
 
@@ -40,5 +41,5 @@ export function crashCause(message: string): string {
     (found) => found.length > 0,
   );
   const causes = uniq((matching ?? lines).map((line) => line.replace(/^(Caused by|Likely root cause): /, '').trim()));
-  return causes.slice(-2).join(' ').slice(0, MAX_CAUSE);
+  return shortened(causes.slice(-2).join(' '), MAX_CAUSE);
 }

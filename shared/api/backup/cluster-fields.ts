@@ -38,6 +38,7 @@ export const collapse = z.object({
   snapshot: z.string().describe('The last backup that holds the data.'),
   takenAt: z.string().describe('When it began.'),
   indices: z.array(z.string()).describe('Up to ten of the indices whose data the next backup lacks.'),
+  indexCount: z.int().optional().describe('How many such indices there are, if more than ten.'),
 });
 export type Collapse = z.infer<typeof collapse>;
 

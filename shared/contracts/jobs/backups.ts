@@ -71,6 +71,8 @@ export type RestoreRequest = z.infer<typeof restoreRequest>;
 export const restored = restoredFigures.extend({
   /** Some of the snapshot's aliases that were not restored because their names are in use. */
   aliasesLeft: z.array(z.string()).optional(),
+  /** How many such aliases there are. Is present only if `aliasesLeft` does not name them all. */
+  aliasesLeftCount: z.int().optional(),
   /** Some of the snapshots that `_latest` skipped, each with the reason. */
   passedOver: z.array(z.string()).optional(),
   outsideIsm: z.boolean().optional(),

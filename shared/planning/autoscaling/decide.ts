@@ -2,6 +2,7 @@ import { isEqual, pick } from 'es-toolkit';
 import { MOST_DECISIONS, type PoolScaling } from '../../api/cluster/autoscaling.ts';
 import { milliseconds } from '../../api/duration.ts';
 import type { Load } from '../../contracts/jobs/membership.ts';
+import { counted } from '../../reason.ts';
 import { observationOf } from '../jobs/observer.ts';
 import type { Observed } from '../model.ts';
 import { sizeOf } from '../pools/nodes.ts';
@@ -46,7 +47,7 @@ function propose(state: PoolState): Proposal {
 
 function describe({ pool, size, load }: PoolState, { direction }: Proposal, to: Size) {
   const changes = [
-    to.replicas !== size.replicas && `from ${size.replicas} to ${to.replicas} nodes`,
+    to.replicas !== size.replicas && `from ${size.replicas} to ${counted(to.replicas, 'node')}`,
     to.diskBytes !== size.diskBytes &&
       `from ${asQuantity(size.diskBytes ?? 0)} to ${asQuantity(to.diskBytes ?? 0)} of disk`,
   ];

@@ -1,5 +1,6 @@
 import { round } from 'es-toolkit';
 import type { Load } from '../../contracts/jobs/membership.ts';
+import { counted } from '../../reason.ts';
 import { maxDiskBytes, wholeGibibytes, type ScaledPool, type Size } from './size.ts';
 
 /** A smaller pool, or a grown disk, must stay this far below its targets, or the change would soon be undone. */
@@ -64,7 +65,7 @@ export function shrinkBlocker(load: Load, { green, diskPressure, disksSettled }:
   // The load is a mean that assumes equal disks, and the node to be removed may be the one with the large disk.
   if (!disksSettled) return 'It does not shrink while some of its disks have still to grow.';
   if (load.nodes <= load.leastNodes)
-    return `It does not shrink, because an index needs ${load.leastNodes} nodes for its copies.`;
+    return `It does not shrink, because an index needs ${counted(load.leastNodes, 'node')} for its copies.`;
   return diskPressure || diskWithOneLess(load) >= load.watermarkPercent
     ? 'It does not shrink, because the other disks would pass the low watermark.'
     : undefined;

@@ -1,6 +1,6 @@
 /** A drill kills nodes on purpose, while a `measure` Job times the cluster's recovery. */
 import { DRILL_ARMED } from '../../contracts/jobs/requested.ts';
-import { listed, type Reason, stalled, waiting } from '../../reason.ts';
+import { agreeing, listed, type Reason, stalled, waiting } from '../../reason.ts';
 import { type DesiredJob, type DisruptionRequest, resourceLane } from '../model.ts';
 import { isDown, isLeaving, isOutdated, namesOf, nodesOf, sameSpec } from '../pools/nodes.ts';
 import { sameShape } from '../pools/volumes.ts';
@@ -35,7 +35,7 @@ function whyNoKill({ observation, pools }: PlanState): Reason | undefined {
     ({ pod }) => (pod?.revision.data || pod?.revision.manager) && pod.revision.volume !== 'claim',
   );
   if (exposed.length > 0) {
-    const message = `A drill needs a claim for every manager and data node, and ${listed(namesOf(exposed))} has none.`;
+    const message = `A drill needs a claim for every manager and data node, and ${listed(namesOf(exposed))} ${agreeing(exposed.length, 'has', 'have')} none.`;
     return stalled('VolumesNotDurable', message);
   }
   const away = nodes.filter(({ joined }) => !joined);

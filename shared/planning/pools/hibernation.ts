@@ -1,5 +1,5 @@
 import { omit } from 'es-toolkit';
-import { listed, stalled, waiting } from '../../reason.ts';
+import { agreeing, listed, stalled, waiting } from '../../reason.ts';
 import { NEEDS_FRESH, type PlanState, type StageResult } from '../state.ts';
 import { seen, type Step } from '../steps.ts';
 import { isVolatile, namesOf } from './nodes.ts';
@@ -21,7 +21,9 @@ export function checkHibernation(state: PlanState): StageResult & { allowed: boo
     nodes.some(({ pod }) => [set?.revision, pod?.revision].some((revision) => revision && isVolatile(revision))),
   );
   if (volatile.length === 0) return { allowed: true };
-  const message = `Cannot hibernate: pool ${listed(namesOf(volatile))} keeps its data in emptyDir volumes, which are deleted with their pods.`;
+  const names = listed(namesOf(volatile));
+  const subject = agreeing(volatile.length, `pool ${names} keeps its`, `pools ${names} keep their`);
+  const message = `Cannot hibernate: ${subject} data in emptyDir volumes, which are deleted with their pods.`;
   return { allowed: false, reasons: [stalled('HibernationRefused', message)] };
 }
 
@@ -33,7 +35,7 @@ export function hibernate({ observed, record, pools }: PlanState): StageResult {
   );
   // The claims must first be marked with every version that their pods show.
   if (steps.length > 0 && !observed.fresh) return NEEDS_FRESH;
-  const stopping = waiting('Hibernating', `Waiting for ${listed(namesOf(observed.pods))} to stop.`);
+  const stopping = waiting('Hibernating', `Waiting for ${listed(namesOf(observed.pods).sort())} to stop.`);
   const changes = { returning: [], applied: omit(record.applied, ['join']) };
   return { record: changes, steps, reasons: observed.pods.length > 0 ? [stopping] : [] };
 }
