@@ -2577,6 +2577,21 @@ spec:
                     estimatedCompletion:
                       description: When it will end at the pace so far.
                       type: string
+                rolloutLimits:
+                  description: The operator's limits on rollouts, if it has any.
+                  type: object
+                  required:
+                    - installation
+                  properties:
+                    installation:
+                      type: string
+                      description: The namespace of the operator that has these settings.
+                    maxConcurrent:
+                      description: How many of its clusters may be in a rollout together.
+                      type: integer
+                    holdAfterRollbacks:
+                      description: How many rolled-back clusters make it hold new rollouts.
+                      type: integer
                 autoscaling:
                   description: The autoscaler's sizes and decisions, for each pool that has a policy.
                   type: array
@@ -3014,4 +3029,24 @@ spec:
                         nodes:
                           type: integer
                           description: How many nodes have been stopped.
+                    rolloutSlot:
+                      description: Where the rollout stands among those of the installation's clusters.
+                      type: object
+                      required:
+                        - state
+                        - since
+                      properties:
+                        state:
+                          type: string
+                          enum:
+                            - Waiting
+                            - Claimed
+                            - Held
+                          description: Waiting is in the queue, Claimed checks that a slot is still free, and Held may stop nodes.
+                        since:
+                          type: string
+                          description: When it asked for a slot, or last got one. The queue is in this order.
+                    rolledBack:
+                      description: A change was rolled back, and no later one has reached every node.
+                      type: boolean
               default: {}

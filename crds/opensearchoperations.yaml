@@ -167,6 +167,7 @@ spec:
                       - KeepLastCopy
                       - KeepQuorum
                       - OutsideMaintenanceWindow
+                      - RolloutQueued
                 forceMerge:
                   description: For the type ForceMerge.
                   type: object

@@ -12,6 +12,8 @@ import { type Reason, stalled, waiting } from '../../shared/reason.ts';
 import type { Context } from '../runtime/context.ts';
 import { ageOf, latestEvent } from '../workloads/read/events.ts';
 import { containerOf, isOnDeadNode, mountProblemOf, podProblemOf } from '../workloads/read/pod-problems.ts';
+import { wasEvicted } from './eviction.ts';
+import { isMisplaced } from './placement.ts';
 
 const POD_EXPECTED_WITHIN_MS = 3000;
 const ADMITTED_WITHIN_MS = 60_000;
@@ -76,7 +78,9 @@ async function observeJob(context: Context, cluster: Cluster, name: string, fres
   return {
     exists: job !== undefined || live.length > 0,
     ended,
-    lost: (job !== undefined && !configMap) || live.some((candidate) => isOnDeadNode(candidate, now)),
+    lost:
+      (job !== undefined && !configMap) || live.some((one) => isOnDeadNode(one, now) || isMisplaced(context, job, one)),
+    evicted: job && wasEvicted(job, pod),
     ready: !ended && !!pod && !pod.metadata.deletionTimestamp && !!containerOf(pod, WORKER_CONTAINER)?.ready,
     problem,
     exit: exit ? `${exit.reason}, exit code ${exit.exitCode}` : job && (pod?.status?.message ?? endOf(job)?.message),

@@ -3,6 +3,7 @@ import type { Ref } from '../../shared/kubernetes/api.ts';
 import * as kinds from '../../shared/kubernetes/kinds.ts';
 import { waiting } from '../../shared/reason.ts';
 import { reconcile } from '../../shared/reconcile/reconcile.ts';
+import { nextRollouts } from '../cluster/fleet.ts';
 import type { Controller, ReconcileContext } from '../runtime/context.ts';
 import { keyOf } from '../runtime/store.ts';
 import { kubernetesPorts } from './ports.ts';
@@ -44,5 +45,6 @@ export const clusterController: Controller = {
   ],
   follows: [kinds.configMaps, kinds.secrets],
   subControllers: subReconcilers,
+  unblocked: nextRollouts,
   reconcile: reconcileCluster,
 };

@@ -3,6 +3,7 @@ import { clusters, type OpenSearchCluster } from '../../shared/api/cluster/resou
 import { ApiError, type Stored } from '../../shared/kubernetes/api.ts';
 import { waiting } from '../../shared/reason.ts';
 import type { ClusterPorts, Ports } from '../../shared/reconcile/ports.ts';
+import { observeFleet, publishedLimits } from '../cluster/fleet.ts';
 import { observe } from '../cluster/observe.ts';
 import { releaseRetained } from '../cluster/ownership.ts';
 import { statusOf } from '../cluster/status.ts';
@@ -63,8 +64,10 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       prepare: [() => annotateZones(context, cluster), ...(desired.paused || incomplete.length > 0 ? [] : writes)],
       resources: subReconcilers.map((reconciler) => resourcePort(context, reconciler, cluster, status)),
       async observe(fresh) {
+        // The pods are read last, because a permit is used within seconds of that read.
+        const fleet = await observeFleet(context, cluster, record, !!fresh);
         const observed = await withLocality(context, cluster, await observe(context, cluster, record, fresh));
-        return withRefusals({ context, cluster, record, worker }, observed);
+        return withRefusals({ context, cluster, record, worker }, { ...observed, fleet });
       },
       checkClaim: (pool) => checkClaim(context, cluster, pool),
       closeBudgets: (budget) => closeBudgets(context, cluster, budget),
@@ -106,6 +109,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       const update = reportUpdate(status, { ...rest, decided, warnings: { ...own, ...warnings } }, addons);
       const fields = {
         ...update.fields,
+        rolloutLimits: publishedLimits(context),
         ...(loaded?.incomplete.length === 0 && { certificatesExpireAt: loaded.certificatesExpireAt }),
       };
       // A generation whose `Retain` is not yet in force has not been observed.

@@ -3,6 +3,7 @@ import type { Observation } from '../contracts/jobs/membership.ts';
 import type { Call, InputOf } from '../contracts/jobs/operations.ts';
 import type { Result } from '../contracts/jobs/protocol.ts';
 import { type Reason, waiting } from '../reason.ts';
+import type { Fleet } from './fleet.ts';
 
 /** What the planner knows of one pod template and its configuration. */
 export interface RevisionInfo {
@@ -190,6 +191,8 @@ export interface ObservedJob {
   ended: boolean;
   /** Its pod is on a Kubernetes node that no longer answers, or somebody has deleted its ConfigMap. */
   lost: boolean;
+  /** Kubernetes has evicted or preempted its pod, which is no failure of the Job's. */
+  evicted?: boolean;
   ready: boolean;
   /** Why it has no running pod. */
   problem?: Reason;
@@ -231,6 +234,8 @@ export interface Observed {
   refusedClaims?: ReadonlyMap<string, Reason>;
   /** How many Jobs the rate limiter lets this cluster start, clean-up aside. Absent for any number. */
   jobStarts?: number;
+  /** Absent without limits on rollouts. With `fresh` and a claimed slot, it too was read past the cache. */
+  fleet?: Fleet;
   /**
    * Why a part of the cluster is unknown or cannot be used. The plan then changes no workload and closes the budgets,
    * and goes on observing and cleaning up.

@@ -1,4 +1,4 @@
-import { compact } from 'es-toolkit';
+import { compact, pull } from 'es-toolkit';
 import type { ClusterRecord } from '../api/cluster/record.ts';
 import { membership as membershipSchema, type Observation } from '../contracts/jobs/membership.ts';
 import { listed, type Reason, waiting } from '../reason.ts';
@@ -100,7 +100,9 @@ export function plan(desired: Desired, observed: Observed): Plan {
   take(recordHosts(state));
 
   // What changes in the workloads.
-  const disruption = take(planDisruption(state, active));
+  const disruption = take(planDisruption(state, active, versions.held));
+  // The snapshot before an upgrade is taken once its hold is among the reasons.
+  if (disruption.queued) pull(reasons, compact([desired.upgradeHold]));
   const justEnded = observed.record.disruption !== undefined && observed.record.disruption.stage !== 'Preparing';
   const steady = !justEnded && !state.record.disruption;
   if (mayCreate) take(sizePools(state));

@@ -1,5 +1,6 @@
 import { isEqual, union } from 'es-toolkit';
 import type { Layout } from '../contracts/jobs/layout.ts';
+import { ROLLOUT_QUEUED } from '../planning/fleet.ts';
 import { OBSERVER_LANE } from '../planning/jobs/observer.ts';
 import type { Desired, Observed } from '../planning/model.ts';
 import { plan } from '../planning/plan.ts';
@@ -87,11 +88,15 @@ export function preview(asked: Desired, observed: Observed, layout?: Layout): Pr
     if (wait === 'finished') continue;
     if (wait) return { entries, newClaims, obstacle: wait };
     const closed = decided.reasons.find(({ reason }) => reason === 'OutsideMaintenanceWindow');
+    const queued = decided.reasons.find(({ reason }) => reason === ROLLOUT_QUEUED);
     const backup = decided.reasons.find((reason) => reason === desired.upgradeHold && !reason.stalled);
     if (desired.paused) return { entries, newClaims };
     if (closed) {
       entries.push({ action: 'Wait', message: closed.message });
       desired = { ...desired, window: undefined };
+    } else if (queued && world.observed.fleet) {
+      entries.push({ action: 'Wait', message: queued.message });
+      update(world, { fleet: undefined });
     } else if (backup) {
       entries.push({ action: 'Run', job: 'snapshot' });
       desired = { ...desired, upgradeHold: undefined };

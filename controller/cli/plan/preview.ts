@@ -32,6 +32,7 @@ import type { ClusterResource, Session } from '../session.ts';
 import { type Change, restartingFields } from './changes.ts';
 import { dryContext } from './dry-context.ts';
 import { type DryRun, isRejection, type Outcome } from './dry-run.ts';
+import { previewFleet } from './fleet.ts';
 import { fetchLayout } from './layout.ts';
 import { withoutSecrets } from './secrets.ts';
 
@@ -98,7 +99,8 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
     // The Jobs in flight go on, although their settings cannot be worked out here.
     worker: record.jobs.at(-1)?.worker ?? built.desired.worker,
   };
-  const observed = await observe(context, cluster, record);
+  const { fleet, note: queueNote } = await previewFleet(session, resource);
+  const observed = { ...(await observe(context, cluster, record)), fleet };
   if (observed.incomplete) return observed.incomplete[0];
   if (!given.live) result.resumes = keptClaims(observed);
   const layout = await fetchLayout(session, context, cluster, observed).catch(messageOf);
@@ -124,6 +126,8 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (entries.some(({ action }) => action === 'GrowDisk')) unknown('Whether the storage class lets volumes grow.');
   const [rotated, rotate] = [given.live, resource].map((one) => one?.metadata.annotations?.[annotations.rotateCa]);
   if (given.live && rotate !== rotated) unknown(`The steps of the rotation that ${annotations.rotateCa} asks for.`);
+  if (queueNote && entries.some(({ action }) => action === 'Restart' || action === 'Replace'))
+    result.notes.push(queueNote);
   if (cluster.spec.paused) result.notes.push('The cluster is paused: nothing follows the spec until it is resumed.');
   const open = context.cache.list(operationKind).filter(({ status }) => !isFinished(status ?? {}));
   if (open.length > 0)

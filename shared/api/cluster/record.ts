@@ -106,6 +106,14 @@ const disruption = z.object({
 });
 export type Disruption = z.infer<typeof disruption>;
 
+const rolloutSlot = z.object({
+  state: z
+    .enum(['Waiting', 'Claimed', 'Held'])
+    .describe('Waiting is in the queue, Claimed checks that a slot is still free, and Held may stop nodes.'),
+  since: z.string().describe('When it asked for a slot, or last got one. The queue is in this order.'),
+});
+export type RolloutSlot = z.infer<typeof rolloutSlot>;
+
 /** What the planner cannot derive from what is running. It is stored in the cluster's status. */
 export const clusterRecord = z.object({
   sequence: z.int().describe('The last number given to a Job or a disruption.'),
@@ -144,6 +152,8 @@ export const clusterRecord = z.object({
     })
     .optional()
     .describe('The pace of the change in progress.'),
+  rolloutSlot: rolloutSlot.optional().describe("Where the rollout stands among those of the installation's clusters."),
+  rolledBack: z.boolean().optional().describe('A change was rolled back, and no later one has reached every node.'),
 });
 
 export type ClusterRecord = z.infer<typeof clusterRecord> & {

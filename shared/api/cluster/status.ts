@@ -61,6 +61,14 @@ export const clusterStatus = z.object({
     })
     .optional()
     .describe('The progress of the change that is being rolled out.'),
+  rolloutLimits: z
+    .object({
+      installation: z.string().describe('The namespace of the operator that has these settings.'),
+      maxConcurrent: z.int().optional().describe('How many of its clusters may be in a rollout together.'),
+      holdAfterRollbacks: z.int().optional().describe('How many rolled-back clusters make it hold new rollouts.'),
+    })
+    .optional()
+    .describe("The operator's limits on rollouts, if it has any."),
   autoscaling: z
     .array(poolScaling)
     .optional()

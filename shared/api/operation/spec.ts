@@ -26,6 +26,7 @@ export const waivableRule = z.enum([
   'KeepLastCopy',
   'KeepQuorum',
   'OutsideMaintenanceWindow',
+  'RolloutQueued',
 ]);
 type WaivableRule = z.infer<typeof waivableRule>;
 

@@ -121,6 +121,9 @@ export const mayRecoverShards = ({ membership }: PlanState, { node, job, keepsVo
   !!membership &&
   !namesOf(membership.members).includes(node.name);
 
+export const isRepair = ({ record }: PlanState, { job, node }: Candidate) =>
+  job === 'none' || isDown(node) || (!!record.failed && node.pod?.revision.id === record.failed.revision);
+
 /** The lowest number is first, because each kind may be what the later ones are waiting for. */
 export function urgencyOf(state: PlanState, candidate: Candidate) {
   const { node, action, job, request } = candidate;

@@ -9,15 +9,16 @@ import { settleJob } from '../jobs/membership.ts';
 import { isBackingOff, retryOf } from '../jobs/retries.ts';
 import type { Desired, DesiredJob } from '../model.ts';
 import { awarenessInForce } from '../pools/awareness.ts';
-import { isDown, isLeaving, namesOf, nodesOf } from '../pools/nodes.ts';
+import { isLeaving, namesOf, nodesOf } from '../pools/nodes.ts';
 import { lostRoles } from '../pools/roles.ts';
 import { combine, type JobSource, type Node, type PlanState, type StageResult } from '../state.ts';
 import { outsideWindow } from '../window.ts';
-import { type Candidate, candidatesOf, inOrder, urgencyOf } from './candidates.ts';
+import { type Candidate, candidatesOf, inOrder, isRepair, urgencyOf } from './candidates.ts';
 import { carryOut, permitKey } from './carry-out.ts';
 import { DRILL_LANE } from './drill.ts';
 import { withRequested } from './request-candidates.ts';
 import { targetOf } from './request.ts';
+import { withinFleetLimits } from './rollout-slot.ts';
 
 const isFor =
   ({ action, job, retire, keepsVolume, request }: Disruption, target: Disruption['nodes'][number]) =>
@@ -61,9 +62,6 @@ function lacksCanary({ record, pools }: PlanState, { job, nodes, pool: name }: D
     record.returning.some((node) => node.name === name && node.podUid === (pod?.uid ?? node.podUid));
   return !pool.nodes.some((node) => (isAway(node) ? pool.set : node.pod)?.revision.id === pool.target?.id);
 }
-
-const isRepair = ({ record }: PlanState, { job, node }: Candidate) =>
-  job === 'none' || isDown(node) || (!!record.failed && node.pod?.revision.id === record.failed.revision);
 
 /** The candidates that may begin now. Repairs, rollbacks and scaling wait for no maintenance window or snapshot. */
 function allowedNow(state: PlanState, candidates: Candidate[]): StageResult & { candidates: Candidate[] } {
@@ -206,10 +204,24 @@ function advance(state: PlanState, candidates: Candidate[]): Progress {
  * Advances the one disruption, or records the next. `pending` has the nodes that are still to be stopped, in order.
  * With `mayDisrupt` false it only finishes what cannot be taken back.
  */
-export function planDisruption(state: PlanState, mayDisrupt: boolean) {
+export function planDisruption(state: PlanState, mayDisrupt: boolean, awaitsSnapshot = false) {
   const pending = inOrder(state, withRequested(state, candidatesOf(state)));
   const provided = withNewClaims(state, mayDisrupt ? pending : []);
   const allowed = allowedNow(state, provided.candidates);
-  const progress = advance(state, allowed.candidates);
-  return { ...progress, ...combine(combine(provided, allowed), progress), pending, newClaims: provided.newClaims };
+  const work = {
+    active: mayDisrupt,
+    awaitsSnapshot,
+    pending,
+    possible: provided.candidates,
+    allowed: allowed.candidates,
+  };
+  const admitted = withinFleetLimits(state, work);
+  const progress = advance(state, admitted.candidates);
+  return {
+    ...progress,
+    ...[provided, allowed, admitted, progress].reduce<StageResult>(combine, {}),
+    pending,
+    queued: admitted.queued,
+    newClaims: provided.newClaims,
+  };
 }

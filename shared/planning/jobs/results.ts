@@ -5,6 +5,7 @@ import { type Reason, waiting } from '../../reason.ts';
 import type { Observed } from '../model.ts';
 import type { FinishedJob, PlanState } from '../state.ts';
 import { DISRUPTION_LANE } from './lanes.ts';
+import { OBSERVER_LANE } from './observer.ts';
 import { withFailure, withJob } from './retries.ts';
 
 /** Longer than any one call of a worker's, which re-reads its request before the next. */
@@ -20,9 +21,11 @@ function failureOf({ operation }: RecordedJob, exit?: string, result?: Result): 
   return waiting('JobFailed', message);
 }
 
-function hasEnded({ jobs, now }: Observed, { name, withdrawnAt }: RecordedJob) {
-  const { ended = false, exists, configMap } = jobs.get(name) ?? {};
+function hasEnded({ jobs, now }: Observed, { name, lane, withdrawnAt }: RecordedJob) {
+  const { ended = false, exists, lost, configMap } = jobs.get(name) ?? {};
   if (!withdrawnAt || !configMap?.withdrawn) return ended;
+  // An observer changes nothing, and its successor may need its share of a quota.
+  if (lost && lane === OBSERVER_LANE) return true;
   // A worker announces itself in the ConfigMap before it acts, and the reply shows it the withdrawal.
   return ended || !exists || !configMap.started || now - Date.parse(withdrawnAt) >= WITHDRAWAL_DEADLINE_MS;
 }
@@ -37,12 +40,12 @@ export function readJobResults(state: PlanState) {
   const finished: FinishedJob[] = [];
   let { retries } = record;
   for (const job of ended.filter(({ withdrawnAt }) => !withdrawnAt)) {
-    const { exit, configMap: { result } = {} } = observed.jobs.get(job.name) ?? {};
+    const { exit, evicted, configMap: { result } = {} } = observed.jobs.get(job.name) ?? {};
     const contract = operations[job.operation as OperationName];
     const output = result?.outcome === 'succeeded' ? contract.result.safeParse(result.output).data : undefined;
     const isFinal = output ?? (result?.outcome === 'failed' ? !result.retryable : result?.outcome === 'blocked');
     if (result && isFinal) finished.push({ job, result, output });
-    if (output || job.worker !== desired.worker) continue;
+    if (output || (evicted && !result) || job.worker !== desired.worker) continue;
     const failure = withJob(failureOf(job, exit, result), job.name);
     retries = withFailure({ ...state, record: { ...record, retries } }, job.lane, job.retryKey ?? job.key, failure);
   }

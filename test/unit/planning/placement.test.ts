@@ -103,7 +103,13 @@ describe('planning for where shards may lie', () => {
     const [{ name, uid }] = cluster.observed.pods.slice(-1);
     cluster.desired.drainBeforeRestart = true;
     cluster.desired.pools[1].replicas = 0;
-    cluster.desired.request = { key: 'asked', action: 'Restart', waived: [], targets: [{ name, podUid: uid }] };
+    cluster.desired.request = {
+      key: 'asked',
+      action: 'Restart',
+      scope: {},
+      waived: [],
+      targets: [{ name, podUid: uid }],
+    };
     cluster.reconcile();
     expect(cluster.jobIn('disruption').input).to.deep.include({ keepsVolume: true, leaving: [name] });
   });
