@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { get as httpGet } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { once } from 'es-toolkit';
 import { objectKinds } from '../../shared/api/objects/kinds.ts';
@@ -82,6 +83,19 @@ export const get = (namespace: string | undefined, plural: string, name: string)
 
 export const list = async (namespace: string | undefined, plural: string, selector = '') =>
   (await read(`${collection(namespace, plural)}?labelSelector=${encodeURIComponent(selector)}`)).items;
+
+/** Calls `seen` with every version of each object, from now until the function that it resolves to is called. */
+export async function watch(namespace: string, plural: string, seen: (object) => unknown) {
+  const request = httpGet({
+    socketPath: await proxy(),
+    path: `${collection(namespace, plural)}?watch=true&timeoutSeconds=1800`,
+  });
+  const [response] = await event(request, 'response');
+  createInterface({ input: response })
+    .on('line', (line) => seen(JSON.parse(line).object))
+    .on('error', () => {});
+  return () => request.destroy();
+}
 
 export const conditionOf = (object, type: string) => object?.status?.conditions?.find((entry) => entry.type === type);
 
