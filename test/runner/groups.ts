@@ -34,7 +34,7 @@ export const groups: Record<string, Group> = {
   requests: { scenarios: ['operations', 'requests', 'plugin'], parallel: true },
   security: { scenarios: ['security', 'certificates'], parallel: true },
   health: { scenarios: ['truthful-status'] },
-  maintenance: { scenarios: ['searches', 'steering'] },
+  maintenance: { scenarios: ['searches', 'steering', 'fleet'] },
   rollouts: { scenarios: ['rollouts'] },
   manual: { scenarios: ['tutorial'] },
   recovery: { scenarios: ['recovery', 'backups'] },
