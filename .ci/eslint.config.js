@@ -22,6 +22,7 @@ const ORDER = `
   shared/contracts/upgrade
   shared/contracts/jobs
   shared/safety
+  shared/checks
   shared/planning
   shared/planning/pools
   shared/planning/jobs
@@ -68,6 +69,7 @@ const ORDER = `
   worker/objects
   worker/security
   worker/upgrade
+  worker/checks
   worker/operations
   worker/image
   worker/main.ts

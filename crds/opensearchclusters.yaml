@@ -1737,6 +1737,37 @@ spec:
                       default: false
                       description: Also overwrite persistent settings, templates, pipelines and scripts.
                       type: boolean
+                checks:
+                  description: The standing checks, which warn of trouble that health does not show.
+                  type: object
+                  properties:
+                    silenced:
+                      description: The checks whose findings are not shown. Changing this restarts no node.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - WritesBlocked
+                          - DiskPressure
+                          - AllocationDisabled
+                          - RequestsRejected
+                          - BreakersTripped
+                          - HeapPressure
+                          - ShardLimitNear
+                          - DiskFilling
+                          - BackupFailing
+                          - BackupCollapsed
+                          - RepositoryUndeclared
+                          - CaChanging
+                          - IndicesWithoutReplicas
+                          - ShardsTooLarge
+                          - HotNode
+                    speedup:
+                      description: "To rehearse alerts on a test cluster: divides the observer's delays and windows by this. Default: 1."
+                      type: integer
+                      minimum: 1
+                      maximum: 10000
                 paused:
                   default: false
                   description: Finish any clean-up, then only observe.

@@ -10,6 +10,7 @@ import { isRefusal, problemOf } from '../../shared/reconcile/errors.ts';
 import type { Context } from '../runtime/context.ts';
 import { createIfAbsent } from '../runtime/ensure.ts';
 import { causeOf } from './cause.ts';
+import { observerData } from './handover.ts';
 import { avoidingSilentNodes } from './placement.ts';
 import { MAKING_ROOM } from './quota.ts';
 import { jobMetadata, renderJob, type Worker } from './template.ts';
@@ -38,7 +39,8 @@ function jobConfigMap(
     [keys.request]: JSON.stringify(request),
     [keys.cause]: JSON.stringify(causeOf(context, cluster, record, job)),
   };
-  return { metadata: jobMetadata(cluster, job), data: { ...asked, ...undo, ...more } };
+  const forChecks = operation === 'observe' && observerData(context, cluster, record);
+  return { metadata: jobMetadata(cluster, job), data: { ...asked, ...undo, ...forChecks, ...more } };
 }
 
 /** The name is in the record before either object exists, so doing this twice makes one Job. */

@@ -2,14 +2,16 @@
 import { partition, sortBy } from 'es-toolkit';
 import type { ClusterRecord } from '../../shared/api/cluster/record.ts';
 import { clusterStatus, type ClusterStatus } from '../../shared/api/cluster/status.ts';
+import { isObserverCheck } from '../../shared/checks/list.ts';
 import { namesOf } from '../../shared/planning/pools/nodes.ts';
 import type { Summary } from '../../shared/planning/status/summary.ts';
 import { waiting } from '../../shared/reason.ts';
 import { QUOTES_ERROR } from '../../shared/reconcile/errors.ts';
 import type { Report, ResourceStatus } from '../../shared/reconcile/ports.ts';
-import { type ConditionInput, standardConditions, warningConditions } from '../status/conditions.ts';
+import { type ConditionInput, conditionInput, standardConditions, warningConditions } from '../status/conditions.ts';
 import type { EventInput, StatusUpdate } from '../status/update-status.ts';
 import { isAddonCondition } from './addons.ts';
+import { findingsOf, refusesWrites, withBlock } from './findings.ts';
 
 /** Saving the record leaves the conditions alone. */
 export function recordUpdate(
@@ -40,15 +42,21 @@ export function reportUpdate(
   before: ClusterStatus,
   { decided, reasons, warnings, isPartial }: Report,
   addons: ConditionInput[] | undefined,
+  silenced: string[] = [],
 ): StatusUpdate {
   const { conditions: earlier = [], phase, clusterUUID } = before;
   const summary: Summary = decided?.plan.summary ?? { health: 'unknown', phase: clusterUUID ? phase : 'Pending' };
   const ready = waiting('Running', `${summary.readyNodes} nodes are ready, and health is ${summary.health}.`);
   const [ofAddons, others] = partition(earlier, isAddonCondition);
-  const kept = others.filter(({ type }) => isPartial && !STANDARD.includes(type) && !(type in warnings));
-  const raised = [...warningConditions(warnings), ...kept];
+  const kept = others.filter(
+    ({ type }) => isPartial && !STANDARD.includes(type) && !isObserverCheck(type) && !(type in warnings),
+  );
+  const findings = findingsOf(decided?.plan, earlier).map((finding) => conditionInput(finding.type, true, finding));
+  const raised = [...warningConditions(warnings), ...findings, ...kept].filter(({ type }) => !silenced.includes(type));
   const conditions = [
-    ...standardConditions(reasons, summary.phase, ready),
+    ...standardConditions(reasons, summary.phase, ready).map((one) =>
+      one.type === 'Ready' ? withBlock(one, raised) : one,
+    ),
     ...(addons ?? ofAddons),
     ...sortBy(raised, ['type']),
   ];
@@ -68,5 +76,10 @@ export function reportUpdate(
     }));
   // A change lasts until its last node serves, which is a moment after the Job that awaits the node has ended.
   const isEnding = summary.phase === 'Degraded' && decided?.plan.arriving && CHANGING.includes(phase);
-  return { fields: isEnding ? { ...summary, phase } : summary, conditions, events };
+  const isBlocked = summary.phase === 'Running' && raised.some(refusesWrites);
+  return {
+    fields: { ...summary, phase: isEnding ? phase : isBlocked ? 'Degraded' : summary.phase },
+    conditions,
+    events,
+  };
 }

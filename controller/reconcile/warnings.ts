@@ -18,12 +18,7 @@ const about = (names: string[], message: (list: string) => string) =>
   names.length > 0 ? message(listed(names)) : undefined;
 
 /** What a user should know although nothing waits for it, by the type of the condition that says it. */
-export function warningsOf(
-  context: Context,
-  cluster: Cluster,
-  observed: Observed,
-  { observation, record, summary, budget }: Plan,
-) {
+export function warningsOf(context: Context, cluster: Cluster, observed: Observed, { record, summary, budget }: Plan) {
   const { nodePools, zoneAwareness } = cluster.spec;
   const nodePods = ofPools(context, pods, cluster);
   const resource = context.cache.get(clusters, cluster);
@@ -36,11 +31,6 @@ export function warningsOf(
   return {
     Outage: record.disruption?.permit?.outage ?? record.outage,
     EvictionBlocked: budget.warning,
-    DiskPressure: about(
-      observation?.state === 'formed' ? observation.fullDisks : [],
-      (list) =>
-        `The disk of ${list} is nearing the flood stage, at which its indices become read-only. Raise diskSize or add nodes.`,
-    ),
     MmapDisabled: about(
       withoutMmap.map(({ metadata }) => metadata.name).sort(),
       (list) =>

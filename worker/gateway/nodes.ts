@@ -4,7 +4,7 @@ import { refusedWith } from './errors.ts';
 import type { Gateway } from './transport.ts';
 
 /** Returns the nodes' answers by node id, without the nodes that do not answer in time. */
-async function askNodes<Node>(
+export async function askNodes<Node>(
   gateway: Gateway,
   path: string,
   fields: string[],
@@ -45,8 +45,7 @@ export async function readDataNodes(gateway: Gateway) {
     .sort((a, b) => a.id.localeCompare(b.id));
 }
 
-const disk = z.object({ total_in_bytes: z.number(), available_in_bytes: z.number() });
-export type Disk = z.infer<typeof disk>;
+export const disk = z.object({ total_in_bytes: z.number(), available_in_bytes: z.number() });
 
 export const readDisks = (gateway: Gateway, timeouts: Timeouts) =>
   askNodes(

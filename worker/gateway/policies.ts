@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { refusedWith } from './errors.ts';
 import { anything, unlessMissing } from './stored.ts';
 import type { Gateway } from './transport.ts';
 
@@ -45,6 +46,25 @@ const managed = z.object({ policy_id: z.string() });
 export async function readPolicyIds(gateway: Gateway, indices: string[]) {
   const reply = await gateway.call({ method: 'GET', path: forIndices('explain', indices), reply: anything });
   return new Map(indices.map((name) => [name, managed.safeParse(reply[name]).data?.policy_id]));
+}
+
+const managedState = z.object({ policy_id: z.string().nullish(), state: z.object({ name: z.string() }).optional() });
+
+/** Returns the policy and the state of each of these indices that ISM manages. Without the plugin, it manages none. */
+export async function readManagedStates(gateway: Gateway, indices: string[]) {
+  const query = { filter_path: '*.policy_id,*.state.name' };
+  const reply = await gateway
+    .call({ method: 'GET', path: forIndices('explain', indices), query, reply: anything })
+    .catch((error: unknown) => {
+      if (!refusedWith(error, 400) || !error.reason.includes('no handler found')) throw error;
+      return {};
+    });
+  return new Map(
+    Object.entries(reply).flatMap(([index, about]) => {
+      const { policy_id: policy, state } = managedState.safeParse(about).data ?? {};
+      return policy ? [[index, { policy, state: state?.name }] as const] : [];
+    }),
+  );
 }
 
 const assigned = z.object({ failed_indices: z.array(z.object({ index_name: z.string(), reason: z.string() })) });

@@ -83,6 +83,14 @@ async function readLayers(gateway: Gateway, key: string) {
 
 export const readAutoCreate = (gateway: Gateway) => readLayers(gateway, 'action.auto_create_index');
 
+export async function areWatermarksEnforced(gateway: Gateway) {
+  const { defaults, persistent, transient } = await readLayers(
+    gateway,
+    'cluster.routing.allocation.disk.threshold_enabled',
+  );
+  return (transient ?? persistent ?? defaults) !== 'false';
+}
+
 /** Returns how many open shards the cluster may have, including replicas. */
 export async function readShardLimit(gateway: Gateway, dataNodes: number) {
   async function effectiveValue(key: string) {

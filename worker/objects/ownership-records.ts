@@ -3,7 +3,7 @@ import { type Target, targetId } from '../../shared/contracts/jobs/objects.ts';
 import type { Context } from '../runtime/implementation.ts';
 import { loadOwnershipRecords, STATE_TEMPLATES } from '../runtime/state-templates.ts';
 
-const record = z.object({
+export const ownershipRecord = z.object({
   type: z.string(),
   name: z.string(),
   /** The resource's name. Unlike a UID, it still matches after the resource is deleted and applied again. */
@@ -14,13 +14,13 @@ const record = z.object({
   /** A copy of the value in the resource's status, because backup tools do not restore status. */
   createdAt: z.string().optional(),
 });
-export type OwnershipRecord = z.infer<typeof record>;
+export type OwnershipRecord = z.infer<typeof ownershipRecord>;
 
 export type Ownership = Awaited<ReturnType<typeof loadOwnership>>;
 
 /** Tracks the objects that the operator owns. A record is saved before its object, in case the worker is killed. */
 export async function loadOwnership(context: Context) {
-  const { records, save } = await loadOwnershipRecords(context, STATE_TEMPLATES.objects, record, targetId);
+  const { records, save } = await loadOwnershipRecords(context, STATE_TEMPLATES.objects, ownershipRecord, targetId);
   const { uuid } = context.cluster;
   return {
     get: (target: Target) => records.get(targetId(target)),

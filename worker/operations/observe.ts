@@ -7,6 +7,7 @@ import { LAYOUT_PATH } from '../../shared/contracts/jobs/layout.ts';
 import type { Observation } from '../../shared/contracts/jobs/membership.ts';
 import { OBSERVER_PORT } from '../../shared/contracts/jobs/protocol.ts';
 import { listed } from '../../shared/reason.ts';
+import { standingChecks } from '../checks/standing.ts';
 import { watchDrift } from '../objects/drift.ts';
 import type { Implementation } from '../runtime/implementation.ts';
 import { layoutServer } from '../survey/layout.ts';
@@ -34,6 +35,8 @@ export const observeAt =
     const sample = sampler(context, extras);
     let published: Observation | undefined;
     let currentAt = 0;
+    const checks = standingChecks(context);
+    let isSizeSaved = false;
 
     const serveLayout = layoutServer(context);
     const server = createServer((request, response) => {
@@ -46,10 +49,15 @@ export const observeAt =
     try {
       do {
         const startedAt = Date.now();
-        const { observation, cause } = await sample();
+        const { observation: seen, cause } = await sample();
         const sampledAt = Date.now();
-        if (!isEqual(observation, published)) {
-          await context.publishObservation(observation);
+        const checked =
+          seen.state === 'formed' ? await checks.refresh(seen.members.map(({ name }) => name)) : undefined;
+        const observation = checked ? { ...seen, findings: checked.handover.findings } : seen;
+        // The first size is saved for the next observer. Later ones cause no write of their own.
+        if (!isEqual(observation, published) || (checked?.hasSampled && !isSizeSaved)) {
+          await context.publishObservation(observation, checked?.handover);
+          if (checked?.hasSampled) isSizeSaved = true;
           if (!published || describe(observation) !== describe(published)) log.info(describe(observation), { cause });
           published = observation;
         }
@@ -58,6 +66,7 @@ export const observeAt =
       } while (Date.now() < endsAt);
       return {};
     } finally {
+      checks.close();
       server.close().closeAllConnections();
     }
   };

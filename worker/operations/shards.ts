@@ -1,7 +1,9 @@
 import { isActive, type ClusterState } from '../../shared/contracts/cluster-state.ts';
+import type { OutputOf } from '../../shared/contracts/jobs/operations.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { waiting } from '../../shared/reason.ts';
 import { describeMissing, diagnosisOf } from '../../shared/safety/diagnosis.ts';
+import { checkOnce } from '../checks/once.ts';
 import { isNoManager } from '../gateway/errors.ts';
 import { retryFailedShards } from '../gateway/indices.ts';
 import { Blocked, type Implementation } from '../runtime/implementation.ts';
@@ -13,13 +15,16 @@ const DIAGNOSIS_TIMEOUT_MS = 10_000;
 
 const missingIn = ({ shards }: ClusterState) => shards.filter((copy) => !isActive(copy));
 
-export const diagnose: Implementation<'diagnose'> = async (_, context) => {
-  context.log.info(`Finding out why ${context.cluster.name} is not green, if it is not.`);
+export const diagnose: Implementation<'diagnose'> = async ({ intended, shown = [] }, context) => {
+  context.log.info(`Finding out what is wrong with ${context.cluster.name}, if anything is.`);
   const readClusterState = clusterStateReader(context.gateway);
   const deadline = Date.now() + DIAGNOSIS_TIMEOUT_MS;
-  const diagnosis = await until(context, async () => {
+  const diagnosis = await until<OutputOf<'diagnose'>>(context, async () => {
     try {
-      return { done: diagnosisOf((await readClusterState()).state) };
+      const { state } = await readClusterState();
+      const members = state.members.map(({ name }) => name);
+      const checks = intended && (await checkOnce(context, { intended, members }, shown));
+      return { done: { ...diagnosisOf(state), checks } };
     } catch (error) {
       if (Date.now() < deadline) throw error;
       const finding = isNoManager(error) ? 'No cluster manager is elected.' : messageOf(error);

@@ -1,5 +1,6 @@
 /** Rejects a restore that would exceed the cluster's shard limit or disk space. */
 import { sumBy } from 'es-toolkit';
+import { usedAt } from '../../shared/checks/disks.ts';
 import { counted } from '../../shared/reason.ts';
 import { size } from '../../shared/size.ts';
 import { TIMEOUTS } from '../gateway/cluster.ts';
@@ -8,7 +9,6 @@ import { readDisks } from '../gateway/nodes.ts';
 import { readIndexUsage } from '../gateway/restores.ts';
 import { readWatermarks } from '../gateway/settings.ts';
 import { Blocked, type Context } from '../runtime/implementation.ts';
-import { usedAt } from '../survey/disks.ts';
 import { stagedNamesOf } from './batches.ts';
 import type { RestoreState } from './state.ts';
 import { liveOf, partsOf, type Target } from './targets.ts';

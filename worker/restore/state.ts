@@ -35,7 +35,7 @@ const restoreState = z.object({
 });
 export type RestoreState = z.infer<typeof restoreState>;
 
-export async function readRestoreState({ gateway, cluster }: Context) {
+export async function readRestoreState({ gateway, cluster }: Pick<Context, 'gateway' | 'cluster'>) {
   const found = (await readStored(gateway, 'componentTemplate', STATE_TEMPLATES.restore)).get(STATE_TEMPLATES.restore);
   const restore = z.object({ _meta: restoreState }).safeParse(found).data?._meta;
   return restore?.clusterUUID === cluster.uuid ? restore : undefined;

@@ -1,5 +1,6 @@
 import type { Logger } from 'winston';
 import type { Undo } from '../../shared/api/cluster/record.ts';
+import type { Handover, Intended } from '../../shared/contracts/jobs/checks.ts';
 import type { Observation } from '../../shared/contracts/jobs/membership.ts';
 import type { InputOf, OperationName, OutputOf } from '../../shared/contracts/jobs/operations.ts';
 import type { Connection, Request } from '../../shared/contracts/jobs/protocol.ts';
@@ -32,7 +33,10 @@ export interface Context {
   /** Returns the observer's drift probes, as the controller last wrote them. */
   watched: () => string | undefined;
   publishDrift: (tickets: string[], creationDates: Record<string, string>) => Promise<void>;
-  publishObservation: (observation: Observation) => Promise<void>;
+  /** Return what the observer's ConfigMap now holds for the standing checks. */
+  intended: () => Intended | undefined;
+  handover: () => Handover | undefined;
+  publishObservation: (observation: Observation, handover?: Handover) => Promise<void>;
 }
 
 /** An operation returns its output, or throws `Blocked` or `Failed`. Any other error is a retryable failure. */

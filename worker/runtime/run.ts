@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isEqual } from 'es-toolkit';
 import type { Logger } from 'winston';
+import { handover, intended } from '../../shared/contracts/jobs/checks.ts';
 import { keys, type Result } from '../../shared/contracts/jobs/protocol.ts';
+import { parseJson } from '../../shared/json.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { createGateway } from '../gateway/transport.ts';
 import { Blocked, type Context, Failed, type Implementations } from './implementation.ts';
@@ -55,7 +57,10 @@ async function perform(
       }),
     watched: () => configMap.data()[keys.watched],
     publishDrift: (tickets, dates) => configMap.write({ [keys.drifted]: tickets, [keys.creationDates]: dates }),
-    publishObservation: (observation) => configMap.write({ [keys.observation]: observation }),
+    intended: () => parseJson(intended, configMap.data()[keys.intended]),
+    handover: () => parseJson(handover, configMap.data()[keys.handover]),
+    publishObservation: (observation, next) =>
+      configMap.write({ [keys.observation]: observation, ...(next && { [keys.handover]: next }) }),
   });
   return Promise.race([working, reading]).finally(gateway.reconnect);
 }

@@ -1,4 +1,5 @@
 import { countBy, meanBy, sumBy } from 'es-toolkit';
+import { usedAt } from '../../shared/checks/disks.ts';
 import { shardId } from '../../shared/contracts/cluster-state.ts';
 import type { Load } from '../../shared/contracts/jobs/membership.ts';
 import { statefulSetName } from '../../shared/names.ts';
@@ -7,7 +8,6 @@ import { readLayout } from '../gateway/layout.ts';
 import { readUsage } from '../gateway/nodes.ts';
 import { readWatermarks } from '../gateway/settings.ts';
 import type { Context } from '../runtime/implementation.ts';
-import { usedAt } from './disks.ts';
 
 /** The weight of the latest CPU sample in the moving average. A burst fades within about half a minute. */
 const SMOOTHING = 0.25;

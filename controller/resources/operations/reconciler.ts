@@ -9,10 +9,11 @@ import type { Context } from '../../runtime/context.ts';
 import { failed, queued } from '../one-off/report.ts';
 import { openRequests, reportWithoutCluster } from '../one-off/requests.ts';
 import type { SubReconciler } from '../sub-reconciler.ts';
+import { diagnoseHandler } from './diagnose.ts';
 import { disruptiveHandler } from './disruptive.ts';
 import { onlyReport, type Operation, type OperationHandler } from './handler.ts';
 import { rotationHandler } from './rotation.ts';
-import { diagnoseHandler, mergeHandler, retryHandler } from './single-job.ts';
+import { mergeHandler, retryHandler } from './single-job.ts';
 import { deleteHandler, listHandler } from './snapshots.ts';
 
 type HandlerOf = (operation: Operation, context: Context, cluster: Cluster, status: ClusterStatus) => OperationHandler;
@@ -23,7 +24,7 @@ const HANDLERS: Record<OperationType, HandlerOf> = {
   Drill: (operation) => disruptiveHandler('Drill', operation),
   RetryFailedShards: retryHandler,
   ForceMerge: mergeHandler,
-  Diagnose: diagnoseHandler,
+  Diagnose: (operation, _context, cluster, status) => diagnoseHandler(operation, cluster, status),
   RotateCertificates: rotationHandler,
   ListSnapshots: listHandler,
   DeleteSnapshot: deleteHandler,

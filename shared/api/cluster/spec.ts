@@ -5,6 +5,7 @@ import { restoreSource } from '../backup/fields.ts';
 import { ignoredObject } from '../fields.ts';
 import { dynamicSettings } from '../settings.ts';
 import { keyedBy, validations } from '../validation.ts';
+import { checksSpec } from './checks.ts';
 import { dashboardsSpec } from './dashboards-spec.ts';
 import { generalSpec } from './general-spec.ts';
 import { networkPolicySpec } from './network-spec.ts';
@@ -61,6 +62,7 @@ export const clusterSpec = z.preprocess(
     zoneAwareness: zoneAwareness.optional().describe('Spread nodes, and the copies of each shard, over zones.'),
     backup: backupSpec.optional().describe('Snapshots on a schedule and before each upgrade.'),
     restoreFrom: restoreSource.optional().describe('The snapshot that a new cluster starts from.'),
+    checks: checksSpec.optional().describe('The standing checks, which warn of trouble that health does not show.'),
     paused: z.boolean().default(false).describe('Finish any clean-up, then only observe.'),
     hibernate: z.boolean().default(false).describe('Remove the pods and keep the volumes.'),
     allowDrills: z.boolean().default(false).describe('Let an OpenSearchOperation of the type Drill kill nodes.'),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { member } from '../../api/cluster/record.ts';
+import { finding } from './checks.ts';
 
 export const membership = z.object({ uuid: z.string(), members: z.array(member) });
 export type Membership = z.infer<typeof membership>;
@@ -56,6 +57,8 @@ export const observation = z.discriminatedUnion('state', [
     primariesStuck: z.boolean().optional(),
     /** Nodes past the high disk watermark, or within five points of the flood stage. */
     fullDisks: z.array(z.string()),
+    /** What the standing checks have found. Is absent if this observer does not run them. */
+    findings: z.array(finding).optional(),
     /** Is present only if the request names pools to measure. */
     load: z.array(load).optional(),
     /** Is present only if the request asks for it, and the observer has computed it for the current cluster state. */

@@ -23,6 +23,10 @@ export const keys = {
   drifted: 'drifted',
   /** From the observer, together with `drifted`: the `creationDates` that the probes lack. */
   creationDates: 'creationDates',
+  /** From the controller, to the observer: what is `intended`, for the standing checks. */
+  intended: 'intended',
+  /** From the controller until the observer starts, and then from the observer with each observation: a `handover`. */
+  handover: 'handover',
   /** From the worker, last: a `result`. */
   result: 'result',
 } as const;

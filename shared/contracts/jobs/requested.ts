@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import { checkName } from '../../api/cluster/checks.ts';
 import { member } from '../../api/cluster/record.ts';
+import { finding, intended } from './checks.ts';
 import { defineOperation } from './protocol.ts';
 
 /** The reason that a `measure` Job reports while it sees its victims running, and so would notice them stop. */
@@ -14,8 +16,13 @@ export const measure = defineOperation({
 
 export const diagnose = defineOperation({
   name: 'diagnose',
-  request: z.object({}),
-  result: z.object({ summary: z.string(), findings: z.array(z.string()) }),
+  /** With `intended`, the Job also runs the standing checks. `shown` names those whose findings stand. */
+  request: z.object({ intended: intended.optional(), shown: z.array(checkName).optional() }),
+  result: z.object({
+    summary: z.string(),
+    findings: z.array(z.string()),
+    checks: z.object({ found: z.array(finding), passed: z.array(checkName), unknown: z.array(checkName) }).optional(),
+  }),
 });
 
 /** Answers `blocked` if a shard that some node could take is still unassigned. */

@@ -3,10 +3,10 @@ import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:net';
 import { PassThrough } from 'node:stream';
 import { expect } from 'chai';
+import { isFull } from '../../../shared/checks/disks.ts';
 import { createLog } from '../../../shared/logging.ts';
 import { createGateway } from '../../../worker/gateway/transport.ts';
 import { observeAt } from '../../../worker/operations/observe.ts';
-import { isFull } from '../../../worker/survey/disks.ts';
 import { layoutServer } from '../../../worker/survey/layout.ts';
 import { sampler } from '../../../worker/survey/sample.ts';
 import { refusal } from '../../harness/fake-opensearch.ts';
@@ -35,7 +35,10 @@ describe('the observer', () => {
     const stored = Promise.withResolvers();
     const publishObservation = (observation) => (written.push(observation.health), stored.promise);
     const observe = observeAt({ port, host: '127.0.0.1' });
-    const ended = observe({ lifetimeSeconds: 7 }, { ...contextFor(fake), publishObservation });
+    const ended = observe(
+      { lifetimeSeconds: 7 },
+      { ...contextFor(fake), publishObservation, intended() {}, handover() {} },
+    );
     await eventually(() => written.length === 1);
     expect(await readiness()).to.equal(503);
     stored.resolve();

@@ -1,0 +1,308 @@
+import { expect } from 'chai';
+import { range } from 'es-toolkit';
+import { CHECK_NAMES } from '../../../shared/api/cluster/checks.ts';
+import { NOTHING_TO_UNDO } from '../../../shared/api/cluster/record.ts';
+import { DAY_MS, MINUTE_MS } from '../../../shared/checks/check.ts';
+import { evaluate } from '../../../shared/checks/evaluate.ts';
+import { withSize } from '../../../shared/checks/growth.ts';
+import { intendedOf } from '../../../shared/checks/intended.ts';
+import { blockedStatesOf } from '../../../shared/checks/ism.ts';
+import { OBSERVER_CHECKS } from '../../../shared/checks/list.ts';
+import { read } from '../docs/pages.ts';
+import { disk, GIB, index, INTENDED, node, NODES, samplesOf, snapshot } from './given.ts';
+
+const checkNamed = (wanted: string) => OBSERVER_CHECKS.find(({ name }) => name === wanted).check;
+const verdictsOf =
+  (name: string) =>
+  (parts, standing = false) =>
+    checkNamed(name)(snapshot(parts), standing);
+const settings = (persistent, transient = {}) => ({ settings: { persistent, transient } });
+
+describe('the standing checks', () => {
+  it('all pass for an ordinary cluster, and none passes on a snapshot that could not be read', () => {
+    for (const { name, check } of OBSERVER_CHECKS) {
+      for (const standing of [false, true]) {
+        expect(check(snapshot(), standing), name).to.equal('passed');
+        expect(check({ intended: INTENDED, sizes: [] }, standing), name).to.equal('unknown');
+      }
+    }
+  });
+
+  it('do not pass on the figures of nodes while one does not answer', () => {
+    const samples = samplesOf().map((sample) => ({ ...sample, complete: false }));
+    for (const name of [
+      'DiskPressure',
+      'DiskFilling',
+      'RequestsRejected',
+      'BreakersTripped',
+      'HeapPressure',
+      'HotNode',
+    ])
+      expect(verdictsOf(name)({ samples }, true), name).to.equal('unknown');
+  });
+
+  it('each have a heading in docs/health.md', () => {
+    const headings = [...read('docs/health.md').matchAll(/^### (\w+)$/gm)].map(([, name]) => name);
+    expect(headings).to.eql(CHECK_NAMES);
+  });
+
+  describe('WritesBlocked', () => {
+    const verdict = verdictsOf('WritesBlocked');
+    const block = (name, deliberate, setting = 'index.blocks.write') => ({ index: name, setting, deliberate });
+    const READ_ONLY = 'cluster.blocks.read_only';
+
+    it('finds a block of the cluster, unless clusterSettings has set it', () => {
+      const intended = { ...INTENDED, settings: [READ_ONLY] };
+      expect(verdict(settings({ [READ_ONLY]: 'true' }))).to.have.keys('message');
+      expect(verdict({ ...settings({ [READ_ONLY]: 'true' }), intended })).to.equal('passed');
+      expect(verdict(settings({ [READ_ONLY]: 'true' }, { [READ_ONLY]: 'false' }))).to.equal('passed');
+      expect(verdict({ ...settings({}, { [READ_ONLY]: 'true' }), intended }).message).to.include(
+        '{"transient": {"cluster.blocks.read_only": null}}',
+      );
+    });
+
+    it("takes the flood stage for the cluster's fault, and other blocks for a part's", () => {
+      const flooded = verdict({ blocks: [block('.tasks', undefined, 'index.blocks.read_only_allow_delete')] });
+      expect(flooded).to.have.keys('message');
+      expect(flooded.message).to.include('flood stage');
+      expect(verdict({ blocks: [block('.ds-logs-000001', false)] })).to.include({ reason: 'SomeWritesBlocked' });
+      expect(verdict(settings({ 'cluster.blocks.create_index': 'true' }))).to.include({ reason: 'SomeWritesBlocked' });
+    });
+
+    it('passes blocks that are meant or on system indices, and waits for those that are not explained yet', () => {
+      expect(verdict({ blocks: [block('old', true), block('.kibana_1', false)] })).to.equal('passed');
+      expect(verdict({ blocks: [block('old', undefined)] })).to.equal('unknown');
+      expect(verdict({ blocks: [block('old', undefined), block('orders', false)] }, true)).to.equal('unknown');
+    });
+
+    it('keeps its remedies within the length of a condition', () => {
+      const names = range(50).map((n) => `${n}`.padEnd(255, 'x'));
+      expect(verdict({ blocks: names.map((name) => block(name, false)) }).message)
+        .to.include('and 47 more')
+        .and.have.length.below(1100);
+    });
+
+    it("counts a block as a policy's only from the state that sets it", () => {
+      const state = (name, action, next?) => ({
+        name,
+        actions: [{ retry: {}, [action]: {} }],
+        transitions: next ? [{ state_name: next }] : [],
+      });
+      const states = [state('hot', 'rollover', 'warm'), state('warm', 'read_only', 'cold'), state('cold', 'close')];
+      expect([...blockedStatesOf({ states })]).to.eql(['warm', 'cold']);
+    });
+  });
+
+  describe('AllocationDisabled', () => {
+    const verdict = verdictsOf('AllocationDisabled');
+    const KEY = 'cluster.routing.allocation.enable';
+    const limiting = { intended: { ...INTENDED, limitsAllocation: true } };
+
+    it("finds a limit that is neither a restart's nor declared", () => {
+      expect(verdict(settings({}, { [KEY]: 'primaries' })).message).to.include('is "primaries"');
+      expect(verdict({ ...settings({}, { [KEY]: 'primaries' }), ...limiting })).to.equal('passed');
+      expect(verdict({ ...settings({ [KEY]: 'none' }), ...limiting }).message).to.include('is "none"');
+      expect(verdict({ ...settings({ [KEY]: 'none' }), intended: { ...INTENDED, settings: [KEY] } })).to.equal(
+        'passed',
+      );
+      expect(verdict(settings({ [KEY]: 'none' }, { [KEY]: 'ALL' }))).to.equal('passed');
+      expect(verdict({ indices: [index('orders', { allocation: 'none' })] }).message).to.include('index "orders"');
+    });
+
+    it('counts a setting as declared until the Job has reset it, but never for a harmless value', () => {
+      const nodePools = [
+        { roles: ['data'], replicas: 2 },
+        { roles: ['cluster_manager'], replicas: 3 },
+      ];
+      const of = (clusterSettings, applied) =>
+        intendedOf({ clusterSettings, nodePools }, { settings: applied, undo: NOTHING_TO_UNDO });
+      expect(of({ [KEY]: 'none' }, [])).to.eql({ ...INTENDED, dataNodes: 2, settings: [KEY] });
+      expect(of({}, [KEY]).settings).to.eql([KEY]);
+      expect(of({ [KEY]: 'all', 'cluster.blocks.read_only': false }, [KEY]).settings).to.eql([]);
+    });
+  });
+
+  describe('DiskPressure', () => {
+    const at = (used, standing = false, parts = {}) =>
+      verdictsOf('DiskPressure')({ samples: samplesOf(() => ({ disk: disk(used) })), ...parts }, standing);
+
+    it('clears two points below where it rises, with the same message throughout', () => {
+      expect([at(89), at(87, true)]).to.eql(['passed', 'passed']);
+      expect(at(91).message).to.include('logs-data-0 is nearing the flood stage');
+      expect(at(89, true)).to.eql(at(93));
+    });
+
+    it('says that indices are read-only for as long as they are (F52)', () => {
+      const blocks = [{ index: 'orders', setting: 'index.blocks.read_only_allow_delete', deliberate: false }];
+      expect(at(96).message).to.include('indices are read-only').and.not.include('nearing');
+      expect(at(92, true, { blocks })).to.eql(at(96));
+      const watermarks = { high: '90%', flood_stage: '95%', enforced: false };
+      expect(at(96, false, { watermarks }).message).not.to.include('read-only');
+    });
+
+    it('reads watermarks that are sizes', () => {
+      const watermarks = { high: '30gb', flood_stage: '20gb', enforced: true };
+      expect(at(69, false, { watermarks })).to.equal('passed');
+      expect(at(71, false, { watermarks }).message).to.include('nearing');
+      expect(at(81, false, { watermarks }).message).to.include('read-only');
+    });
+  });
+
+  describe('DiskFilling', () => {
+    /** Samples as often as observers change, and gives the verdicts. `used` gives each node's GiB on a day. */
+    function follow(used: (day: number, position: number) => number, days: number, parts = {}) {
+      let sizes = [];
+      return range(0, days * DAY_MS, 57 * MINUTE_MS).map((at) => {
+        const filled = (gib) => node({ disk: disk(gib), storeBytes: gib * GIB });
+        const nodes = new Map(NODES.map((name, position) => [name, filled(used(at / DAY_MS, position))]));
+        const sample = { at, nodes, complete: true };
+        sizes = withSize(sizes, sample, [], DAY_MS);
+        expect(sizes).to.have.length.below(80);
+        return verdictsOf('DiskFilling')({ samples: [sample], sizes, ...parts });
+      });
+    }
+    const neverFinds = (verdicts) => expect(verdicts.filter((verdict) => verdict !== 'passed')).to.eql([]);
+
+    it('counts the days to the high watermark, from seven down', () => {
+      const verdicts = follow((day) => 50 + 2 * day, 17.5);
+      expect(verdicts.findIndex((verdict) => verdict !== 'passed') * (57 / 60 / 24)).to.be.closeTo(13, 0.2);
+      expect(verdicts.at(-1).message).to.include('pool data within 3 days');
+      const watermarks = { high: '30gb', flood_stage: '5gb', enforced: true };
+      expect(follow((day) => 50 + 2 * day, 5.5, { watermarks }).at(-1).message).to.include('within 5 days');
+    });
+
+    it('sees growth beneath a daily deletion, at every hour of the day', () => {
+      const verdicts = follow((day) => 60 + 2 * day + 10 * (day % 1), 8);
+      expect(verdicts.slice(-60)).not.to.include('passed');
+    });
+
+    it('is not fooled by a daily deletion, merges, moving shards or a single jump', () => {
+      neverFinds(follow((day) => 75 + 12 * (day % 1), 14));
+      neverFinds(follow((day) => 80 + (Math.floor(day * 24) % 7 === 0 ? 8 : 0), 14));
+      neverFinds(follow((day, position) => 60 + [4 * day, -4 * day, 0][position], 7));
+      neverFinds(follow((day) => (day < 4.3 ? 20 : 75) + 12 * (day % 1), 10));
+    });
+  });
+
+  describe('RequestsRejected and BreakersTripped', () => {
+    const rejecting = (counts, standing = false) =>
+      verdictsOf('RequestsRejected')(
+        { samples: samplesOf((minute) => ({ rejected: { searches: 0, writes: counts[minute] } }), counts.length - 1) },
+        standing,
+      );
+
+    it('take two bursts to rise, and one to stay', () => {
+      expect(rejecting([0, 900, 900])).to.equal('passed');
+      expect(rejecting([0, 5, 5, 9]).message).to.include('rejected writes on logs-data-0,');
+      expect(rejecting([0, 900, 900], true)).to.eql(rejecting([0, 5, 5, 9]));
+    });
+
+    it('ignore what was counted before the first sample, and a counter that a restart resets', () => {
+      expect(rejecting([900, 900, 0, 0], true)).to.equal('passed');
+      expect(rejecting([900, 0, 3, 6])).to.have.keys('message');
+    });
+
+    it('name the breaker', () => {
+      const tripping = (request) => ({
+        samples: samplesOf((minute) => ({ tripped: { parent: 7, request: request(minute) } })),
+      });
+      const verdict = verdictsOf('BreakersTripped');
+      expect(verdict(tripping((minute) => (minute > 3 ? 1 : 0))).message).to.match(
+        /breaker request .* on logs-data-0,/,
+      );
+      expect(verdict(tripping((minute) => (minute > 3 ? 0 : 4)))).to.equal('passed');
+    });
+  });
+
+  describe('HeapPressure', () => {
+    const verdict = (memory, standing = false, minutes = 15) =>
+      verdictsOf('HeapPressure')({ samples: samplesOf((minute) => ({ memory: memory(minute) }), minutes) }, standing);
+
+    it('finds a heap that no collection frees, and clears well below that', () => {
+      expect(verdict(() => 0.93).message).to.include('heap of logs-data-0 has');
+      expect(verdict((minute) => (minute === 7 ? 0.5 : 0.97), true)).to.equal('passed');
+      expect([verdict(() => 0.85), verdict(() => 0.85, true)]).to.eql(['passed', verdict(() => 0.93)]);
+    });
+
+    it('leaves the question open while a new observer has seen only a full heap', () => {
+      expect([verdict(() => 0.93, true, 5), verdict(() => 0.5, true, 5)]).to.eql(['unknown', 'passed']);
+    });
+  });
+
+  describe('HotNode', () => {
+    const verdict = (busy, others, standing = false, minutes = 15) =>
+      verdictsOf('HotNode')({ samples: samplesOf(() => ({ busy }), minutes, others) }, standing);
+
+    it('finds a busy node among idle ones of its own pool', () => {
+      expect(verdict(0.8, { busy: 0.2 }).message).to.include('kept logs-data-0 far busier');
+      expect([verdict(0.8, { busy: 0.5 }), verdict(0.2, { busy: 0 })]).to.eql(['passed', 'passed']);
+      expect(verdict(0.8, { busy: 0, pool: 'cold' })).to.equal('passed');
+      expect([verdict(0.4, {}), verdict(0.4, {}, true)]).to.eql(['passed', verdict(0.8, {})]);
+      expect(verdict(0.8, {}, false, 5)).to.equal('unknown');
+    });
+  });
+
+  describe('the checks of shards', () => {
+    it('count open copies against the limit', () => {
+      const verdict = (shards, standing = false, fields = {}) =>
+        verdictsOf('ShardLimitNear')({ indices: [index('orders', { shards, ...fields })] }, standing);
+      expect([verdict(1300), verdict(1100, true)]).to.eql(['passed', 'passed']);
+      expect(verdict(1400).message).to.include('is close to its limit of 3000');
+      expect(verdict(1300, true)).to.eql(verdict(1400));
+      expect(verdict(1500).message).to.include('has reached its limit');
+      expect(verdict(1500, false, { open: false })).to.equal('passed');
+      expect(verdict(1500, false, { searchableSnapshot: true })).to.equal('passed');
+    });
+
+    it('find a shard above 100 GiB, until it is below 80', () => {
+      const verdict = (gib, standing = false) =>
+        verdictsOf('ShardsTooLarge')({ largestShards: [{ index: 'orders', bytes: gib * GIB }] }, standing);
+      expect([verdict(90), verdict(79, true)]).to.eql(['passed', 'passed']);
+      expect(verdict(101).message).to.include('index "orders"');
+      expect(verdict(90, true)).to.eql(verdict(101));
+    });
+
+    it("find a user's index without a replica, if there is a node for one", () => {
+      const verdict = (name, fields = {}, dataNodes = 2) =>
+        verdictsOf('IndicesWithoutReplicas')({
+          indices: [index(name, { replicas: 0, ...fields })],
+          intended: { ...INTENDED, dataNodes },
+        });
+      for (const name of ['orders', '.ds-logs-000001']) expect(verdict(name).message).to.include(`index "${name}"`);
+      for (const name of ['.kibana_1', '.operator-verify-0a', 'top_queries-2027.01.01-12345'])
+        expect(verdict(name)).to.equal('passed');
+      const others = [
+        verdict('orders', {}, 1),
+        verdict('orders', { remote: true }),
+        verdict('orders', { open: false }),
+      ];
+      expect(others).to.eql(['passed', 'passed', 'passed']);
+    });
+  });
+});
+
+describe('a finding', () => {
+  const blocked = (name) => snapshot({ blocks: [{ index: name, setting: 'index.blocks.write', deliberate: false }] });
+  const SNAPSHOTS = { a: blocked('a'), b: blocked('b'), '-': snapshot(), '?': { intended: INTENDED, sizes: [] } };
+
+  /** Evaluates one snapshot every 10 s, and spells the index that the finding then names. */
+  function shown(steps: string, findings = []) {
+    let standing = { findings };
+    const named = [...steps].map((step, position) => {
+      standing = evaluate(standing, SNAPSHOTS[step], position * 10_000);
+      return /"(.)"/.exec(standing.findings[0]?.message ?? '')?.[1] ?? '-';
+    });
+    return named.join('');
+  }
+
+  it('appears, changes and clears only once that has lasted', () => {
+    expect(shown('aa-aa-aa-')).to.equal('---------');
+    expect(shown('aaa--a--abbabbb---')).to.equal('--aaaaaaaaaaaabbb-');
+  });
+
+  it('stays for as long as the facts are unknown, also under the next observer', () => {
+    expect(shown('aaa??????')).to.equal('--aaaaaaa');
+    const inherited = [{ type: 'WritesBlocked', reason: 'SomeWritesBlocked', message: 'Index "a".' }];
+    expect(shown('???---', inherited)).to.equal('aaaaa-');
+  });
+});

@@ -1,0 +1,79 @@
+/** Runs the standing checks beside the observer's health samples. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { differenceWith, isEqual } from 'es-toolkit';
+import { DAY_MS, scaled } from '../../shared/checks/check.ts';
+import { evaluate, type Standing } from '../../shared/checks/evaluate.ts';
+import { withSize } from '../../shared/checks/growth.ts';
+import type { Sample } from '../../shared/checks/snapshot.ts';
+import type { Handover } from '../../shared/contracts/jobs/checks.ts';
+import { messageOf } from '../../shared/logging.ts';
+import { createGateway } from '../gateway/transport.ts';
+import type { Context } from '../runtime/implementation.ts';
+import { paceOf, poolOf, snapshotReader, type Subject } from './snapshot.ts';
+
+const ROUND_MS = 10_000;
+const FIRST_SAMPLE_MS = 2000;
+const LOGGED_ERRORS = 20;
+
+export function standingChecks({ cluster, connection, log, signal, ...context }: Context) {
+  // A call that times out closes its gateway's connections, which must not be those of the health samples.
+  const gateway = createGateway(connection, signal, { mayLogIn: true });
+  const logged = new Set<string>();
+  function report(error: unknown) {
+    const message = `Some checks keep their last result, because a read has failed: ${messageOf(error)}`;
+    if (signal.aborted || logged.has(message) || logged.size >= LOGGED_ERRORS) return;
+    logged.add(message);
+    log.warn(message);
+  }
+  const reader = snapshotReader({ gateway, cluster }, report);
+
+  const inherited = context.handover();
+  let standing: Standing = { findings: inherited?.findings ?? [] };
+  let sizes = inherited?.sizes ?? [];
+  let hasSampled = false;
+  let round = { at: 0, running: false };
+
+  /** An observer lives for an hour, so it normally adds one size, from its first sample. */
+  function recordSize({ intended, members }: Subject, sample: Sample | undefined) {
+    if (!sample) return;
+    const dayMs = scaled(intended, DAY_MS);
+    const gapMs = dayMs / 24 / (hasSampled ? 1 : 6);
+    hasSampled = true;
+    if (Math.abs(sample.at - (sizes.at(-1)?.at ?? 0)) < gapMs) return;
+    const silent = members.filter((name) => !sample.nodes.has(name)).map((name) => poolOf(cluster, name));
+    sizes = withSize(sizes, sample, silent, dayMs);
+  }
+
+  async function runRound(subject: Subject, sampling: Promise<void>) {
+    await sampling;
+    const before = standing.findings;
+    const snapshot = await reader.read(subject);
+    standing = evaluate(standing, { ...snapshot, sizes }, Date.now());
+    for (const { type, message } of differenceWith(standing.findings, before, isEqual)) log.warn(`${type}: ${message}`);
+    for (const { type } of before)
+      if (!standing.findings.some((finding) => finding.type === type)) log.info(`The check ${type} passes again.`);
+  }
+
+  return {
+    /**
+     * Starts a round of checks if one is due, and returns what is known so far. It waits only the first time, briefly,
+     * so that the first size is saved in the same write as the first observation. Without `intended`, no check runs.
+     */
+    async refresh(members: string[]): Promise<{ handover: Handover; hasSampled: boolean } | undefined> {
+      const intended = context.intended();
+      if (!intended) return undefined;
+      const subject = { intended, members };
+      if (!round.running && Date.now() - round.at >= paceOf(subject)(ROUND_MS)) {
+        const isFirst = round.at === 0;
+        round = { at: Date.now(), running: true };
+        const sampling = reader.sampleNodes(subject).then((samples) => recordSize(subject, samples?.at(-1)));
+        void runRound(subject, sampling)
+          .catch(report)
+          .finally(() => (round.running = false));
+        if (isFirst) await Promise.race([sampling, sleep(FIRST_SAMPLE_MS, undefined, { ref: false })]);
+      }
+      return { handover: { findings: standing.findings, sizes }, hasSampled };
+    },
+    close: gateway.reconnect,
+  };
+}
