@@ -7,6 +7,7 @@ import { historyCommand } from './history.ts';
 import { logsCommand } from './logs.ts';
 import { manifestsCommand } from './manifests.ts';
 import { migrateCommand } from './migrate/command.ts';
+import { operatorCommand } from './operator.ts';
 import { pauseCommands } from './pause.ts';
 import { planCommand } from './plan/command.ts';
 import { reportCommand } from './report/command.ts';
@@ -24,6 +25,7 @@ const program = new Command('kubectl opensearch')
 const commands: Command[] = [
   planCommand,
   statusCommand,
+  operatorCommand,
   historyCommand,
   logsCommand,
   ...requestCommands,

@@ -37,6 +37,9 @@ export function table(rows: string[][]) {
   );
 }
 
+/** What limits the output above it, such as a right that the user lacks. */
+export const noteLines = (notes: string[]) => (notes.length > 0 ? ['', ...notes.map(yellow)] : []);
+
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Formats a duration in the largest unit of which there are at least two. */

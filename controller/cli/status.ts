@@ -1,43 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
-import { isEqual, omit, sortBy } from 'es-toolkit';
-import { clusters } from '../../shared/api/cluster/resource.ts';
-import type { ClusterStatus } from '../../shared/api/cluster/status.ts';
+import { compact, isEqual, sortBy } from 'es-toolkit';
+import { ignoreStatus } from '../../shared/kubernetes/api.ts';
 import { configMaps, pods } from '../../shared/kubernetes/kinds.ts';
 import { OBSERVER_LANE } from '../../shared/planning/jobs/observer.ts';
 import { listed } from '../../shared/reason.ts';
 import { statusOf } from '../cluster/status.ts';
 import { readJobConfigMap } from '../jobs/observe.ts';
 import { poolOf } from '../runtime/metadata.ts';
-import { isTrue } from '../status/conditions.ts';
 import { conditionOf, podProblemOf } from '../workloads/read/pod-problems.ts';
 import { readRevisionInfo } from '../workloads/read/revision-info.ts';
-import { bold, green, type Output, outputOption, plain, print, red, relative, table, yellow } from './output.ts';
+import { describeAllClusters, readAllClusters } from './all-clusters.ts';
+import { healthOf, summaryOf } from './cluster-summary.ts';
+import { leaderNote, operatorNamespaceOption, type OperatorOptions } from './operator.ts';
+import { bold, noteLines, type Output, outputOption, plain, print, red, relative, table, yellow } from './output.ts';
 import { type ClusterResource, findCluster, ownedBy, type Session, sessionOf } from './session.ts';
+import { describeStalledResources, readStalledResources } from './stalled-resources.ts';
 
 const WATCH_MS = 2000;
-const STANDARD = ['Ready', 'Reconciling', 'Stalled'];
 
-/** An add-on's condition, such as `DashboardsReady`, is a warning while it is false. */
-const isWarning = ({ type, status }: { type: string; status: string }) =>
-  !STANDARD.includes(type) && (status === 'True') !== type.endsWith('Ready');
+/** A watch reads the cluster's resources less often than the cluster, because that takes a list of every kind. */
+const RESOURCES_MS = 15_000;
 
-function summaryOf(resource: ClusterResource) {
-  const { name, namespace, generation } = resource.metadata;
-  const status = statusOf(resource);
-  const unseen =
-    status.observedGeneration === generation ? undefined : 'The operator has not seen the latest spec yet.';
-  return {
-    namespace,
-    name,
-    ...omit(status, ['record', 'conditions', 'observedGeneration']),
-    stalled: isTrue(status.conditions, 'Stalled'),
-    waitingFor: unseen ?? status.conditions?.find(({ type, status }) => type === 'Ready' && status !== 'True')?.message,
-    warnings: (status.conditions ?? []).filter(isWarning).map(({ message }) => message),
-  };
-}
-
-async function detailsOf(session: Session, resource: ClusterResource) {
+async function nodesOf(session: Session, resource: ClusterResource) {
   const { namespace } = resource.metadata;
   const observer = statusOf(resource).record?.jobs.find(
     ({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt,
@@ -57,15 +42,30 @@ async function detailsOf(session: Session, resource: ClusterResource) {
     elected: seen?.state === 'formed' && seen.manager === pod.metadata.name,
     host: pod.spec?.nodeName,
   }));
-  return { ...summaryOf(resource), nodes: sortBy(nodes, ['pool', 'ordinal']) };
+  return sortBy(nodes, ['pool', 'ordinal']);
 }
 
-const healthOf = (health: ClusterStatus['health'] = 'unknown') =>
-  ({ green, yellow, red, unknown: plain })[health](health);
+function clusterReader(session: Session, name: string | undefined, options: OperatorOptions) {
+  let resources: { at: number; reading: ReturnType<typeof readStalledResources> } | undefined;
+  return async () => {
+    const cluster = await findCluster(session, name);
+    if (!resources || Date.now() - resources.at > RESOURCES_MS)
+      resources = { at: Date.now(), reading: readStalledResources(session, cluster) };
+    const [nodes, { stalled, note }, ofLeader] = await Promise.all([
+      nodesOf(session, cluster).catch(ignoreStatus(403)),
+      resources.reading,
+      leaderNote(session, options),
+    ]);
+    const ofNodes = !nodes && 'You may not list pods or get ConfigMaps here, so the nodes are not shown.';
+    const notes = compact([ofNodes, note, ofLeader]);
+    return { ...summaryOf(cluster), nodes: nodes ?? [], stalledResources: stalled, notes };
+  };
+}
 
-function describeOne(cluster: Awaited<ReturnType<typeof detailsOf>>) {
+function describeOne(cluster: Awaited<ReturnType<ReturnType<typeof clusterReader>>>) {
   const { rollout, waitingFor, certificatesExpireAt: expiry, backup, pools = [], nodes } = cluster;
   const end = rollout?.estimatedCompletion ? `, ending about ${relative(rollout.estimatedCompletion)}` : '';
+  const stall = cluster.findings.find(({ type }) => type === 'Stalled');
   const facts = [
     ['Phase', cluster.phase],
     ['Health', healthOf(cluster.health)],
@@ -73,7 +73,8 @@ function describeOne(cluster: Awaited<ReturnType<typeof detailsOf>>) {
     ['Nodes', cluster.readyNodes && `${cluster.readyNodes} ready`],
     ['Operation', cluster.operation && plain(cluster.operation)],
     ['Progress', rollout && `${rollout.done} of ${rollout.done + rollout.left} nodes${end}`],
-    cluster.stalled ? ['Stalled', red(waitingFor ?? '')] : ['Waiting', waitingFor && plain(waitingFor)],
+    ['Stalled', stall && red(`${stall.reason}: ${stall.message}`)],
+    ['Waiting', waitingFor && waitingFor !== stall?.message ? plain(waitingFor) : undefined],
     ['Older template', cluster.nodesWithOlderTemplate && plain(listed(cluster.nodesWithOlderTemplate))],
     ['Certificates', expiry && `expire ${relative(expiry)}`],
     [
@@ -81,7 +82,9 @@ function describeOne(cluster: Awaited<ReturnType<typeof detailsOf>>) {
       backup?.lastGoodAt ? `${plain(backup.lastGoodSnapshot ?? '')}, ${relative(backup.lastGoodAt)}` : 'none',
     ],
     ['Last verified', backup?.lastVerifiedAt && relative(backup.lastVerifiedAt)],
-    ...cluster.warnings.map((warning) => ['Warning', yellow(warning)]),
+    ...cluster.findings
+      .filter(({ type }) => type !== 'Stalled')
+      .map(({ reason, message }) => ['Warning', yellow(`${reason}: ${message}`)]),
   ];
   const ofPools = pools.map(({ name, nodes, ready, updated }) => [name, `${ready}/${nodes}`, `${updated}/${nodes}`]);
   const ofNodes = nodes.map(({ name, state, version, host, elected }) =>
@@ -92,20 +95,12 @@ function describeOne(cluster: Awaited<ReturnType<typeof detailsOf>>) {
     ...table(facts.flatMap(([label, value]) => (value ? [[`${label}:`, value]] : []))),
     ...(pools.length > 0 ? ['', ...table([['POOL', 'READY', 'UP-TO-DATE'], ...ofPools])] : []),
     ...(nodes.length > 0 ? ['', ...table([['NODE', 'STATE', 'VERSION', 'HOST', ''], ...ofNodes])] : []),
+    ...describeStalledResources(cluster.stalledResources),
+    ...noteLines(cluster.notes),
   ];
 }
 
-function describeAll({ clusters }: { clusters: ReturnType<typeof summaryOf>[] }) {
-  const rows = clusters.map(({ namespace, name, health, readyNodes = '', version = '', phase = '', ...rest }) => [
-    namespace,
-    name,
-    healthOf(health),
-    ...[readyNodes, version, phase, rest.operation ?? '', rest.waitingFor ?? ''].map(plain),
-  ]);
-  return table([['NAMESPACE', 'NAME', 'HEALTH', 'NODES', 'VERSION', 'PHASE', 'OPERATION', 'WAITING FOR'], ...rows]);
-}
-
-interface Options extends Output {
+interface Options extends Output, OperatorOptions {
   allNamespaces?: boolean;
   watch?: boolean;
 }
@@ -124,15 +119,15 @@ async function show<T>(options: Options, read: () => Promise<T>, describe: (valu
 }
 
 export const statusCommand = new Command('status')
-  .description("show a cluster's health, pools, nodes and what it is doing")
+  .description("show a cluster's health, findings, pools, nodes and what it is doing")
   .argument('[cluster]', "default: the namespace's only one")
-  .option('-A, --all-namespaces', 'one line for each cluster in every namespace')
+  .option('-A, --all-namespaces', 'one line for each cluster in every namespace, the worst first')
   .option('-w, --watch', 'print again whenever it changes')
+  .addOption(operatorNamespaceOption())
   .addOption(outputOption())
   .action(async (name: string | undefined, options: Options, command: Command) => {
     if (name && options.allNamespaces) throw new Error('Give a cluster or --all-namespaces, not both.');
     const session = await sessionOf(command);
-    const readAll = async () => ({ clusters: (await session.kubernetes.list(clusters, undefined)).map(summaryOf) });
-    if (options.allNamespaces) await show(options, readAll, describeAll);
-    else await show(options, async () => detailsOf(session, await findCluster(session, name)), describeOne);
+    if (options.allNamespaces) await show(options, () => readAllClusters(session, options), describeAllClusters);
+    else await show(options, clusterReader(session, name, options), describeOne);
   });

@@ -1,14 +1,18 @@
+import { union } from 'es-toolkit';
 import { Gauge } from 'prom-client';
 import { clusters } from '../../shared/api/cluster/resource.ts';
 import type { ClusterSpec } from '../../shared/api/cluster/spec.ts';
 import type { ClusterStatus } from '../../shared/api/cluster/status.ts';
+import { definitions } from '../../shared/api/crd/files.ts';
+import type { Kind, Resource } from '../../shared/kubernetes/api.ts';
 import type { Cache } from '../runtime/context.ts';
 import { metricOptions } from '../runtime/metrics.ts';
 import type { Reporting } from '../runtime/operator-status.ts';
+import { clusterOf } from '../runtime/store.ts';
 import { isTrue } from '../status/conditions.ts';
 
 interface Leader {
-  cache: Pick<Cache, 'has' | 'list'>;
+  cache: Pick<Cache, 'has' | 'get' | 'list'>;
   parts: Reporting[];
   leading(): boolean;
 }
@@ -61,8 +65,16 @@ clusterGauge('health', '1 for the health that the cluster has.', ['health'], ({ 
 
 clusterGauge('phase', 'Always 1, with the phase as a label.', ['phase'], ({ phase = 'Pending' }) => [[{ phase }, 1]]);
 
-clusterGauge('condition', '1 if the condition is true.', ['condition'], ({ conditions }) =>
-  ['Ready', 'Stalled'].map((condition) => [{ condition }, Number(isTrue(conditions, condition))]),
+// The reason has a metric of its own, so that a new reason does not start a new series here and restart an alert.
+clusterGauge('condition', '1 if the condition is true.', ['condition'], ({ conditions = [] }) =>
+  union(
+    ['Ready', 'Stalled'],
+    conditions.map(({ type }) => type),
+  ).map((condition) => [{ condition }, Number(isTrue(conditions, condition))]),
+);
+
+clusterGauge('condition_reason', '1 if the condition is true, with its reason.', ['condition', 'reason'], (status) =>
+  (status.conditions ?? []).map(({ type, status, reason }) => [{ condition: type, reason }, Number(status === 'True')]),
 );
 
 clusterGauge('certificate_expiry_timestamp_seconds', 'When the first certificate expires.', [], (status) =>
@@ -77,4 +89,28 @@ clusterGauge('backup_age_seconds', 'Since the last good backup began.', [], ({ b
 
 clusterGauge('verified_backup_age_seconds', 'Since the last verified backup began.', [], ({ backup }) =>
   age(backup?.lastVerifiedAt),
+);
+
+const RESOURCE_LABELS = ['namespace', 'opensearch_cluster', 'kind', 'condition', 'reason'];
+
+/** Users can make any number of resources, and name any cluster in them, so no such name becomes a label. */
+function countConditions({ cache }: Leader, kind: Kind<Resource & { status?: Pick<ClusterStatus, 'conditions'> }>) {
+  const labelSets = cache.list(kind).flatMap((resource) => {
+    const named = clusterOf(resource);
+    const cluster = named && cache.get(clusters, named) ? named.name : '';
+    const own = { namespace: resource.metadata.namespace, opensearch_cluster: cluster, kind: kind.kind };
+    return (resource.status?.conditions ?? [])
+      .filter(({ status }) => status === 'True')
+      .map(({ type, reason }) => ({ ...own, condition: type, reason }));
+  });
+  const groups = Map.groupBy(labelSets, (labels) => Object.values(labels).join());
+  return [...groups.values()].map((same): Sample => [same[0] ?? {}, same.length]);
+}
+
+gauge(
+  metricOptions('resource_conditions', 'Requests and declared objects whose condition is true.', ...RESOURCE_LABELS),
+  (leader) =>
+    definitions
+      .filter(({ kind }) => kind !== clusters && leader.cache.has(kind) && leader.cache.has(clusters))
+      .flatMap(({ kind }) => countConditions(leader, kind)),
 );

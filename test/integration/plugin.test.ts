@@ -10,6 +10,7 @@ import { describeFolder } from './plugin/folder.ts';
 import { form } from './plugin/formed.ts';
 import { keystore, listOf, manifest, ref } from './plugin/given.ts';
 import { describePlan } from './plugin/plan.ts';
+import { describeStatus } from './plugin/status.ts';
 
 /** The path of a kubeconfig like the server's, whose user takes this long to log in. */
 function slowLogin({ kubeconfig, token }, seconds) {
@@ -41,6 +42,7 @@ describe('kubectl opensearch', function () {
   describe('commands', () => describeCommands(given));
   describe('plan', () => describePlan(given));
   describe('plan of a folder', () => describeFolder(given));
+  describe('status', () => describeStatus(given));
   describe('logging in', () => {
     it('may take longer than 20 seconds', async () => {
       const { code, stdout, stderr } = await loggingIn;

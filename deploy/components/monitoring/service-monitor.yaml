@@ -34,3 +34,7 @@ spec:
       interval: 30s
       # Or the operator's namespace would replace each cluster's.
       honorLabels: true
+      # A Prometheus with overrideHonorLabels does replace it, and keeps the cluster's under another name.
+      metricRelabelings:
+        - { action: replace, sourceLabels: [exported_namespace], regex: (.+), targetLabel: namespace }
+        - { action: labeldrop, regex: exported_namespace }

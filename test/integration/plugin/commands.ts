@@ -48,7 +48,7 @@ export function describeCommands(given) {
       .and.match(/logs-managers-0 +Ready +2\.19\.1 +elected manager/);
     expect(text.stdout).not.to.contain('\x1b');
     expect(parse(yaml.stdout)).to.include({ phase: 'Running', readyNodes: '5/5' });
-    expect(all.stdout).to.match(/^NAMESPACE.*\ndefault +logs +green +5\/5 +2\.19\.1 +Running\n$/);
+    expect(all.stdout).to.match(/^NAMESPACE.*\ndefault +logs +green +5\/5 +2\.19\.1 +Running +none\n$/);
   });
 
   it("prints the admin's credentials", async () => {

@@ -1,18 +1,37 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { parse } from 'yaml';
+import { keyBy, range } from 'es-toolkit';
 import { countEndedJobs } from '../../../controller/jobs/metrics.ts';
 import { measureLeader } from '../../../controller/manager/metrics.ts';
 import { queueMeter, registry } from '../../../controller/runtime/metrics.ts';
 import { createQueue } from '../../../controller/runtime/queue.ts';
+import { CHECK_NAMES } from '../../../shared/api/cluster/checks.ts';
+import { definitions } from '../../../shared/api/crd/files.ts';
 import { samplesOf } from '../../harness/manager-api.ts';
-import { PROJECT } from '../../harness/process.ts';
+import { alertRules, dashboardPanels, ruleGroups } from '../../harness/prometheus.ts';
+import { read } from '../docs/pages.ts';
 
 const scrape = async () => samplesOf(await registry.metrics());
-const read = (file) => readFileSync(join(PROJECT, file), 'utf8');
 const ours = () => registry.getMetricsAsArray().filter(({ name }) => name.startsWith('opensearch_operator_'));
+
+const holds = (type, reason = type, status = 'True') => ({ type, status, reason });
+const resource = (name, conditions, cluster?) => ({
+  metadata: { namespace: 'team', name },
+  spec: { opensearchCluster: { name: cluster } },
+  status: { conditions },
+});
+
+/** `byPlural` has the resources of each kind that is cached. */
+function cacheOf(byPlural) {
+  const named = keyBy(byPlural.opensearchclusters, ({ metadata }) => metadata.name);
+  return {
+    has: ({ plural }) => plural in byPlural,
+    list: ({ plural }) => byPlural[plural],
+    get: (_, { name }) => named[name],
+  };
+}
+
+const scrapeOf = (byPlural) => (measureLeader({ cache: cacheOf(byPlural), parts: [], leading: () => true }), scrape());
 
 describe('metrics', () => {
   it('show how many resources wait, and for how long', async () => {
@@ -61,7 +80,7 @@ describe('metrics', () => {
       status: { health: 'yellow', backup: { lastGoodAt: hoursAgo(1), lastVerifiedAt: hoursAgo(2) } },
     };
     let leads = true;
-    measureLeader({ cache: { has: () => true, list: () => [cluster] }, parts: [], leading: () => leads });
+    measureLeader({ cache: cacheOf({ opensearchclusters: [cluster] }), parts: [], leading: () => leads });
     const samples = await scrape();
     const of = (name, more = '') => samples[`cluster_${name}{namespace="team",opensearch_cluster="logs"${more}}`];
     expect(of('backup_age_seconds')).to.be.closeTo(3600, 60);
@@ -72,19 +91,74 @@ describe('metrics', () => {
     expect(await scrape()).to.include({ leader: 0 });
   });
 
-  describe('that the monitoring component and the manual speak of', () => {
-    const folder = 'deploy/components/monitoring';
-    const alerts = parse(read(`${folder}/alerts.yaml`)).spec.groups.flatMap(({ rules }) => rules);
-    const targets = JSON.parse(read(`${folder}/dashboard.json`)).panels.flatMap((panel) => panel.targets);
+  it('give every condition of a cluster, and its reason in a series of its own', async () => {
+    const conditions = [
+      holds('Ready', 'Running'),
+      holds('DiskPressure'),
+      holds('DashboardsReady', 'Starting', 'False'),
+    ];
+    const own = 'namespace="team",opensearch_cluster="logs"';
+    expect(await scrapeOf({ opensearchclusters: [resource('logs', conditions)] })).to.include({
+      [`cluster_condition{${own},condition="Ready"}`]: 1,
+      [`cluster_condition{${own},condition="Stalled"}`]: 0,
+      [`cluster_condition{${own},condition="DiskPressure"}`]: 1,
+      [`cluster_condition_reason{${own},condition="Ready",reason="Running"}`]: 1,
+      [`cluster_condition_reason{${own},condition="DashboardsReady",reason="Starting"}`]: 0,
+    });
+  });
 
-    function expectToExist(expression, legend) {
+  it('count the conditions of every other kind, and make no label of a name that is not a cluster', async () => {
+    const stalled = (reason) => [holds('Ready', reason, 'False'), holds('Stalled', reason)];
+    const some = ['logs', 'logs', 'typo', 'another-typo'].map((cluster, number) =>
+      resource(`r${number}`, stalled(cluster === 'logs' ? 'Refused' : 'ClusterNotFound'), cluster),
+    );
+    const kinds = definitions.slice(1).map(({ kind }) => kind);
+    const others = Object.fromEntries(kinds.map(({ plural }) => [plural, some]));
+    const samples = await scrapeOf({ ...others, opensearchclusters: [resource('logs', [])] });
+    const series = (cluster, kind, reason) =>
+      `resource_conditions{namespace="team",opensearch_cluster="${cluster}",kind="${kind}",condition="Stalled",reason="${reason}"}`;
+    expect(Object.entries(samples).filter(([key]) => key.startsWith('resource_'))).to.have.deep.members(
+      kinds.flatMap(({ kind }) => [
+        [series('logs', kind, 'Refused'), 2],
+        [series('', kind, 'ClusterNotFound'), 2],
+      ]),
+    );
+  });
+
+  it('have 16 series for each of 1,000 clusters, however many users it has', async () => {
+    const ready = [holds('Ready', 'Running'), ...['Reconciling', 'Stalled'].map((type) => holds(type, 'No', 'False'))];
+    const time = new Date().toISOString();
+    const status = {
+      conditions: ready,
+      certificatesExpireAt: time,
+      backup: { lastGoodAt: time, lastVerifiedAt: time },
+    };
+    const samples = await scrapeOf({
+      opensearchclusters: range(1000).map((number) => ({ ...resource(`c${number}`, ready), status })),
+      opensearchusers: range(20_000).map((number) => resource(`u${number}`, ready, `c${number % 1000}`)),
+    });
+    expect(Object.keys(samples).filter((key) => key.includes('opensearch_cluster='))).to.have.length(16_000);
+  });
+
+  describe('that the monitoring component and the manual speak of', () => {
+    const alerts = alertRules();
+    const recordings = ruleGroups().flatMap(({ rules }) => rules.filter(({ record }) => record));
+    const targets = dashboardPanels().flatMap((panel) => panel.targets);
+
+    /** Each name of a recording rule is replaced by that rule's query. */
+    const expanded = (expression) =>
+      expression.replace(/opensearch_\w+:\w+/g, (name) => recordings.find(({ record }) => record === name).expr);
+
+    function expectToExist(query, legend = '') {
+      const expression = expanded(query);
       const labels = [...expression.matchAll(/opensearch_operator_\w+/g)].flatMap(([used]) => {
         const metric = ours().find(({ name, type }) => used === (type === 'histogram' ? `${name}_bucket` : name));
         expect(metric, used).to.exist;
-        return [...metric.labelNames, 'le'];
+        // A ServiceMonitor adds the operator's namespace to a metric that has none.
+        return [...metric.labelNames, 'le', 'namespace'];
       });
       expect(labels, expression).not.to.be.empty;
-      const grouped = [...expression.matchAll(/\b(?:by|on) \((.*?)\)/g)].flatMap(([, list]) => list.split(', '));
+      const grouped = [...expression.matchAll(/\b(?:by|on) \((\w.*?)\)/g)].flatMap(([, list]) => list.split(', '));
       const matched = [...expression.matchAll(/(\w+)(?:=|!=|=~)"/g)].map(([, label]) => label);
       const shown = [...legend.matchAll(/{{ ?(?:\$labels\.)?(\w+)/g)].map(([, label]) => label);
       expect(labels, expression).to.include.members([...grouped, ...matched]);
@@ -99,6 +173,17 @@ describe('metrics', () => {
     it('exist, with the labels that each panel uses', () => {
       expect(targets).not.to.be.empty;
       for (const { expr, legendFormat } of targets) expectToExist(expr, legendFormat);
+    });
+
+    it('have an alert for each standing check, and each alert links to its own entry in the troubleshooting page', () => {
+      for (const check of CHECK_NAMES) expect(alerts.map(({ expr }) => expr).join()).to.include(`condition="${check}"`);
+      const entries = read('docs/troubleshooting.md')
+        .split(/^## /m)
+        .find((part) => part.startsWith('Alerts\n'));
+      const headings = [...entries.matchAll(/^### (.*)$/gm)].map(([, heading]) => heading);
+      expect(headings).to.have.members(alerts.map(({ alert }) => alert));
+      for (const { alert, annotations } of alerts)
+        expect(annotations.runbook_url).to.equal(`docs/troubleshooting.md#${alert.toLowerCase()}`);
     });
 
     it('are all in the manual, as is each alert', () => {
