@@ -834,6 +834,9 @@ spec:
                               type:
                                 description: As in a hostPath volume.
                                 type: string
+                          replaceLocalVolumes:
+                            description: Let the operator replace a local claim or a hostPath whose machine is marked for removal or deleted.
+                            type: boolean
                       additionalConfig:
                         description: Settings for opensearch.yml, over those of general.
                         type: object
@@ -1546,6 +1549,9 @@ spec:
                     steerSearches:
                       default: true
                       description: Sends searches to other shard copies before a node stops, so that none fails.
+                      type: boolean
+                    restartOnCordon:
+                      description: Move a node as soon as its machine is cordoned or tainted for removal, without waiting for its eviction.
                       type: boolean
                     maintenanceWindow:
                       description: Restarts begin only inside this window.
@@ -2932,7 +2938,13 @@ spec:
                           type: boolean
                           description: The node leaves the voting configuration first.
                         keepsVolume:
-                          description: The node is drained only because drainDataNodes asks for it.
+                          description: The node is drained although it keeps its volume.
+                          type: boolean
+                        move:
+                          description: The node's machine is marked for removal, or has been deleted.
+                          type: boolean
+                        ontoMarked:
+                          description: For lack of other room, its shards may go to other marked machines.
                           type: boolean
                         stage:
                           type: string
@@ -3032,6 +3044,14 @@ spec:
                           firstPodUid:
                             type: string
                             description: The UID of the first pod that ran there.
+                    temporaryNodes:
+                      description: The pools that have one more node than they ask for, to make room for a move.
+                      type: object
+                      additionalProperties:
+                        type: string
+                        enum:
+                          - Needed
+                          - Leaving
                     restoring:
                       description: The id of a restore that has begun, and has not yet ended and cleaned up.
                       type: string

@@ -15,6 +15,7 @@ import { ofPools } from '../runtime/metadata.ts';
 import type { Renewal } from '../security/renewal.ts';
 import { secure, type Secured, securityForJobs } from '../security/secure.ts';
 import { revisionInfoOf, shapeOf } from '../workloads/read/revision-info.ts';
+import { allowsEviction } from '../workloads/render/budgets.ts';
 import { followedKey, followedObjects } from '../workloads/render/followed.ts';
 import { isManager } from '../workloads/render/inputs.ts';
 import { renderRevision, type Revision } from '../workloads/render/revision.ts';
@@ -104,6 +105,7 @@ export async function buildDesired(
     connection: connectionOf(cluster, security.tls, clusterDomain),
     log,
   };
+  const transport = spec.security.tls?.transport;
   const window = updateStrategy.maintenanceWindow;
   const desired: Desired = {
     name,
@@ -116,12 +118,16 @@ export async function buildDesired(
       manager: isManager(pool),
       revision: revisions[position] && revisionInfoOf(revisions[position]),
       claim: shapeOf(claimTemplate(pool)),
+      replacesLocalVolumes: pool.persistence?.replaceLocalVolumes,
+      ...(pool.pdb?.enable && { ownBudget: allowsEviction(pool) ? 'open' : 'closed' }),
     })),
     paused: spec.paused,
     hibernate: spec.hibernate,
     drainBeforeRestart: general.drainDataNodes ?? false,
     batchSize: updateStrategy.maxUnavailable,
     steerSearches: updateStrategy.steerSearches,
+    restartOnCordon: updateStrategy.restartOnCordon,
+    lacksSpareCertificate: !!transport?.perNode && !transport.generate && !!transport.secret?.name,
     rejoinMs: milliseconds(updateStrategy.rejoinTimeout),
     window: window && { ...pick(window, ['schedule', 'timeZone']), durationMs: milliseconds(window.duration) },
     nodeSettings: uniq([general, ...nodePools].flatMap(({ additionalConfig }) => Object.keys(additionalConfig ?? {}))),

@@ -19,9 +19,11 @@ import type { ReconcileContext } from '../runtime/context.ts';
 import type { ConditionInput } from '../status/conditions.ts';
 import { updateStatus } from '../status/update-status.ts';
 import { withLocality } from '../workloads/read/locality.ts';
+import { withMarks } from '../workloads/read/marks.ts';
 import { closeBudgets, closeExistingBudgets, keepBudgets } from '../workloads/write/budgets.ts';
 import { checkClaim } from '../workloads/write/new-claims.ts';
 import { revisionCleanup, storeRevisions } from '../workloads/write/revisions.ts';
+import { annotateScratchVolumes } from '../workloads/write/scratch-volumes.ts';
 import { keepNetworkPolicies, keepServices } from '../workloads/write/services.ts';
 import { annotateZones } from '../workloads/write/zones.ts';
 import { applyAddons } from './addons.ts';
@@ -56,6 +58,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       () => storeRevisions(context, revisions),
       () => keepServices(context, cluster),
       () => keepNetworkPolicies(context, cluster),
+      () => annotateScratchVolumes(context, cluster),
     ];
     return {
       desired,
@@ -66,7 +69,8 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       async observe(fresh) {
         // The pods are read last, because a permit is used within seconds of that read.
         const fleet = await observeFleet(context, cluster, record, !!fresh);
-        const observed = await withLocality(context, cluster, await observe(context, cluster, record, fresh));
+        const workloads = await withLocality(context, cluster, await observe(context, cluster, record, fresh));
+        const observed = await withMarks(context, cluster, revisions, workloads);
         return withRefusals({ context, cluster, record, worker }, { ...observed, fleet });
       },
       checkClaim: (pool) => checkClaim(context, cluster, pool),

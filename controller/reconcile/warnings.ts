@@ -18,7 +18,12 @@ const about = (names: string[], message: (list: string) => string) =>
   names.length > 0 ? message(listed(names)) : undefined;
 
 /** What a user should know although nothing waits for it, by the type of the condition that says it. */
-export function warningsOf(context: Context, cluster: Cluster, observed: Observed, { record, summary, budget }: Plan) {
+export function warningsOf(
+  context: Context,
+  cluster: Cluster,
+  observed: Observed,
+  { record, summary, budget, moveBlocked }: Plan,
+) {
   const { nodePools, zoneAwareness } = cluster.spec;
   const nodePods = ofPools(context, pods, cluster);
   const resource = context.cache.get(clusters, cluster);
@@ -31,6 +36,7 @@ export function warningsOf(context: Context, cluster: Cluster, observed: Observe
   return {
     Outage: record.disruption?.permit?.outage ?? record.outage,
     EvictionBlocked: budget.warning,
+    MoveBlocked: moveBlocked,
     MmapDisabled: about(
       withoutMmap.map(({ metadata }) => metadata.name).sort(),
       (list) =>

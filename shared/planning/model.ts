@@ -38,6 +38,9 @@ export interface DesiredPool {
   /** Absent while something that its pods need is missing. */
   revision?: RevisionInfo;
   claim?: ClaimShape;
+  replacesLocalVolumes?: boolean;
+  /** If the pool has a disruption budget of its own, whether the user lets that allow an eviction. */
+  ownBudget?: 'open' | 'closed';
 }
 
 /** The one way to ask for a Job. */
@@ -78,6 +81,9 @@ export interface Desired {
   drainBeforeRestart: boolean;
   batchSize: number;
   steerSearches?: boolean;
+  restartOnCordon?: boolean;
+  /** The user supplies a certificate for each node of the spec, so a temporary node could not join. */
+  lacksSpareCertificate?: boolean;
   rejoinMs: number;
   window?: { schedule: string; timeZone: string; durationMs: number };
   /** The user's keys in `opensearch.yml`. */
@@ -127,6 +133,17 @@ export interface ObservedSet extends Disruptable {
   problem?: Reason;
 }
 
+/** A pod's machine is marked for removal, or has been deleted. */
+export interface Marked {
+  /** The Kubernetes node that the pod runs on, or that has the local volume which it waits for. */
+  machine: string;
+  /** Such as "is cordoned". */
+  mark: string;
+  deleted?: boolean;
+  /** Why the pod could not be scheduled elsewhere, even with a new volume in place of a local one. */
+  obstacle?: string;
+}
+
 export interface ObservedPod extends Disruptable {
   name: string;
   pool: string;
@@ -135,6 +152,7 @@ export interface ObservedPod extends Disruptable {
   scheduled: boolean;
   /** The Kubernetes node that it is scheduled on. */
   host?: string;
+  marked?: Marked;
   /** An init container that somebody has added, as a backup tool does, has yet to finish with the data volume. */
   restoring?: boolean;
   /** When the OpenSearch container last started; absent if it never has. */
@@ -232,6 +250,8 @@ export interface Observed {
   };
   /** For pools among the last plan's `newClaims`, why Kubernetes would not provide a new claim. Comes with `fresh`. */
   refusedClaims?: ReadonlyMap<string, Reason>;
+  /** Whether Nodes can be listed. If not, no pod is `marked`. */
+  seesMachines?: boolean;
   /** How many Jobs the rate limiter lets this cluster start, clean-up aside. Absent for any number. */
   jobStarts?: number;
   /** Absent without limits on rollouts. With `fresh` and a claimed slot, it too was read past the cache. */

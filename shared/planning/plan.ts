@@ -3,6 +3,7 @@ import type { ClusterRecord } from '../api/cluster/record.ts';
 import { membership as membershipSchema, type Observation } from '../contracts/jobs/membership.ts';
 import { listed, type Reason, waiting } from '../reason.ts';
 import { planDisruption } from './disruption/choose.ts';
+import { makeRoom } from './disruption/move-room.ts';
 import { reportRequest } from './disruption/request-report.ts';
 import type { RequestReport } from './disruption/request.ts';
 import { recordReached } from './disruption/unreachable.ts';
@@ -28,6 +29,7 @@ import { type PlanState, type StageResult, withResult } from './state.ts';
 import { isArriving } from './status/arrival.ts';
 import { type Budget, planBudget } from './status/budget.ts';
 import { withHealth } from './status/health.ts';
+import { whyNodesStay, withCauseOfMove } from './status/moves.ts';
 import { changingNodes, summarize, type Summary } from './status/summary.ts';
 import type { Step } from './steps.ts';
 
@@ -44,6 +46,8 @@ export interface Plan {
   /** Everything that keeps the cluster from matching the spec, the likeliest cause first. None means ready. */
   reasons: Reason[];
   budget: Budget;
+  /** Why nodes stay on machines that are marked for removal. */
+  moveBlocked?: string;
   observation?: Observation;
   summary: Summary;
   /** All that the cluster lacks is what follows the start of a node by itself. */
@@ -100,6 +104,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
   take(recordHosts(state));
 
   // What changes in the workloads.
+  if (active) take(makeRoom(state));
   const disruption = take(planDisruption(state, active, versions.held));
   // The snapshot before an upgrade is taken once its hold is among the reasons.
   if (disruption.queued) pull(reasons, compact([desired.upgradeHold]));
@@ -119,7 +124,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
   const unknown = [...(disruption.unknownLanes ?? []), ...own.unknownLanes, ...(desired.unknownLanes ?? [])];
   const { jobs, jobStartsWanted } = take(syncJobs(state, wanted, unknown));
   take(recordBegunRestores(state));
-  const awaited = disruption.refusal ?? jobs.get(DISRUPTION_LANE)?.waiting;
+  const awaited = withCauseOfMove(state, disruption.refusal ?? jobs.get(DISRUPTION_LANE)?.waiting);
   reasons.push(...compact([awaited]), ...clusterJobReasons(jobs));
 
   // What the status says.
@@ -140,6 +145,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
     steps,
     reasons: all,
     budget,
+    moveBlocked: whyNodesStay(state),
     observation: state.observation,
     summary,
     arriving: isArriving(state),

@@ -9,6 +9,7 @@ import { annotations, clusterLabels, dashboardsConfigName, labels } from '../../
 import { withoutOurs } from '../../runtime/metadata.ts';
 import { isOfficial } from '../../workloads/render/inputs.ts';
 import { restrict, podSecurity } from '../../workloads/render/pod.ts';
+import { scratchAnnotation } from '../../workloads/render/volumes.ts';
 import { pullContainerName } from './image-pull.ts';
 import { basePathOf, dashboardsSettings, type DashboardsInputs, PATHS, VARIABLES } from './settings.ts';
 
@@ -112,7 +113,11 @@ export function renderPod(inputs: DashboardsInputs): PodTemplate {
   return {
     metadata: {
       labels: { ...withoutOurs(spec.labels), ...dashboardsLabels(cluster) },
-      annotations: { ...withoutOurs(spec.annotations), [annotations.inputs]: inputsDigest },
+      annotations: {
+        ...scratchAnnotation(volumes),
+        ...withoutOurs(spec.annotations),
+        [annotations.inputs]: inputsDigest,
+      },
     },
     spec: {
       ...(nextImage && { initContainers: [pullContainer(inputs, nextImage)] }),

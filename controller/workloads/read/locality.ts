@@ -4,6 +4,7 @@ import { claims, persistentVolumes, type PersistentVolume } from '../../../share
 import { claimName } from '../../../shared/names.ts';
 import type { Observed, ObservedClaim } from '../../../shared/planning/model.ts';
 import type { Context } from '../../runtime/context.ts';
+import type { NodeSelector } from './scheduling.ts';
 
 /** A driver for local disks names the machine under a key of its own, such as `topology.topolvm.io/node`. */
 const NAMES_A_MACHINE = /(host|node)[-_.]?(name|id)?$/i;
@@ -19,26 +20,32 @@ export const isLocal = ({ spec }: PersistentVolume) =>
 
 const RETRY_MS = 60_000;
 
-/** Keyed by the cached claim object, so that a result is dropped when the claim changes or is deleted. */
-const results = new WeakMap<object, { local: ObservedClaim['local']; until: number }>();
+interface Volume {
+  local: ObservedClaim['local'];
+  /** The Kubernetes nodes that can mount it. */
+  reach?: NodeSelector;
+}
 
-async function localityOf({ cache, kubernetes }: Context, { namespace }: Cluster, { node, phase }: ObservedClaim) {
+/** Keyed by the cached claim object, so that a result is dropped when the claim changes or is deleted. */
+const results = new WeakMap<object, Volume & { until: number }>();
+
+export async function volumeOf({ cache, kubernetes }: Context, { namespace }: Cluster, { node, phase }: ObservedClaim) {
   if (phase !== 'Bound') return undefined;
   const claim = cache.get(claims, { name: claimName(node), namespace });
   if (!claim?.spec?.volumeName) return undefined;
   const known = results.get(claim);
-  if (known && Date.now() < known.until) return known.local;
-  const local = await kubernetes.get(persistentVolumes, { name: claim.spec.volumeName }).then(
-    (volume) => !!volume && isLocal(volume),
-    () => 'unknown' as const,
+  if (known && Date.now() < known.until) return known;
+  const volume = await kubernetes.get(persistentVolumes, { name: claim.spec.volumeName }).then(
+    (found): Volume => ({ local: !!found && isLocal(found), reach: found?.spec?.nodeAffinity?.required }),
+    (): Volume => ({ local: 'unknown' }),
   );
-  results.set(claim, { local, until: local === 'unknown' ? Date.now() + RETRY_MS : Infinity });
-  return local;
+  results.set(claim, { ...volume, until: volume.local === 'unknown' ? Date.now() + RETRY_MS : Infinity });
+  return volume;
 }
 
 export const withLocality = async (context: Context, cluster: Cluster, observed: Observed): Promise<Observed> => ({
   ...observed,
   claims: await Promise.all(
-    observed.claims.map(async (claim) => ({ ...claim, local: await localityOf(context, cluster, claim) })),
+    observed.claims.map(async (claim) => ({ ...claim, local: (await volumeOf(context, cluster, claim))?.local })),
   ),
 });

@@ -22,7 +22,7 @@ export const isClosed = (spec: Budget['spec'], extraPod = false) =>
 const podsIn = (count: number | string, replicas: number) =>
   typeof count === 'number' ? count : Math.ceil((parseInt(count) * replicas) / 100);
 
-function allowsEviction({ replicas, pdb: { minAvailable, maxUnavailable = 1 } = {} }: PoolSpec) {
+export function allowsEviction({ replicas, pdb: { minAvailable, maxUnavailable = 1 } = {} }: PoolSpec) {
   return minAvailable === undefined ? podsIn(maxUnavailable, replicas) > 0 : podsIn(minAvailable, replicas) < replicas;
 }
 
@@ -58,13 +58,23 @@ export function renderBudgets(
   const closed = withOwn.filter(
     (pool) => disrupting || guarded.includes(pool.component) || (extraPod && !allowsEviction(pool)),
   );
+  // A pod that is not ready closes the budget, and would hold up a drain for ever. With local data it must, because it
+  // may have the last copy of a shard. While a node restarts, it may also be about to be ready.
+  const unready = (hasLocalData: boolean) =>
+    !disrupting && !hasLocalData && { unhealthyPodEvictionPolicy: 'AlwaysAllow' };
+  const sharesLocalData = local.some((pool) => !values.includes(pool));
   return [
-    budget(budgetName(cluster.name), { selector, ...(open ? { maxUnavailable: 1 } : noEviction(extraPod)) }),
+    budget(budgetName(cluster.name), {
+      selector,
+      ...unready(sharesLocalData),
+      ...(open ? { maxUnavailable: 1 } : noEviction(extraPod)),
+    }),
     ...withOwn.map((pool) =>
       budget(
         poolBudgetName(cluster.name, pool.component),
         {
           selector: { matchLabels: poolSelector(cluster, pool.component) },
+          ...(allowsEviction(pool) && unready(local.includes(pool.component))),
           ...(closed.includes(pool) ? noEviction(extraPod) : allowance(pool.pdb)),
         },
         { [labels.pool]: pool.component },

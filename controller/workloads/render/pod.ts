@@ -1,5 +1,5 @@
 import { TRANSPORT_PORT } from '../../../shared/api/cluster/general-spec.ts';
-import type { Container, PodTemplate } from '../../../shared/kubernetes/kinds.ts';
+import type { Container, PodTemplate, Volume } from '../../../shared/kubernetes/kinds.ts';
 import { clusterLabels, labels, NODE_CONTAINER, revisionName } from '../../../shared/names.ts';
 import { poolSelector, withoutOurs } from '../../runtime/metadata.ts';
 import { nodeEnvironment, prepareEnvironment } from './environment.ts';
@@ -7,7 +7,7 @@ import { grpcPorts } from './features.ts';
 import { type PodInputs, homeOf, imageOf, isDedicatedManager, isManager, isOfficial } from './inputs.ts';
 import { renderProbes } from './probes.ts';
 import { PREPARE_CONTAINER } from './reports.ts';
-import { renderVolumes, REVISION_PATH } from './volumes.ts';
+import { renderVolumes, REVISION_PATH, scratchAnnotation } from './volumes.ts';
 
 const IMAGE_USER = 1000;
 const RESTRICTED = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
@@ -45,7 +45,7 @@ function scheduling({ cluster, pool }: PodInputs) {
   };
 }
 
-const podMetadata = ({ cluster, pool, security }: PodInputs, revision: string) => ({
+const podMetadata = ({ cluster, pool, security }: PodInputs, revision: string, volumes: Volume[]) => ({
   labels: {
     ...withoutOurs(pool.labels),
     ...clusterLabels(cluster.name),
@@ -56,6 +56,7 @@ const podMetadata = ({ cluster, pool, security }: PodInputs, revision: string) =
   },
   annotations: {
     'kubectl.kubernetes.io/default-container': NODE_CONTAINER,
+    ...scratchAnnotation(volumes),
     ...withoutOurs(pool.annotations),
     ...security.annotations,
   },
@@ -98,7 +99,7 @@ export function renderPod(inputs: PodInputs, revision: string): PodTemplate {
     lifecycle: { preStop: { exec: { command: ['sleep', '5'] } } },
   };
   return {
-    metadata: podMetadata(inputs, revision),
+    metadata: podMetadata(inputs, revision, volumes),
     spec: {
       initContainers: [...(pool.initContainers ?? []), prepare].map(restrict),
       containers: [node, ...(pool.sidecarContainers ?? [])].map(restrict),

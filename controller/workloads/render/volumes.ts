@@ -26,6 +26,13 @@ interface MountedVolume {
 const at = (mountPath: string): Mount => ({ mountPath });
 const scratch = { emptyDir: {} };
 
+export const SAFE_TO_EVICT = 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes';
+
+/** The cluster autoscaler keeps the machine of a pod that has an emptyDir which this does not name. */
+export const scratchAnnotation = (volumes: Volume[]) => ({
+  [SAFE_TO_EVICT]: volumes.flatMap(({ name, emptyDir }) => (emptyDir && name !== DATA_VOLUME ? name : [])).join(','),
+});
+
 function dataVolume({ cluster, pool }: PodInputs): MountedVolume {
   const { emptyDir, hostPath } = pool.persistence ?? {};
   const node = at(`${homeOf(cluster)}/data`);

@@ -66,6 +66,10 @@ const persistence = z
       })
       .optional()
       .describe("A directory of the Kubernetes node, writable by the pod's user."),
+    replaceLocalVolumes: z
+      .boolean()
+      .optional()
+      .describe('Let the operator replace a local claim or a hostPath whose machine is marked for removal or deleted.'),
   })
   .meta(validations(atMostOneOf('pvc', 'emptyDir', 'hostPath')));
 

@@ -91,7 +91,9 @@ const disruption = z.object({
   job: z.enum(['restart', 'drain', 'drill', 'none']).describe('The Job that must permit it; a repair needs none.'),
   request: z.string().optional().describe('The UID of the OpenSearchOperation that asks for it.'),
   retire: z.boolean().describe('The node leaves the voting configuration first.'),
-  keepsVolume: z.boolean().optional().describe('The node is drained only because drainDataNodes asks for it.'),
+  keepsVolume: z.boolean().optional().describe('The node is drained although it keeps its volume.'),
+  move: z.boolean().optional().describe("The node's machine is marked for removal, or has been deleted."),
+  ontoMarked: z.boolean().optional().describe('For lack of other room, its shards may go to other marked machines.'),
   stage: z
     .enum(['Preparing', 'Spending', 'Revoking', 'Spent'])
     .describe('Preparing awaits a permit, Spending uses it, Revoking invalidates it, and Spent awaits the deletion.'),
@@ -138,6 +140,10 @@ export const clusterRecord = z.object({
     .optional()
     .describe('The revision that was rolled back.'),
   hosts: hosts.optional().describe('For each node on a hostPath, the Kubernetes node that has its data.'),
+  temporaryNodes: z
+    .record(z.string(), z.enum(['Needed', 'Leaving']))
+    .optional()
+    .describe('The pools that have one more node than they ask for, to make room for a move.'),
   restoring: z
     .string()
     .optional()

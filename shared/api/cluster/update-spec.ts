@@ -19,5 +19,11 @@ export const updateStrategy = z.object({
     .boolean()
     .default(true)
     .describe('Sends searches to other shard copies before a node stops, so that none fails.'),
+  restartOnCordon: z
+    .boolean()
+    .optional()
+    .describe(
+      'Move a node as soon as its machine is cordoned or tainted for removal, without waiting for its eviction.',
+    ),
   maintenanceWindow: maintenanceWindow.optional().describe('Restarts begin only inside this window.'),
 });

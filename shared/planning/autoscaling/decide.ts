@@ -19,6 +19,8 @@ interface PoolState extends ClusterConditions {
   /** The cluster's `Stalled` condition is true. */
   stalled: boolean;
   disrupting: boolean;
+  /** The pool has a node beyond its size for the sake of a move, which does not mean that it is shrinking. */
+  hasTemporaryNode: boolean;
 }
 
 /** The size that the load calls for, or why it is held. A change without a direction is applied at once. */
@@ -27,7 +29,7 @@ type Proposal = { held?: string; to?: Size; direction?: 'Up' | 'Down' };
 function propose(state: PoolState): Proposal {
   const { pool, size, nodes, load } = state;
   const { minReplicas, maxReplicas } = pool.policy;
-  if (nodes === size.replicas + 1 && nodes <= maxReplicas && load.nodes === nodes) {
+  if (nodes === size.replicas + 1 && nodes <= maxReplicas && load.nodes === nodes && !state.hasTemporaryNode) {
     // The pool is shrinking. A drain adds load, so the load is compared with the targets and not the margin below them.
     // A drain also moves shard copies within the pool, so only a stalled drain shows that an index needs the node.
     const blocker = shrinkBlocker({ ...load, leastNodes: 0 }, state);
@@ -103,6 +105,7 @@ export function autoscale(
       load,
       stalled,
       disrupting: record.disruption !== undefined || record.returning.length > 0,
+      hasTemporaryNode: Object.hasOwn(record.temporaryNodes ?? {}, pool.name),
       green: observation.health === 'green',
       diskPressure: observation.fullDisks.length > 0,
       disksSettled: claims.every(

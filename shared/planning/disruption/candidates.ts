@@ -20,7 +20,7 @@ import type { Node, PlanState } from '../state.ts';
 import { isCutOff } from './unreachable.ts';
 
 /** A node that must be stopped, and how. */
-export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire' | 'keepsVolume'> {
+export interface Candidate extends Pick<Disruption, 'action' | 'job' | 'retire' | 'keepsVolume' | 'move'> {
   node: Node;
   /** The key of the request that it serves. */
   request?: string;
@@ -126,18 +126,19 @@ export const isRepair = ({ record }: PlanState, { job, node }: Candidate) =>
 
 /** The lowest number is first, because each kind may be what the later ones are waiting for. */
 export function urgencyOf(state: PlanState, candidate: Candidate) {
-  const { node, action, job, request } = candidate;
+  const { node, action, job, request, move } = candidate;
   const { pod, pool, failing } = node;
   if (job === 'none') return 0;
   if (mayRecoverShards(state, candidate)) return 1;
   if (failing || (pod && pod.revision.id === state.record.failed?.revision)) return 2;
-  if ((action === 'Remove' && !pod?.ready) || blocksBrokenNode(candidate)) return 3;
+  if (((action === 'Remove' || move) && !pod?.ready) || blocksBrokenNode(candidate)) return 3;
   if (request) return 4;
   // Once every member is on a later major version no earlier one can rejoin, so such a manager outlasts the restarts.
   const keepsMajor = pod?.revision.manager && major(pod.revision.version) < major(state.desired.version);
-  if (action === 'Remove') return keepsMajor ? 9 : 7;
+  if (move) return 7;
+  if (action === 'Remove') return keepsMajor ? 10 : 8;
   const change = (role: 'data' | 'manager') => Number(pool.target?.[role]) - Number(pod?.revision[role]);
-  if (!(change('data') > 0 || change('manager') > 0)) return 8;
+  if (!(change('data') > 0 || change('manager') > 0)) return 9;
   return change('data') < 0 || change('manager') < 0 ? 6 : 5;
 }
 

@@ -73,8 +73,8 @@ function usePermit(state: PlanState, disruption: Disruption, pool: Pool): StageR
 
   const repaired = disruption.action === 'Restart' && nodes.find(({ name }) => name === disruption.nodes[0]?.name);
   const target = repaired && disruption.job === 'none' ? revisionFor(state, repaired) : pool.target;
-  // A request may stop a node before its pool is next to be upgraded.
-  const mayUpgrade = !disruption.request || mayChangeTemplate(pool, state.pools);
+  // A request or a move may stop a node before its pool is next to be upgraded.
+  const mayUpgrade = !(disruption.request ?? disruption.move) || mayChangeTemplate(pool, state.pools);
   if (target && set.revision.id !== target.id && mayUpgrade)
     return { steps: [{ ...setTemplate(set, target), deadline }] };
   if (!set.acknowledged) return awaitSetController('template', pool.name);

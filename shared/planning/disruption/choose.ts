@@ -1,4 +1,4 @@
-import { uniq } from 'es-toolkit';
+import { union, uniq } from 'es-toolkit';
 import { type Disruption, hindersCluster } from '../../api/cluster/record.ts';
 import { permit as permitSchema } from '../../contracts/jobs/membership.ts';
 import { digest } from '../../digest.ts';
@@ -16,12 +16,14 @@ import { outsideWindow } from '../window.ts';
 import { type Candidate, candidatesOf, inOrder, isRepair, urgencyOf } from './candidates.ts';
 import { carryOut, permitKey } from './carry-out.ts';
 import { DRILL_LANE } from './drill.ts';
+import { drainedWith, isMissingTemporary } from './move-room.ts';
+import { withMoves } from './moves.ts';
 import { withRequested } from './request-candidates.ts';
 import { targetOf } from './request.ts';
 import { withinFleetLimits } from './rollout-slot.ts';
 
 const isFor =
-  ({ action, job, retire, keepsVolume, request }: Disruption, target: Disruption['nodes'][number]) =>
+  ({ action, job, retire, keepsVolume, request, move }: Disruption, target: Disruption['nodes'][number]) =>
   (candidate: Candidate) =>
     candidate.node.name === target.name &&
     candidate.node.pod?.uid === target.podUid &&
@@ -30,6 +32,7 @@ const isFor =
     candidate.job === job &&
     candidate.retire === retire &&
     candidate.keepsVolume === keepsVolume &&
+    candidate.move === move &&
     candidate.request === request;
 
 const waivedFor = ({ request }: Desired, key: string | undefined) =>
@@ -39,8 +42,9 @@ const waivedFor = ({ request }: Desired, key: string | undefined) =>
 function batchOf({ desired, record }: PlanState, first: Candidate, candidates: Candidate[]) {
   if (first.job === 'drill') return candidates.filter(({ job }) => job === 'drill');
   const { pool, pod } = first.node;
-  const plain = ({ node, job, request }: Candidate) =>
+  const plain = ({ node, job, request, move }: Candidate) =>
     job === 'restart' &&
+    !move &&
     request === first.request &&
     waivedFor(desired, request).length === 0 &&
     node.pool === pool &&
@@ -63,7 +67,10 @@ function lacksCanary({ record, pools }: PlanState, { job, nodes, pool: name }: D
   return !pool.nodes.some((node) => (isAway(node) ? pool.set : node.pod)?.revision.id === pool.target?.id);
 }
 
-/** The candidates that may begin now. Repairs, rollbacks and scaling wait for no maintenance window or snapshot. */
+/**
+ * The candidates that may begin now. Repairs, rollbacks and scaling wait for no maintenance window or snapshot.
+ * A move waits for no window either, because whoever takes the machine away has a deadline of their own.
+ */
 function allowedNow(state: PlanState, candidates: Candidate[]): StageResult & { candidates: Candidate[] } {
   const { desired, observed, record } = state;
   const possible = candidates.filter(({ job }) => job === 'none' || record.uuid);
@@ -77,7 +84,7 @@ function allowedNow(state: PlanState, candidates: Candidate[]): StageResult & { 
       isRepair(state, candidate) ||
       candidate.action === 'Remove' ||
       candidate.node.name === draining ||
-      (waivedFor(desired, candidate.request).includes(closed.reason) && !hold),
+      ((!!candidate.move || waivedFor(desired, candidate.request).includes(closed.reason)) && !hold),
   );
   return { candidates: exempt, reasons: exempt.length === 0 ? [closed] : [] };
 }
@@ -97,11 +104,14 @@ function withNewClaims({ observed, record }: PlanState, candidates: Candidate[])
   };
 }
 
-function jobFor({ desired, record, pools }: PlanState, disruption: Disruption): DesiredJob {
+function jobFor(state: PlanState, disruption: Disruption): DesiredJob {
+  const { desired, record, pools } = state;
   const { action, retire, keepsVolume, job } = disruption;
   const all = nodesOf(pools);
   const nodes = disruption.nodes.map(({ name, podUid }) => ({ name, podUid }));
-  const staying = action === 'Remove' ? all.filter((node) => !isLeaving(node)) : all;
+  const staying = all.filter((node) =>
+    action === 'Remove' ? !isLeaving(node) : !(disruption.move && isMissingTemporary(node)),
+  );
   const expected = namesOf(staying);
   const managers = namesOf(staying.filter(({ pod, pool }) => (pod ?? pool.set)?.revision.manager));
   const waived = waivedFor(desired, disruption.request);
@@ -118,7 +128,7 @@ function jobFor({ desired, record, pools }: PlanState, disruption: Disruption): 
   const forGood = namesOf(all.filter((node) => isLeaving(node) || lostRoles(node).data));
   // No rule looks for room when a node keeps its volume, so it must not take the others along.
   const together = !keepsVolume && nodes.every(({ name }) => forGood.includes(name));
-  const leaving = together ? forGood : namesOf(nodes);
+  const leaving = union(together ? forGood : namesOf(nodes), drainedWith(state, disruption));
   return {
     lane: DISRUPTION_LANE,
     call:
@@ -142,7 +152,7 @@ function withPermit({ record, finished }: PlanState, disruption: Disruption, key
 }
 
 function newDisruption(state: PlanState, first: Candidate, candidates: Candidate[]): Disruption {
-  const { action, job, retire, keepsVolume, request, node } = first;
+  const { action, job, retire, keepsVolume, request, move, node } = first;
   return {
     id: state.record.sequence + 1,
     action,
@@ -153,6 +163,7 @@ function newDisruption(state: PlanState, first: Candidate, candidates: Candidate
     stage: job === 'none' ? 'Spending' : 'Preparing',
     ...(keepsVolume && { keepsVolume }),
     ...(request && { request }),
+    ...(move && { move }),
   };
 }
 
@@ -205,7 +216,8 @@ function advance(state: PlanState, candidates: Candidate[]): Progress {
  * With `mayDisrupt` false it only finishes what cannot be taken back.
  */
 export function planDisruption(state: PlanState, mayDisrupt: boolean, awaitsSnapshot = false) {
-  const pending = inOrder(state, withRequested(state, candidatesOf(state)));
+  const due = candidatesOf(state);
+  const pending = inOrder(state, withRequested(state, mayDisrupt ? withMoves(state, due) : due));
   const provided = withNewClaims(state, mayDisrupt ? pending : []);
   const allowed = allowedNow(state, provided.candidates);
   const work = {

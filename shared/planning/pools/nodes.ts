@@ -73,7 +73,8 @@ export function poolsOf(state: PlanState): Pool[] {
     const spec = desired.pools.find((pool) => pool.name === name);
     const set = observed.sets.find(({ pool }) => pool === name);
     const good = observed.revisions.get(name)?.find(({ id }) => id === own(record.good, name));
-    const pool: Pool = { name, spec, set, good, target: undefined, nodes: [], wanted: spec?.replicas ?? 0 };
+    const wanted = spec?.replicas ? spec.replicas + Number(own(record.temporaryNodes ?? {}, name) === 'Needed') : 0;
+    const pool: Pool = { name, spec, set, good, target: undefined, nodes: [], wanted };
     for (const ordinal of range(sizeOf(observed, name))) {
       const node = nodeName(desired.name, name, ordinal);
       const pod = pods.get(node);

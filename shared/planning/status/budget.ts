@@ -3,8 +3,9 @@ import { uniq } from 'es-toolkit';
 import type { ClusterRecord } from '../../api/cluster/record.ts';
 import type { LastCopy } from '../../contracts/jobs/membership.ts';
 import { listed } from '../../reason.ts';
+import { localityOf, withEveryNode } from '../disruption/evictions.ts';
 import type { Observed } from '../model.ts';
-import { holdsState, isDurable, isOnHostPath, namesOf, nodesOf } from '../pools/nodes.ts';
+import { isDurable, isOnHostPath, namesOf, nodesOf } from '../pools/nodes.ts';
 import type { Node, PlanState } from '../state.ts';
 import type { Step } from '../steps.ts';
 
@@ -23,13 +24,19 @@ export interface Budget {
   warning?: string;
 }
 
-/** A drained machine is often deleted next, so a volume on its own disk counts like an emptyDir. */
-function localityOf({ pod, claim, pool }: Node) {
-  const revision = (pod ?? pool.set)?.revision;
-  return !!revision && holdsState(revision) && (revision.volume !== 'claim' || claim?.local);
+/** The way out besides a replica or more managers. */
+function howToMove({ seesMachines }: Observed, { pod, pool }: Node) {
+  if (!seesMachines) return 'cordon the machine and move the node with a Replace operation';
+  const mayMove = (pod && !isDurable(pod.revision)) || pool.spec?.replacesLocalVolumes;
+  const optIn = mayMove ? '' : `set persistence.replaceLocalVolumes in pool ${pool.name} and `;
+  return `${optIn}cordon the machine, and the operator moves the node`;
 }
 
-function describe({ pod, claim }: Node, { node, index }: LastCopy) {
+const AUTOSCALERS =
+  'Meanwhile the cluster autoscaler removes no machine with a pod under this budget, and Karpenter does so only when the machine expires.';
+
+function describe(observed: Observed, holder: Node, { node, index }: LastCopy) {
+  const { pod, claim } = holder;
   const what = index === undefined ? 'a vote that the quorum needs' : `the only copy of a shard of index "${index}"`;
   const remedy = index === undefined ? 'Run three cluster managers' : 'Give the index a replica';
   if (claim?.local === 'unknown') {
@@ -37,7 +44,7 @@ function describe({ pod, claim }: Node, { node, index }: LastCopy) {
   }
   const volume =
     pod && !isDurable(pod.revision) ? 'an emptyDir' : pod && isOnHostPath(pod.revision) ? 'a hostPath' : 'a local';
-  return `${node} has ${what} on ${volume} volume. ${remedy}, or cordon the machine and move the node with a Replace operation.`;
+  return `${node} has ${what} on ${volume} volume. ${remedy}, or ${howToMove(observed, holder)}.`;
 }
 
 /** A node is being taken away, or is expected back. */
@@ -79,13 +86,6 @@ function isMovingLastVote({ record: { disruption }, pools }: PlanState) {
   return others.length > 0 && others.filter(({ joined }) => joined).length < 2;
 }
 
-/** The observer's members count, not a Job's: shards also look settled while the only node that could take them is away. */
-function withEveryNode({ observation, pools }: PlanState) {
-  if (observation?.state !== 'formed') return undefined;
-  const seen = new Set(observation.members.map(({ podUid }) => podUid));
-  return nodesOf(pools).every(({ pod, joined }) => pod && joined && seen.has(pod.uid)) ? observation : undefined;
-}
-
 /**
  * One node may be evicted only while every node is there, every shard is as safe as it can be, and no eviction could
  * destroy a last copy. A pool's own budget does not follow health, so `disrupting` lasts while replicas recover from our
@@ -114,7 +114,9 @@ export function planBudget(state: PlanState, steps: Step[]) {
     local: poolsOf(exposed),
     guarded: poolsOf(guarded),
     ...(extraPod && { extraPod }),
-    ...(lastCopy && { warning: `The disruption budget allows no eviction. ${describe(first, lastCopy)}${more}` }),
+    ...(lastCopy && {
+      warning: `The disruption budget allows no eviction. ${describe(observed, first, lastCopy)}${more} ${AUTOSCALERS}`,
+    }),
   };
   return { budget, record: { recovering } };
 }

@@ -1,9 +1,12 @@
 import { expect } from 'chai';
+import { omit } from 'es-toolkit';
 import { renderBudgets } from '../../../controller/workloads/render/budgets.ts';
 import { closeBudgets, closeExistingBudgets } from '../../../controller/workloads/write/budgets.ts';
 import { budgets, pods } from '../../../shared/kubernetes/kinds.ts';
 import { labels } from '../../../shared/names.ts';
 import { givenCluster } from './given.ts';
+
+const POLICY = 'unhealthyPodEvictionPolicy';
 
 /** Each budget's name and allowance, and the pools that it leaves out. The pool `data` has two nodes. */
 const budgetsFor = (pdb, decision) =>
@@ -12,7 +15,7 @@ const budgetsFor = (pdb, decision) =>
     disrupting: false,
     ...decision,
   }).map(({ spec: { selector, ...allowance } }) => ({
-    ...allowance,
+    ...omit(allowance, [POLICY]),
     without: selector.matchExpressions?.find(({ operator }) => operator === 'NotIn')?.values ?? [],
   }));
 
@@ -81,7 +84,7 @@ describe("a closed budget beside a pod that is outside every StatefulSet's size"
       kubernetes: { get: async () => budget, patch: (_kind, _ref, patch) => write(patch) },
       ensure: (_kind, object) => write(object),
     };
-    return { cluster, context, bounds: () => ({ ...budget.spec, selector: undefined }) };
+    return { cluster, context, bounds: () => ({ ...omit(budget.spec, [POLICY]), selector: undefined }) };
   }
 
   it('counts as closed before a permit is spent, and takes the usual form again', async () => {
@@ -103,5 +106,28 @@ describe("a closed budget beside a pod that is outside every StatefulSet's size"
       await closeExistingBudgets(context, { metadata: cluster });
       expect(bounds()).to.eql({ ...expected, selector: undefined });
     }
+  });
+});
+
+describe('a pod that is not ready (P18)', () => {
+  /** Whether the cluster's budget, and that of the pool `data` if it has one, let such a pod be evicted. */
+  const mayGo = (pdb, decision) =>
+    renderBudgets(givenCluster({ pool: { pdb } }), { open: false, disrupting: false, ...decision }).map(
+      ({ spec }) => spec[POLICY] === 'AlwaysAllow',
+    );
+
+  it('may be evicted under a closed budget if every volume there outlives its machine', () => {
+    expect(mayGo(undefined, {})).to.eql([true]);
+    expect(mayGo({ enable: true }, { local: ['managers'] })).to.eql([false, true]);
+  });
+
+  it('may not if the budget selects a pod with local data, or while a node restarts', () => {
+    expect(mayGo(undefined, { local: ['data'] })).to.eql([false]);
+    expect(mayGo({ enable: true }, { local: ['data'] })).to.eql([false]);
+    expect(mayGo({ enable: true }, { disrupting: true })).to.eql([false, false]);
+  });
+
+  it('may not if the user allows no eviction at all', () => {
+    expect(mayGo({ enable: true, maxUnavailable: 0 }, {})).to.eql([true, false]);
   });
 });
