@@ -4,6 +4,7 @@ import { ApiError, type Kind, type Plain, type Resource } from '../../shared/kub
 import type { Call, Client } from '../../shared/kubernetes/client.ts';
 import { defineKind } from '../../shared/kubernetes/kinds.ts';
 import { OPERATOR } from '../../shared/names.ts';
+import { tailOf, type TailLimits } from '../runtime/log-tail.ts';
 import { Problem } from './problem.ts';
 
 const tokenReviews = defineKind<Plain<V1TokenReview>>('authentication.k8s.io/v1', 'TokenReview', 'tokenreviews');
@@ -27,6 +28,8 @@ export interface Caller {
   may(access: Access): Promise<boolean>;
   /** Sends with the caller's own token, so that admission policies and the audit log see the caller. */
   send(request: Call): Promise<string>;
+  /** Like `send`, but returns only the reply's last lines. */
+  tail(request: Call, limits: TailLimits): Promise<string>;
   /** Like `send`, but parses the reply, and makes the API server refuse unknown fields instead of dropping them. */
   write<T>(request: Call): Promise<T>;
 }
@@ -75,6 +78,7 @@ export async function authenticate(client: Client, authorization: string | undef
   return {
     username,
     send,
+    tail: (request, limits) => tailOf(client.streamAs(token, request), limits).catch(rethrowAsProblem),
     async write<T>(request: Call) {
       const query = { fieldManager: `${OPERATOR}-api`, fieldValidation: 'Strict' };
       return parseReply(await send({ ...request, query })) as T;

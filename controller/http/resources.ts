@@ -6,6 +6,7 @@ import { collection, pathOf } from '../../shared/kubernetes/client.ts';
 import { pods } from '../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { labels, OPERATOR, WORKER_CONTAINER } from '../../shared/names.ts';
+import { counted } from '../../shared/reason.ts';
 import { clusterOf } from '../runtime/store.ts';
 import { parseReply } from './caller.ts';
 import { KEY_HEADER } from './idempotency.ts';
@@ -77,7 +78,7 @@ export async function follow(exchange: Exchange, kind: ApiKind) {
   });
 }
 
-const MAX_BYTES_FOR_EACH_JOB = 256 * 1024;
+const MAX_CHARACTERS_FOR_EACH_JOB = 256 * 1024;
 
 export const logQuery = z.strictObject({
   tailLines: countParameter(10_000, 1000).describe("How many of each Job's last lines."),
@@ -86,21 +87,24 @@ export const logQuery = z.strictObject({
 /** The logs of the Jobs in a resource's status, oldest first, each under a line with its name. */
 export async function readLog(exchange: Exchange, kind: ApiKind) {
   const { http, caller, client, ref } = exchange;
-  const query = { ...queryOf(exchange, logQuery), container: WORKER_CONTAINER, limitBytes: MAX_BYTES_FOR_EACH_JOB };
+  const limits = { lines: queryOf(exchange, logQuery).tailLines, characters: MAX_CHARACTERS_FOR_EACH_JOB };
+  const query = { container: WORKER_CONTAINER };
 
   async function logOf(job: string) {
     const labelSelector = `${labels.managedBy}=${OPERATOR},batch.kubernetes.io/job-name=${job}`;
     const [pod] = await client.list(pods, ref.namespace, { labelSelector });
     if (!pod) return '(no log: the Job has no pod yet, or has been removed)\n';
-    return caller.send({ method: 'GET', path: `${pathOf(pods, pod.metadata)}/log`, query }).catch((error: unknown) => {
+    const path = `${pathOf(pods, pod.metadata)}/log`;
+    return caller.tail({ method: 'GET', path, query }, limits).catch((error: unknown) => {
       // A container that has not started, or a node that is down, must not hide the other Jobs' logs.
       if (!(error instanceof Problem) || [401, 403].includes(error.status)) throw error;
       return `(no log: ${error.message})\n`;
     });
   }
 
-  const sections = [];
-  for (const job of (await getExisting(exchange, kind)).status?.jobs ?? []) {
+  const { jobs = [], earlierJobs } = (await getExisting(exchange, kind)).status ?? {};
+  const sections = earlierJobs ? [`(${counted(earlierJobs, 'earlier Job')} left out)\n`] : [];
+  for (const job of jobs) {
     sections.push(`==> ${job} <==\n${await logOf(job)}`);
   }
   return http.text(sections.join('\n'));

@@ -35,7 +35,7 @@ export interface Route {
 
 export interface ApiResource extends Resource {
   spec?: Record<string, unknown>;
-  status?: { jobs?: string[]; conditions?: { type: string; status: string }[] };
+  status?: { jobs?: string[]; earlierJobs?: number; conditions?: { type: string; status: string }[] };
 }
 export type ApiKind = Kind<ApiResource>;
 

@@ -48,6 +48,8 @@ export interface Client extends Kubernetes {
   remove<T extends Resource>(kind: Kind<T>, ref: Ref, options?: DeleteOptions): Promise<Deletion<T>>;
   /** Sends a request with a caller's bearer token, and returns the reply's text. */
   sendAs(token: string, request: Call): Promise<string>;
+  /** Like `sendAs`, for a reply that may be too long to hold. */
+  streamAs(token: string, request: Call): AsyncIterable<string>;
   /** Posts a review, such as a TokenReview, which the API server answers without storing it. */
   review<T extends Resource>(kind: Kind<T>, question: T): Promise<T>;
 }
@@ -159,6 +161,8 @@ export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?
     },
 
     sendAs: async (token, request) => (await Array.fromAsync(relay({ ...request, token, timeoutMs }))).join(''),
+
+    streamAs: (token, request) => relay({ ...request, token, timeoutMs }),
 
     review: async (kind, question) => call({ method: 'POST', path: collection(kind), body: typed(kind, question) }),
 

@@ -10,6 +10,7 @@ import { build } from '../harness/built.ts';
 import { refOf, startFleet } from '../harness/fleet/fleet.ts';
 import { conditionOf } from '../harness/kubernetes.ts';
 import { eventually } from '../harness/wait.ts';
+import { longQueues } from './fleet/queues.ts';
 
 const SIZE = 6;
 const LIMIT = { perSecond: 1, burst: 2 };
@@ -63,4 +64,6 @@ describe('the controller as it is built, with several clusters whose pods and wo
     for (const [before, { at }] of starts.entries())
       expect(before + 1).to.be.at.most(LIMIT.burst + ((at - since) / 1000) * LIMIT.perSecond);
   });
+
+  describe('with long queues of requests', () => longQueues(() => ({ fleet })));
 });

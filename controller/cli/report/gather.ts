@@ -6,14 +6,15 @@ import * as kinds from '../../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../../shared/logging.ts';
 import { labels } from '../../../shared/names.ts';
 import { subReconcilers } from '../../reconcile/sub-reconcilers.ts';
+import { tailOf } from '../../runtime/log-tail.ts';
 import { STATUS_CONFIG_MAP } from '../../runtime/operator-status.ts';
 import { statusesOf } from '../../workloads/read/pod-problems.ts';
 import { noneIfCrdMissing, readHistory } from '../history.ts';
 import { logOf } from '../logs.ts';
 import { createScrubber, redactText } from '../redact.ts';
-import { type ClusterResource, listReferring, ownedBy, type Session, textOf } from '../session.ts';
+import { type ClusterResource, listReferring, ownedBy, type Session } from '../session.ts';
 
-const LOG_LIMITS = { tailLines: 2000, limitBytes: 2 * 1024 * 1024 };
+const LOG_LIMITS = { lines: 2000, characters: 2 * 1024 * 1024 };
 const LOGS_AT_ONCE = 8;
 
 const OWNED: Kind<Resource>[] = [
@@ -61,7 +62,7 @@ export async function gather(session: Session, cluster: ClusterResource, operato
   const addLog = limitAsync(
     ({ pod, ...run }: ReturnType<typeof runsOf>[number]) =>
       add(`logs/${pod.metadata.name}.${run.container}${run.previous ? '.previous' : ''}.log`, () =>
-        textOf(logOf(session, pod, { ...run, ...LOG_LIMITS })),
+        tailOf(logOf(session, pod, run), LOG_LIMITS),
       ),
     LOGS_AT_ONCE,
   );

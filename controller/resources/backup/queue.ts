@@ -30,6 +30,8 @@ function tooEarly(lane: string, desired: Desired, status: ClusterStatus): Reason
     : awaitedSeed(desired, record);
 }
 
+const BEHIND_CLEAN_UP = queued('Waiting for the operator to clean up after an earlier request.');
+
 /** Each request names the one before it. If all named the first, each would be written again whenever a request ends. */
 async function reportBehind(first: QueuedRequest, requests: QueuedRequest[]) {
   let ahead = first;
@@ -60,6 +62,7 @@ export function queueRequests<Request extends QueuedRequest>(
       if (!job) return;
       const jobStatus = jobs.get(lane);
       if (jobStatus?.key === job.key) await save(current, jobStatus);
+      else if (jobStatus?.operation === 'tidy') await current.report(BEHIND_CLEAN_UP);
       await reportBehind(current, requests);
     },
     /** In place of `saveResults`, while the lane does other work. */

@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect } from 'chai';
+import { range } from 'es-toolkit';
+import { restores } from '../../../shared/api/backup/restore.ts';
+import { snapshots } from '../../../shared/api/backup/snapshot.ts';
+import { operationKind } from '../../../shared/api/operation/resource.ts';
+import { refOf } from '../../harness/fleet/fleet.ts';
+import { conditionOf } from '../../harness/kubernetes.ts';
+import { eventually } from '../../harness/wait.ts';
+
+const ADVANCES = 3;
+
+/** Nobody plays the Jobs of these requests, so the first of each queue runs until it is deleted. */
+const QUEUES = [
+  { kind: operationKind, length: 200, spec: { type: 'Restart' } },
+  { kind: snapshots, length: 20, spec: { repository: 'backups' } },
+  { kind: restores, length: 20, spec: { repository: 'backups', snapshot: 'nightly' } },
+];
+
+export function longQueues(given: () => { fleet }) {
+  const { namespace } = refOf(0);
+  const requestAt = (place: number) => ({ namespace, name: `request-${String(place).padStart(3, '0')}` });
+  const statusWritesSince = (time: number, { plural }) =>
+    given()
+      .fleet.writesSince(time)
+      .filter(({ resource, subresource }) => resource === plural && subresource === 'status');
+
+  before(async () => {
+    const { kubernetes } = given().fleet;
+    const fill = async ({ kind, length, spec }, number: number) => {
+      const opensearchCluster = { name: refOf(number).name };
+      const create = (place) =>
+        kubernetes.create(kind, { metadata: requestAt(place), spec: { opensearchCluster, ...spec } });
+      for (const place of range(length)) await create(place);
+      const isQueued = (request) => conditionOf(request, 'Ready')?.reason === 'Queued';
+      const queued = async () => (await kubernetes.list(kind, namespace)).filter(isQueued).length;
+      await eventually(`the queue of ${kind.plural}`, async () => (await queued()) === length - 1, { seconds: 120 });
+    };
+    await Promise.all(QUEUES.map(fill));
+  });
+
+  it('writes no status of a request that waits', async () => {
+    await sleep(1000);
+    const since = Date.now();
+    // Each edit brings a reconcile, as any change to the cluster's pods would.
+    for (const number of QUEUES.keys()) await given().fleet.edit(number, { deletionProtection: true });
+    await sleep(1500);
+    expect(QUEUES.flatMap(({ kind }) => statusWritesSince(since, kind))).to.eql([]);
+  });
+
+  it('writes a few statuses when the queue advances, however long it is', async () => {
+    const { kubernetes } = given().fleet;
+    const since = Date.now();
+    const advance = async ({ kind }) => {
+      for (const place of range(ADVANCES)) {
+        await kubernetes.delete(kind, requestAt(place));
+        const next = async () => conditionOf(await kubernetes.get(kind, requestAt(place + 1)), 'Ready');
+        const isFirst = async () => !(await next()).message.includes(requestAt(place).name);
+        await eventually('the next request', isFirst, { everyMs: 100 });
+      }
+    };
+    await Promise.all(QUEUES.map(advance));
+    await sleep(500);
+    for (const { kind } of QUEUES) {
+      console.log(kind.plural, statusWritesSince(since, kind).length, given().fleet.writesSince(since).length);
+      expect(statusWritesSince(since, kind).length, kind.plural).to.be.within(ADVANCES, ADVANCES * 4);
+    }
+  });
+}
