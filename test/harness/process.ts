@@ -28,6 +28,10 @@ const prefixOf = memoize((program: string) =>
   }).trim(),
 );
 
+/** The path of helm, cosign or another program that `test/bin/cache.sh` knows, installed on first use. */
+export const cachedProgram = (name: string, version?: string) =>
+  join(prefixOf(version ? `${name}-${version}` : name), 'bin', name);
+
 /** The path of kubectl, etcd or a Kubernetes server, installed on first use. A version is written as `1.30`. */
 export function kubernetesProgram(name: string, version?: string) {
   return join(prefixOf(version ? `kubernetes-${version}` : 'kubernetes'), 'bin', name);

@@ -1,0 +1,9 @@
+{{- if .Values.monitoring.enabled -}}
+  {{- $objects := dict "items" list -}}
+  {{- include "opensearch-operator.read" (dict "root" $ "into" $objects "path" "source/deploy/components/monitoring") -}}
+  {{- range $objects.items -}}
+    {{- $_ := set .metadata "namespace" $.Release.Namespace -}}
+    {{- $_ = merge .metadata (dict "labels" (deepCopy $.Values.monitoring.labels)) -}}
+    {{- include "opensearch-operator.print" (dict "root" $ "object" .) -}}
+  {{- end -}}
+{{- end -}}

@@ -1,0 +1,38 @@
+/** A release is built from a copy of the checkout, into which it writes its version and its images. */
+import { cpSync, lstatSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
+import { OPERATOR } from '../../shared/names.ts';
+import { PROJECT, run } from './programs.ts';
+import { type Image, PARTS, type Part } from './record.ts';
+
+export function describeCheckout() {
+  const [commit = '', seconds] = run('git', ['log', '-1', '--format=%H %ct']).split(' ');
+  const committedAt = new Date(Number(seconds) * 1000).toISOString().replace('.000', '');
+  return { commit, committedAt, dirty: run('git', ['status', '--porcelain']) !== '' };
+}
+
+/** Reads a JSON or YAML file, and writes it back with these fields. */
+export function setFields(file: string, fields: object) {
+  const changed = { ...(parse(readFileSync(file, 'utf8')) as object), ...fields };
+  writeFileSync(file, file.endsWith('.json') ? `${JSON.stringify(changed, null, 2)}\n` : stringify(changed));
+}
+
+export function copySource(source: string, version: string) {
+  for (const file of run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']).split('\0')) {
+    // The chart's links must lead to the copy's files.
+    if (file && lstatSync(join(PROJECT, file), { throwIfNoEntry: false }))
+      cpSync(join(PROJECT, file), join(source, file), { verbatimSymlinks: true });
+  }
+  setFields(join(source, 'package.json'), { version });
+}
+
+/** The install file, the chart, the bundle and the plugin all take their images from the kustomizations. */
+export function setImages(source: string, released: Record<Part, Image>) {
+  const images = PARTS.map((part) => {
+    const { name, tag, digest } = released[part];
+    return { name: `${OPERATOR}/${part}`, newName: name, newTag: tag, digest };
+  });
+  for (const folder of ['deploy', 'deploy/single-namespace'])
+    setFields(join(source, folder, 'kustomization.yaml'), { images });
+}
