@@ -347,7 +347,7 @@ spec:
                   type: object
                   properties:
                     findings:
-                      description: "Diagnose: why the cluster is not green, and what to do."
+                      description: "Diagnose: what is wrong with the cluster, and what to do."
                       type: array
                       items:
                         type: string

@@ -33,7 +33,7 @@ export const groups: Record<string, Group> = {
   changes: { scenarios: ['topology', 'one-node-changes'], parallel: true },
   requests: { scenarios: ['operations', 'requests', 'plugin'], parallel: true },
   security: { scenarios: ['security', 'certificates'], parallel: true },
-  health: { scenarios: ['truthful-status', 'alerts'] },
+  health: { scenarios: ['truthful-status', 'alerts', 'checks'] },
   maintenance: { scenarios: ['searches', 'steering', 'fleet'] },
   rollouts: { scenarios: ['rollouts'] },
   manual: { scenarios: ['tutorial'] },

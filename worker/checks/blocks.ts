@@ -43,9 +43,10 @@ async function readOurs(context: Pick<Context, 'gateway' | 'cluster'>) {
 export function blockExplainer(context: Pick<Context, 'gateway' | 'cluster'>, report: (error: unknown) => void) {
   const ours = cached<(block: IndexBlock) => boolean>(report);
   const ism = policyBlocks(context.gateway);
+  let listed = { indices: undefined as IndexFacts[] | undefined, times: 0 };
 
-  return async (blocks: IndexBlock[], indices: IndexFacts[] = [], pace: (ms: number) => number) => {
-    const facts = new Map(indices.map((index) => [index.name, index]));
+  return async (blocks: IndexBlock[], indices: IndexFacts[] | undefined, pace: (ms: number) => number) => {
+    const facts = new Map(indices?.map((index) => [index.name, index]));
     const takesWrites = ({ index }: IndexBlock) => {
       const known = facts.get(index);
       return known && known.open && !known.searchableSnapshot;
@@ -58,7 +59,9 @@ export function blockExplainer(context: Pick<Context, 'gateway' | 'cluster'>, re
     const byPolicy = ({ index, setting }: IndexBlock) => setting === ISM_BLOCK && ism.get(index);
 
     const others = relevant.filter((block) => byPolicy(block) === false);
-    const policy = { key: digest(others), maxAgeMs: pace(ASK_AGAIN_MS) };
+    // The records are in the cluster state, so they are read again whenever the indices have been.
+    if (indices !== listed.indices) listed = { indices, times: listed.times + 1 };
+    const policy = { key: digest([others, listed.times]) };
     const isOurs = others.length > 0 ? await ours(policy, () => readOurs(context)) : undefined;
     return relevant.map((block): IndexBlock => {
       const deliberate = byPolicy(block) === false ? isOurs?.(block) : byPolicy(block);

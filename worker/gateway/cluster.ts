@@ -14,7 +14,7 @@ const STATE_NOT_RECOVERED = '1';
 
 const head = z.object({
   cluster_uuid: z.string(),
-  blocks: z.object({ global: z.record(z.string(), z.unknown()).optional() }).optional(),
+  blocks: z.looseObject({ global: z.record(z.string(), z.unknown()).optional() }).optional(),
 });
 
 /** Reads parts of the elected manager's cluster state. Throws until it is recovered, as it lists no indices yet. */

@@ -1,4 +1,4 @@
-import { backupSpec, type BackupSpec } from '../../../shared/api/backup/cluster-fields.ts';
+import { backupSpec, type BackupSpec, type BackupStatus } from '../../../shared/api/backup/cluster-fields.ts';
 import { snapshots } from '../../../shared/api/backup/snapshot.ts';
 import { type Cluster, clusters, type OpenSearchCluster } from '../../../shared/api/cluster/resource.ts';
 import type { ClusterSpec } from '../../../shared/api/cluster/spec.ts';
@@ -40,6 +40,19 @@ export function overdueOf(
   return running
     ? `The snapshot of ${due.toISOString()} waits for OpenSearchSnapshot ${running.metadata.name}, which has not ended. Its status says why.`
     : `The snapshot of ${due.toISOString()} has not been asked for. If the cluster is ready, the operator's log says why.`;
+}
+
+/** The warning, if a run has made no good backup and its resource, which would say why, has been deleted or has expired. */
+export function staleOf({ spec }: Cluster, { lastGoodAt, scheduledUntil }: BackupStatus, history: SnapshotResource[]) {
+  if (!spec.backup || !lastGoodAt || !scheduledUntil) return undefined;
+  // `lastGoodAt` is from a node's clock, which may be behind.
+  const due = dueRun(spec.backup, new Date(Date.parse(lastGoodAt) + OVERDUE_MS), new Date(scheduledUntil));
+  const hasResource = history.some(
+    (run) => run.spec.scheduled && due && Date.parse(run.metadata.creationTimestamp) >= due.getTime() - OVERDUE_MS,
+  );
+  return due && !hasResource
+    ? `The last good backup is from ${lastGoodAt}, which is older than spec.backup.schedule allows. Apply an OpenSearchSnapshot to take one now.`
+    : undefined;
 }
 
 async function follow(context: Context, { metadata, ...resource }: Stored<OpenSearchCluster>) {

@@ -6,7 +6,7 @@ import type { SubReconciler } from '../sub-reconciler.ts';
 import { collapseWarning, openCollapses } from './collapses.ts';
 import { deletedOnRequest, failureOf, historyOf, latestBackups, notGoodNames, reportDeleted } from './history.ts';
 import { queueRequests } from './queue.ts';
-import { overdueOf } from './schedule.ts';
+import { overdueOf, staleOf } from './schedule.ts';
 import { advance, findingsIn, finish, jobOf, otherSnapshotsOf, type Snapshot, type Stage, stagesOf } from './stages.ts';
 import { foreignRepositories } from './undeclared.ts';
 import { upgradeGate } from './upgrade.ts';
@@ -69,7 +69,10 @@ export const snapshotsReconciler: SubReconciler = {
           collapses: unlessEmpty(collapses),
           scratchIndices: scratchIndices || undefined,
         };
-        const failing = failureOf(cluster, history) ?? overdueOf(cluster, backup.scheduledUntil, history, new Date());
+        const failing =
+          failureOf(cluster, history) ??
+          overdueOf(cluster, backup.scheduledUntil, history, new Date()) ??
+          staleOf(cluster, backup, history);
         return {
           fields: { backup: Object.values(backup).some(Boolean) ? backup : undefined },
           warnings: {

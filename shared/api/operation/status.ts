@@ -4,7 +4,7 @@ import { target } from '../cluster/record.ts';
 import { oneOffStatus } from '../one-off.ts';
 
 const result = z.object({
-  findings: z.array(z.string()).optional().describe('Diagnose: why the cluster is not green, and what to do.'),
+  findings: z.array(z.string()).optional().describe('Diagnose: what is wrong with the cluster, and what to do.'),
   segmentsBefore: z.int().optional().describe('ForceMerge: the segments of all copies before.'),
   segmentsAfter: z.int().optional().describe('ForceMerge: the segments of all copies after.'),
   secondsToElect: z.number().optional().describe('Drill: from the kill until a manager was elected, if it was killed.'),

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { failureOf, isBackupRun, latestBackups } from '../../../controller/resources/backup/history.ts';
-import { backupService, dueRun, overdueOf } from '../../../controller/resources/backup/schedule.ts';
+import { backupService, dueRun, overdueOf, staleOf } from '../../../controller/resources/backup/schedule.ts';
 import { clusters } from '../../../shared/api/cluster/resource.ts';
 import { clusterLabels } from '../../../shared/names.ts';
 import { givenCluster } from '../render/given.ts';
@@ -133,6 +133,14 @@ describe('a schedule with verification', () => {
     const at = (time) => overdueOf(cluster, '2026-03-01T03:00:00Z', [], new Date(time));
     expect(at('2026-03-02T02:04:00Z')).to.equal(undefined);
     expect(at('2026-03-02T02:06:00Z')).to.include('The snapshot of 2026-03-02T02:00:00.000Z has not been asked for');
+  });
+
+  it('warns of an old backup once no resource says what became of the next run', () => {
+    const status = { lastGoodAt: '2026-03-01T01:59:58Z', scheduledUntil: '2026-03-02T02:00:01Z' };
+    const run = { metadata: { creationTimestamp: status.scheduledUntil }, spec: { scheduled: true } };
+    expect(staleOf(cluster, status, [])).to.include('The last good backup is from 2026-03-01T01:59:58Z');
+    expect(staleOf(cluster, status, [run])).to.equal(undefined);
+    expect(staleOf(cluster, { ...status, scheduledUntil: '2026-03-01T02:00:01Z' }, [])).to.equal(undefined);
   });
 
   it('warns of a run that stays unfinished past the next one', () => {
