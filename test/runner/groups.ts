@@ -34,7 +34,7 @@ export const groups: Record<string, Group> = {
   requests: { scenarios: ['operations', 'requests', 'plugin'], parallel: true },
   security: { scenarios: ['security', 'certificates'], parallel: true },
   health: { scenarios: ['truthful-status', 'alerts', 'checks'] },
-  maintenance: { scenarios: ['searches', 'steering', 'fleet'] },
+  maintenance: { scenarios: ['searches', 'steering', 'fleet', 'rotation', 'machines'] },
   rollouts: { scenarios: ['rollouts'] },
   manual: { scenarios: ['tutorial'] },
   recovery: { scenarios: ['recovery', 'backups'] },
