@@ -10,6 +10,8 @@ export interface Place {
   load: boolean;
   /** Install no operator, and load the images of both the release and the source. */
   fromRelease?: boolean;
+  /** Install no operator, and load no image. */
+  empty?: boolean;
 }
 
 const REMEDY = `On Debian or Ubuntu, run: sudo env "PATH=$PATH" npm run test:e2e
@@ -26,7 +28,7 @@ async function inContext(suite: Suite, { context, load }: Place) {
   return mocha(suite);
 }
 
-async function inSandbox(suite: Suite, { fresh, load, fromRelease }: Place) {
+async function inSandbox(suite: Suite, { fresh, load, fromRelease, empty }: Place) {
   const missing = missingPrerequisite();
   if (missing) {
     const rule = '!'.repeat(100);
@@ -41,7 +43,7 @@ async function inSandbox(suite: Suite, { fresh, load, fromRelease }: Place) {
   }
   // Ctrl-C then ends only the child, and the sandbox is still taken down.
   process.on('SIGINT', () => {});
-  const install = () => (fromRelease ? loadRelease() && sandbox('load') : sandbox('deploy'));
+  const install = () => empty || (fromRelease ? loadRelease() && sandbox('load') : sandbox('deploy'));
   const ready = isSandboxRunning() ? !load || install() : sandbox('up') && install();
   const tally = ready ? await mocha(suite, { prefix: [SANDBOX, 'exec'] }) : SET_UP_FAILED;
   if (fresh) sandbox('down');

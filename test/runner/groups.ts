@@ -2,6 +2,8 @@
 export interface Group {
   /** In `test/long/`, without `.test.ts`. */
   scenarios: string[];
+  /** These run first, outside the sandbox, after `test/bin/set-up-release`. */
+  onHost?: string[];
   /** Its files run two at a time. Not for those that stop the controller, or kill or drain a Kubernetes node. */
   parallel?: boolean;
   /** For the sandbox that it starts. */
@@ -10,6 +12,8 @@ export interface Group {
   ownSandbox?: boolean;
   /** The sandbox gets the images of the release and of the source, and the scenario installs them. */
   fromRelease?: boolean;
+  /** The sandbox gets neither the operator nor its images. */
+  empty?: boolean;
 }
 
 /** The one group that has no scenario, and needs no sandbox. */
@@ -36,8 +40,11 @@ export const groups: Record<string, Group> = {
   health: { scenarios: ['truthful-status', 'alerts', 'checks'] },
   maintenance: { scenarios: ['searches', 'steering', 'fleet', 'rotation', 'machines'] },
   rollouts: { scenarios: ['rollouts'] },
+  release: { onHost: ['release', 'helm'], scenarios: ['release-install'], ownSandbox: true, empty: true },
   manual: { scenarios: ['tutorial'] },
   recovery: { scenarios: ['recovery', 'backups'] },
 };
 
-export const filesOf = ({ scenarios }: Group) => scenarios.map((name) => `test/long/${name}.test.ts`);
+export const fileOf = (scenario: string) => `test/long/${scenario}.test.ts`;
+
+export const filesOf = ({ onHost = [], scenarios }: Group) => [...onHost, ...scenarios].map(fileOf);

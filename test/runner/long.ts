@@ -1,15 +1,24 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { program } from 'commander';
+import { missingPrerequisite } from '../sandbox/control.ts';
 import { endToEnd, type Place } from './end-to-end.ts';
-import { filesOf, type Group, groups, SIMULATION } from './groups.ts';
-import { isFile, mocha, type Tally } from './mocha.ts';
+import { fileOf, filesOf, type Group, groups, SIMULATION } from './groups.ts';
+import { isFile, mocha, SET_UP_FAILED, skip, type Tally } from './mocha.ts';
 
 type Where = Pick<Place, 'context' | 'load'>;
 
 const NAMES = [...Object.keys(groups), SIMULATION];
 
 const scenarios = (args: string[], place: Place) => endToEnd({ folder: 'test/long', timeout: '30m', args }, place);
+
+/** Runs scenarios that reach npm's registry or start servers of their own, and so cannot run in the sandbox. */
+async function onHost(args: string[]) {
+  const suite = { folder: 'test/long', timeout: '30m', args };
+  if (missingPrerequisite()) return skip(suite);
+  return spawnSync('test/bin/set-up-release', { stdio: 'inherit' }).status === 0 ? mocha(suite) : SET_UP_FAILED;
+}
 
 /** The sandbox's scripts read their settings from the environment, and one group's must not reach the next. */
 async function withEnv<T>(env: Group['env'] = {}, work: () => Promise<T>) {
@@ -35,9 +44,12 @@ function simulate(options: string[]) {
 async function runGroup(name: string, options: string[], place: Where) {
   if (name === SIMULATION) return simulate(options);
   const group = groups[name];
-  const args = [...(group.parallel ? ['--parallel', '--jobs=2'] : []), ...options, ...filesOf(group)];
-  const fresh = place.load;
-  return [await withEnv(group.env, () => scenarios(args, { ...place, fresh, fromRelease: group.fromRelease }))];
+  const args = [...(group.parallel ? ['--parallel', '--jobs=2'] : []), ...options, ...group.scenarios.map(fileOf)];
+  const { fromRelease, empty } = group;
+  return [
+    ...(group.onHost ? [await onHost([...options, ...group.onHost.map(fileOf)])] : []),
+    await withEnv(group.env, () => scenarios(args, { ...place, fresh: place.load, fromRelease, empty })),
+  ];
 }
 
 /** Files and mocha's options choose scenarios, which run one after another in the sandbox as it is. */
@@ -46,10 +58,13 @@ function runChosen(args: string[], place: Where) {
   const isNamed = (group: Group) => filesOf(group).some((file) => paths.includes(resolve(file)));
   const wholeFolder = paths.length === 0 || paths.includes(resolve('test/long'));
   const all = Object.values(groups);
+  const hostFiles = all.flatMap((group) => group.onHost ?? []).map((name) => resolve(fileOf(name)));
+  if (!wholeFolder && paths.every((path) => hostFiles.includes(path))) return onHost(args);
+  const empty = all.some((group) => group.empty && isNamed(group));
   const ignored = all.filter((group) => wholeFolder && group.ownSandbox && !isNamed(group)).flatMap(filesOf);
   const chosen = all.filter((group) => !group.ownSandbox && (wholeFolder || isNamed(group)));
   return withEnv(Object.assign({}, ...chosen.map(({ env }) => env)), () =>
-    scenarios([...ignored.map((file) => `--ignore=${file}`), ...args], { ...place, fresh: false }),
+    scenarios([...ignored.map((file) => `--ignore=${file}`), ...args], { ...place, fresh: false, empty }),
   );
 }
 

@@ -7,6 +7,7 @@ import { parse, parseAllDocuments, stringify } from 'yaml';
 import { loadConfig } from '../../../controller/runtime/config.ts';
 import { definitions } from '../../../shared/api/crd/files.ts';
 import { API_VERSION } from '../../../shared/names.ts';
+import { template } from '../../harness/helm.ts';
 import { PROJECT } from '../../harness/process.ts';
 import { read } from '../../unit/docs/pages.ts';
 
@@ -49,10 +50,11 @@ async function checkKustomization(server, path, keys) {
 export async function checkBlock(server, text) {
   const [, file = ''] = /^# ([\w/.-]+\.yaml)\b/.exec(text) ?? [];
   if (file.endsWith('/config.yaml')) return checkConfig(server, text);
+  if (file === 'values.yaml') return template(parse(text));
   if (file.endsWith('/kustomization.yaml')) return checkKustomization(server, file, parse(text));
   if (/^apiVersion:/m.test(text)) return checkManifest(server, text);
   if (Object.keys(parse(text) ?? {}).join() === 'spec') return checkManifest(server, completed(text));
   throw new Error(
-    "Cannot tell what this block is. Write a whole manifest, or a cluster's `spec:`, or name the config.yaml or kustomization.yaml in a first comment.",
+    "Cannot tell what this block is. Write a whole manifest, or a cluster's `spec:`, or name the config.yaml, values.yaml or kustomization.yaml in a first comment.",
   );
 }
