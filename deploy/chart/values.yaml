@@ -86,5 +86,7 @@ monitoring:
   enabled: false
   # The labels by which your Prometheus selects monitors and rules.
   labels: {}
+  # Where your team reads the troubleshooting page. Each alert links to its own entry there.
+  runbookUrl: "docs/troubleshooting.md"
 # Extra labels for every object of the release.
 labels: {}

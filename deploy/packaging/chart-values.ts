@@ -51,6 +51,11 @@ export const ChartValues = z.object({
     .object({
       enabled: z.boolean().default(false).describe("It needs the Prometheus Operator's CRDs."),
       labels: labels.describe('The labels by which your Prometheus selects monitors and rules.'),
+      runbookUrl: z
+        .string()
+        .regex(/^[^#\s]+$/)
+        .default('docs/troubleshooting.md')
+        .describe('Where your team reads the troubleshooting page. Each alert links to its own entry there.'),
     })
     .prefault({})
     .describe("A ServiceMonitor, alerts and a Grafana dashboard for the operator's own metrics."),
