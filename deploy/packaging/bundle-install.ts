@@ -35,7 +35,7 @@ const policyRules = (policies: Named[]): V1PolicyRule[] => [
     verbs: ['create', 'patch'],
   })),
   // Whoever writes a policy must be able to read its parameters, which for the namespace's policy are ServiceAccounts.
-  { apiGroups: [''], resources: ['serviceaccounts'], verbs: ['get'] },
+  { apiGroups: [''], resources: ['serviceaccounts'], verbs: ['get', 'list'] },
 ];
 
 function adapted(original: V1Deployment & Named, policiesName: string) {

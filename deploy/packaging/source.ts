@@ -22,7 +22,7 @@ export function copySource(source: string, version: string) {
   for (const file of run('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard']).split('\0')) {
     // The chart's links must lead to the copy's files.
     if (file && lstatSync(join(PROJECT, file), { throwIfNoEntry: false }))
-      cpSync(join(PROJECT, file), join(source, file), { verbatimSymlinks: true });
+      cpSync(join(PROJECT, file), join(source, file), { recursive: true, verbatimSymlinks: true });
   }
   setFields(join(source, 'package.json'), { version });
 }
