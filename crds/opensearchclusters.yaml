@@ -1765,6 +1765,7 @@ spec:
                           - BackupFailing
                           - BackupCollapsed
                           - RepositoryUndeclared
+                          - CertificateExpiring
                           - CaChanging
                           - IndicesWithoutReplicas
                           - ShardsTooLarge
@@ -2495,6 +2496,9 @@ spec:
                 certificatesExpireAt:
                   description: When the first of the certificates expires.
                   type: string
+                adminPasswordVersion:
+                  description: The resourceVersion of the admin's Secret, once OpenSearch has the password that it holds.
+                  type: string
                 backup:
                   description: The latest backups.
                   type: object
@@ -2832,6 +2836,25 @@ spec:
                       description: The cluster settings that the operator has set from the spec.
                       items:
                         type: string
+                    settingsWatch:
+                      description: How the operator watches those settings for drift.
+                      type: object
+                      required:
+                        - since
+                      properties:
+                        since:
+                          type: integer
+                          description: Reports of drift from before this number in the sequence are ignored.
+                        marks:
+                          description: A digest of each setting that OpenSearch does not return as it was sent.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        drifted:
+                          description: The settings that somebody has changed.
+                          type: array
+                          items:
+                            type: string
                     undo:
                       type: object
                       required:

@@ -4,6 +4,8 @@ import { type Issue, valuesIn } from './exact-values.ts';
 /** The plugin replaces these whenever it loads a file. `${user.name}` and `${attr...}` are stored as they are. */
 const VARIABLE = /\$\{env(bc|base64)?\./;
 
+export const hasVariable = (text: string) => VARIABLE.test(text);
+
 /** A key that expands to another key of its map makes the whole file unreadable, and then no node starts. */
 function variableProblem(text: unknown) {
   const found = typeof text === 'string' && VARIABLE.exec(text)?.[0];

@@ -3,6 +3,7 @@ import type { ClusterRecord } from '../../shared/api/cluster/record.ts';
 import { type Cluster, serviceName } from '../../shared/api/cluster/resource.ts';
 import { milliseconds } from '../../shared/api/duration.ts';
 import type { Connection } from '../../shared/contracts/jobs/protocol.ts';
+import { ONLY_FILES_REFUSED } from '../../shared/contracts/jobs/security.ts';
 import { digest } from '../../shared/digest.ts';
 import { configMaps, pods, secrets } from '../../shared/kubernetes/kinds.ts';
 import { discoveryServiceName } from '../../shared/names.ts';
@@ -89,7 +90,9 @@ export async function buildDesired(
   const { name, uid, generation, spec } = cluster;
   const { general, nodePools, updateStrategy } = spec;
   const formed = record.uuid !== undefined;
-  const inputs = { applied: record.applied, pods: ofPools(context, pods, cluster), formed, renewal, paused };
+  const { security: retry } = record.retries;
+  const refused = retry?.reason === ONLY_FILES_REFUSED ? retry.key : undefined;
+  const inputs = { applied: record.applied, refused, pods: ofPools(context, pods, cluster), formed, renewal, paused };
   const loaded = await fromSecrets.secure(context, cluster, inputs).catch((error) => ({ problem: problemOf(error) }));
   const unusable = 'problem' in loaded ? [loaded.problem] : [];
   const security = 'problem' in loaded ? securityForJobs(context, cluster, loaded.problem) : loaded;
@@ -148,6 +151,8 @@ export async function buildDesired(
     /** See `Observed.incomplete`. */
     incomplete: unusable,
     certificatesExpireAt: security.expiresAt,
+    certificateFindings: security.findings,
+    adminPassword: security.adminPassword,
     clients: security.clients,
     clientProblems: security.clientProblems,
   };

@@ -2,6 +2,7 @@ import type * as z from 'zod';
 import { type RecordedJob, undo } from '../../shared/api/cluster/record.ts';
 import type { Cluster } from '../../shared/api/cluster/resource.ts';
 import { observation } from '../../shared/contracts/jobs/membership.ts';
+import { drifted } from '../../shared/contracts/jobs/objects.ts';
 import { keys, progress, result } from '../../shared/contracts/jobs/protocol.ts';
 import { parseJson } from '../../shared/json.ts';
 import type { Stored } from '../../shared/kubernetes/api.ts';
@@ -27,6 +28,7 @@ export function readJobConfigMap({ data = {} }: ConfigMap): NonNullable<Observed
     progress: read(keys.progress, progress),
     undo: read(keys.undo, undo),
     observation: read(keys.observation, observation),
+    drifted: read(keys.drifted, drifted),
     result: read(keys.result, result),
   };
 }

@@ -13,6 +13,7 @@ import { grantAccess } from '../jobs/access.ts';
 import { jobCleanup } from '../jobs/history.ts';
 import { withRefusals } from '../jobs/launch.ts';
 import { countEndedJobs } from '../jobs/metrics.ts';
+import { watchSettings } from '../jobs/observers.ts';
 import { makeRoom, makingRoom } from '../jobs/quota.ts';
 import { resourcePort } from '../resources/sub-reconciler.ts';
 import type { ReconcileContext } from '../runtime/context.ts';
@@ -81,6 +82,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       applyBudgets: (budget) => keepBudgets(context, cluster, budget),
       followRecord: (record) => [
         () => grantAccess(context, cluster, record.jobs),
+        () => watchSettings(context, cluster, record),
         () => keepUndo(context, cluster, record),
         () => keepHosts(context, cluster, record),
       ],
@@ -110,10 +112,17 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
     async report({ decided, warnings, ...rest }) {
       const status = statusOf(resource);
       const own = decided && loaded && warningsOf(context, loaded.cluster, decided.observed, decided.plan);
-      const update = reportUpdate(status, { ...rest, decided, warnings: { ...own, ...warnings } }, addons);
+      const { certificateFindings, adminPassword } = loaded ?? {};
+      const all = { ...own, ...certificateFindings, ...warnings };
+      const update = reportUpdate(
+        status,
+        { ...rest, decided, warnings: all, password: adminPassword?.condition },
+        addons,
+      );
       const fields = {
         ...update.fields,
         rolloutLimits: publishedLimits(context),
+        ...(adminPassword && { adminPasswordVersion: adminPassword.version }),
         ...(loaded?.incomplete.length === 0 && { certificatesExpireAt: loaded.certificatesExpireAt }),
       };
       // A generation whose `Retain` is not yet in force has not been observed.

@@ -3,11 +3,13 @@ import { partition, sortBy } from 'es-toolkit';
 import type { ClusterRecord } from '../../shared/api/cluster/record.ts';
 import { clusterStatus, type ClusterStatus } from '../../shared/api/cluster/status.ts';
 import { isObserverCheck } from '../../shared/checks/list.ts';
+import { driftReason } from '../../shared/planning/jobs/settings-drift.ts';
 import { namesOf } from '../../shared/planning/pools/nodes.ts';
 import type { Summary } from '../../shared/planning/status/summary.ts';
 import { waiting } from '../../shared/reason.ts';
 import { QUOTES_ERROR } from '../../shared/reconcile/errors.ts';
 import type { Report, ResourceStatus } from '../../shared/reconcile/ports.ts';
+import { ADMIN_PASSWORD_READY } from '../security/admin-password.ts';
 import { type ConditionInput, conditionInput, standardConditions, warningConditions } from '../status/conditions.ts';
 import type { EventInput, StatusUpdate } from '../status/update-status.ts';
 import { isAddonCondition } from './addons.ts';
@@ -23,6 +25,8 @@ export function recordUpdate(
   const events = record.jobs
     .filter(({ name, operation }) => operation !== 'observe' && !before.record?.jobs.some((job) => job.name === name))
     .map(({ name }): EventInput => ({ type: 'Normal', reason: 'JobStarted', message: `Started Job ${name}.` }));
+  const drifted = record.settingsWatch?.drifted;
+  if (drifted && !before.record?.settingsWatch?.drifted) events.push({ type: 'Warning', ...driftReason(drifted) });
   if (record.disruption?.stage === 'Spending' && before.record?.disruption?.stage !== 'Spending') {
     const { action, nodes, job } = record.disruption;
     const grounds = job === 'none' ? 'which needs no permit' : `as the ${job} Job permits`;
@@ -37,17 +41,18 @@ const STANDARD = ['Ready', 'Reconciling', 'Stalled'];
 
 const CHANGING: ClusterStatus['phase'][] = ['Forming', 'Scaling', 'Updating', 'Upgrading', 'RollingBack'];
 
-/** `addons` is absent if they were not reconciled. Their conditions then stay as they are. */
+/** The conditions of the add-ons and of the admin's password stay as they are if those were not reconciled. */
 export function reportUpdate(
   before: ClusterStatus,
-  { decided, reasons, warnings, isPartial }: Report,
+  { decided, reasons, warnings, isPartial, password }: Report & { password?: ConditionInput },
   addons: ConditionInput[] | undefined,
   silenced: string[] = [],
 ): StatusUpdate {
   const { conditions: earlier = [], phase, clusterUUID } = before;
   const summary: Summary = decided?.plan.summary ?? { health: 'unknown', phase: clusterUUID ? phase : 'Pending' };
   const ready = waiting('Running', `${summary.readyNodes} nodes are ready, and health is ${summary.health}.`);
-  const [ofAddons, others] = partition(earlier, isAddonCondition);
+  const [ofPassword, rest] = partition(earlier, ({ type }) => type === ADMIN_PASSWORD_READY);
+  const [ofAddons, others] = partition(rest, isAddonCondition);
   const kept = others.filter(
     ({ type }) => isPartial && !STANDARD.includes(type) && !isObserverCheck(type) && !(type in warnings),
   );
@@ -57,6 +62,7 @@ export function reportUpdate(
     ...standardConditions(reasons, summary.phase, ready).map((one) =>
       one.type === 'Ready' ? withBlock(one, raised) : one,
     ),
+    ...(password ? [password] : ofPassword),
     ...(addons ?? ofAddons),
     ...sortBy(raised, ['type']),
   ];
@@ -65,8 +71,11 @@ export function reportUpdate(
     const was = earlier.find(({ type, reason }) => type === condition.type && reason === condition.reason);
     if (was && withoutIds(was.message) === withoutIds(condition.message)) condition.message = was.message;
   }
-  const isNew = ({ type, reason }: ConditionInput) =>
-    !earlier.some((was) => was.type === type && was.status === 'True' && was.reason === reason);
+  function isNew({ type, reason, message }: ConditionInput) {
+    const was = earlier.find((one) => one.type === type && one.status === 'True');
+    // The message of `CaChanging` has the time by which clients must act, so another time is announced again.
+    return was?.reason !== reason || (type === 'CaChanging' && was.message !== message);
+  }
   const events = conditions
     .filter((condition) => condition.status === 'True' && condition.type !== 'Reconciling' && isNew(condition))
     .map(({ type, reason, message }): EventInput => ({

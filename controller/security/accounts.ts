@@ -52,20 +52,19 @@ const adminUser = (admin: Accounts['admin'], fromFile?: unknown) => ({
 
 const ADMIN_MAPPING = { backend_roles: ['admin'] };
 
-/** The entries of a new cluster. If the user overrides one and later removes the override, the default returns. */
-const DEFAULTS: Entry[] = [
-  { file: 'roles_mapping', path: ['all_access'], value: ADMIN_MAPPING },
-  {
-    file: 'config',
-    path: ['config', 'dynamic', 'authc', 'basic_internal_auth_domain'],
-    value: {
-      http_enabled: true,
-      order: 4,
-      http_authenticator: { type: 'basic', challenge: true },
-      authentication_backend: { type: 'intern' },
-    },
+export const PASSWORD_LOGIN: Entry = {
+  file: 'config',
+  path: ['config', 'dynamic', 'authc', 'basic_internal_auth_domain'],
+  value: {
+    http_enabled: true,
+    order: 4,
+    http_authenticator: { type: 'basic', challenge: true },
+    authentication_backend: { type: 'intern' },
   },
-];
+};
+
+/** The entries of a new cluster. If the user overrides one and later removes the override, the default returns. */
+const DEFAULTS: Entry[] = [{ file: 'roles_mapping', path: ['all_access'], value: ADMIN_MAPPING }, PASSWORD_LOGIN];
 
 const initialFile = (type: string, entries: object) => jsonForYaml({ _meta: { type, config_version: 2 }, ...entries });
 
@@ -128,14 +127,28 @@ export const firstAccounts = async (
   unproven: entries.map(entryId),
 });
 
+export const hasAdmin = ({ applied, adminApplied }: Accounts) => applied || adminApplied === true;
+
+function withOutcome(accounts: Accounts, { applied, refused }: Outcome): Accounts {
+  const { stamp } = accounts;
+  if (applied === stamp) return { ...omit(accounts, ['adminApplied']), applied: true, removed: [], unproven: [] };
+  return refused === stamp && !hasAdmin(accounts) ? { ...accounts, adminApplied: true } : accounts;
+}
+
+/** The stamps of the last Job that succeeded, and of one that wrote the admin but not all of the user's entries. */
+interface Outcome {
+  applied?: string;
+  refused?: string;
+}
+
 /** A part that is absent from `wanted`, because its Secret is unusable, keeps its earlier value. */
 export async function advanceAccounts(
   earlier: Accounts,
   wanted: { login?: Login; entries?: Entry[] },
   clients: Accounts['clients'],
-  appliedStamp: string | undefined,
+  outcome: Outcome,
 ): Promise<Accounts> {
-  const before = appliedStamp === earlier.stamp ? { ...earlier, applied: true, removed: [], unproven: [] } : earlier;
+  const before = withOutcome(earlier, outcome);
   const { login, entries = before.entries } = wanted;
   const admin = login ? await accountFor(login, before.admin) : before.admin;
   const sameUsers = admin === before.admin && isEqual(clients, before.clients);
@@ -145,5 +158,6 @@ export async function advanceAccounts(
   const own = [adminRef(before.admin), ...clientEntries(before)].map(entryId);
   const proven = [...own, ...difference(written.map(entryId), before.unproven)];
   const unproven = difference([...entries, ...removed].map(entryId), proven);
-  return { stamp: newStamp(), applied: false, admin, clients, entries, removed, unproven };
+  const adminApplied = (admin === before.admin && hasAdmin(before)) || undefined;
+  return { stamp: newStamp(), applied: false, adminApplied, admin, clients, entries, removed, unproven };
 }

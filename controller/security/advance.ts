@@ -1,31 +1,47 @@
 import { compact } from 'es-toolkit';
 import { type Cluster, clusters } from '../../shared/api/cluster/resource.ts';
-import { milliseconds } from '../../shared/api/duration.ts';
 import { claims } from '../../shared/kubernetes/kinds.ts';
 import { annotations, labels } from '../../shared/names.ts';
 import type { Reason } from '../../shared/reason.ts';
 import type { Context } from '../runtime/context.ts';
 import { advanceAccounts, firstAccounts } from './accounts.ts';
 import { type ClientProblems, wantedClients } from './clients.ts';
-import { readDesiredSecurity, type SecuritySources } from './desired.ts';
+import { type LoginSource, readDesiredSecurity, type SecuritySources, wantedCredential } from './desired.ts';
 import { rotationTime, wantedAuthority } from './generated.ts';
 import { isRunning, stampIn } from './jobs.ts';
 import { lostCa } from './loss.ts';
 import { reloads } from './mounts.ts';
+import { type Authorities, previousCaOf, switchTime } from './overlap.ts';
 import { expiryOf } from './pem.ts';
 import { withInterimCertificate } from './recognition.ts';
 import { type Renewal, renewedAuthority } from './renewal.ts';
-import { advanceCertificates, firstCertificates, switchTime, trustedCas } from './rotation.ts';
-import type { SecurityState } from './state.ts';
+import { advanceCertificates, firstCertificates, trustedCas } from './rotation.ts';
+import { type Credential, type SecurityState, type Slot, SLOTS } from './state.ts';
 
 export interface SecurityProgress {
   /** For each operation, the key of the Job that last succeeded. */
   applied: Record<string, string>;
+  /** The key of a `security` Job that has set the admin's password, but not every entry of the user's files. */
+  refused?: string;
   formed: boolean;
   renewal?: Renewal;
 }
 
-const overlapOf = ({ spec }: Cluster) => milliseconds(spec.security.tls?.caOverlap ?? '5m');
+type Credentials = Partial<Record<Slot, Credential>>;
+
+/** While clients read the new CA, the old one still renews its certificates, and signs those of new nodes. */
+async function signedByPrevious(inputs: SecuritySources, { authority, previousCa }: Authorities, wanted: Credentials) {
+  const credentials: Credentials = {};
+  if (!previousCa || inputs.now >= expiryOf(previousCa.cert)) return credentials;
+  for (const slot of SLOTS) {
+    const serving = inputs.before?.certificates.slots[slot].serving;
+    if (!serving?.cas.includes(previousCa.cert) || !wanted[slot]?.generated) continue;
+    if (!wanted[slot].cas.includes(authority.cert)) continue;
+    const renewed = await wantedCredential(inputs, slot, { ...authority, ...previousCa });
+    credentials[slot] = { ...renewed, subjects: serving.subjects };
+  }
+  return credentials;
+}
 
 /** Volumes kept from an earlier cluster already hold a security index, so OpenSearch ignores the initial files. */
 async function hasNeverRun({ kubernetes }: Context, { cluster, pods }: SecuritySources, { formed }: SecurityProgress) {
@@ -39,12 +55,17 @@ export async function advanceSecurityState(
   context: Context,
   inputs: SecuritySources,
   progress: SecurityProgress,
-): Promise<{ state?: SecurityState; problems: Reason[]; clientProblems?: ClientProblems }> {
+): Promise<{
+  state?: SecurityState;
+  problems: Reason[];
+  clientProblems?: ClientProblems;
+  loginSource: LoginSource | Reason;
+}> {
   const { cluster, before, pods, now } = inputs;
   const request = context.cache.get(clusters, cluster)?.metadata.annotations?.[annotations.rotateCa];
   const current = await wantedAuthority(before?.authority, { name: cluster.name, request, now });
   const authority = await renewedAuthority(current, progress.renewal, cluster.name, now);
-  const { problems, ...wanted } = await readDesiredSecurity(inputs, authority);
+  const { problems, loginSource, ...wanted } = await readDesiredSecurity(inputs, authority);
   const { clients, clientProblems } = await wantedClients(inputs);
   const { premadeCa, ...lost } = await lostCa(inputs, authority, wanted);
   problems.push(...lost.problems);
@@ -56,28 +77,33 @@ export async function advanceSecurityState(
       idle || !reloads(cluster)
         ? before.certificates
         : await withInterimCertificate(inputs, before.certificates, usable.transport, authority);
+    const authorities = { authority, previousCa: previousCaOf(before, authority) };
     const certificates = advanceCertificates(workable, usable, {
       now,
-      overlapMs: overlapOf(cluster),
+      switchTime: (pending) => switchTime(cluster, authorities, pending),
+      meanwhile: await signedByPrevious(inputs, authorities, usable),
+      formed: progress.formed,
       verifiedStamp: stampIn(progress.applied.certificates),
       idle,
     });
-    const accounts = await advanceAccounts(before.accounts, wanted, clients, progress.applied.security);
-    return { state: { authority, certificates, accounts, premadeCa }, problems, clientProblems };
+    const outcome = { applied: progress.applied.security, refused: progress.refused };
+    const accounts = await advanceAccounts(before.accounts, wanted, clients, outcome);
+    return { state: { ...authorities, certificates, accounts, premadeCa }, problems, clientProblems, loginSource };
   }
   const { transport, http, admin, login, entries } = wanted;
-  if (!transport || !http || !admin || !login || !entries) return { problems };
+  if (!transport || !http || !admin || !login || !entries) return { problems, loginSource };
   const certificates = firstCertificates({ transport, http, admin }, pods.length === 0);
   const accounts = await firstAccounts(login, entries, clients, await hasNeverRun(context, inputs, progress));
-  return { state: { authority, certificates, accounts, premadeCa }, problems, clientProblems };
+  return { state: { authority, certificates, accounts, premadeCa }, problems, clientProblems, loginSource };
 }
 
 /** The next time at which a certificate or CA needs a reconcile, even if nothing else changes. */
-export function dueTime(cluster: Cluster, { authority, certificates }: SecurityState, now: number) {
+export function dueTime(cluster: Cluster, state: SecurityState, now: number) {
+  const { authority, certificates } = state;
   const ofSlots = Object.values(certificates.slots).flatMap((slot) => [
     ...compact([slot.serving, slot.next]).flatMap(({ notAfter, generated }) => [notAfter, generated?.renewAt]),
     ...trustedCas(slot, now).map((ca) => expiryOf(ca)),
   ]);
-  const times = compact([rotationTime(authority), switchTime(certificates, overlapOf(cluster)), ...ofSlots]);
+  const times = compact([rotationTime(authority), switchTime(cluster, state, certificates), ...ofSlots]);
   return new Date(Math.min(...times.filter((time) => time > now))).toISOString();
 }

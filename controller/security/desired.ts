@@ -10,7 +10,7 @@ import { generatedCredential, signerOf } from './generated.ts';
 import { type DnsScope, secretNames, SHARED } from './names.ts';
 import { recognises } from './recognition.ts';
 import type { Authority, Credential, SecurityState, Slot } from './state.ts';
-import type { Store } from './store.ts';
+import type { Found, Store } from './store.ts';
 import { opensslSubject, pluginSubject } from './subjects.ts';
 import { readSigner, readSupplied } from './supplied.ts';
 import { UnusableError, userSecret } from './user-secret.ts';
@@ -127,7 +127,7 @@ function suppliedSubjects(
   );
 }
 
-async function wantedCredential(inputs: SecuritySources, slot: Slot, authority: Authority): Promise<Credential> {
+export async function wantedCredential(inputs: SecuritySources, slot: Slot, authority: Authority): Promise<Credential> {
   const { transport, http } = inputs.cluster.spec.security.tls ?? {};
   const state = inputs.before?.certificates.slots[slot];
   const existing = compact([state?.next, state?.serving]);
@@ -154,15 +154,26 @@ function distinctFromNodes(admin: Credential, transport: Credential | undefined)
   throw new UnusableError('AdminIsNode', `${fault} Give the admin a certificate of its own.`);
 }
 
+/** The Secret that holds the admin's password, as it was read. */
+export interface LoginSource {
+  name: string;
+  version: string | undefined;
+}
+
+function loginIn(secret: Found, name: string, role: string) {
+  const source: LoginSource = { name, version: secret?.metadata.resourceVersion };
+  return { login: readLogin(userSecret(secret, name, role)), source };
+}
+
 /** The generated Secret is the source of the password. The operator writes it only once, so a user may edit it. */
 async function wantedLogin(inputs: SecuritySources) {
   const { store, cluster, before } = inputs;
   const given = cluster.spec.security.config?.adminCredentialsSecret?.name;
-  if (given) return readLogin(await readUserSecret(inputs, given, 'config.adminCredentialsSecret'));
+  if (given) return loginIn(await store.find(given), given, 'spec.security.config.adminCredentialsSecret');
   const name = secretNames(cluster.name).password;
   const { username = 'admin', password = randomBytes(24).toString('base64url') } = before?.accounts.admin ?? {};
   const secret = (await store.find(name)) ?? (await store.write(undefined, { name, files: { username, password } }));
-  return readLogin(userSecret(secret, name, "the admin's password"));
+  return loginIn(secret, name, "the admin's password");
 }
 
 async function wantedEntries(inputs: SecuritySources) {
@@ -173,21 +184,22 @@ async function wantedEntries(inputs: SecuritySources) {
 /** Reads what the spec and the user's Secrets ask for. An unusable part is undefined and adds to `problems`. */
 export async function readDesiredSecurity(inputs: SecuritySources, authority: Authority) {
   const problems: Reason[] = [];
-  async function usable<T>(read: () => Promise<T>) {
-    try {
-      return await read();
-    } catch (error) {
-      if (!(error instanceof UnusableError)) throw error;
-      problems.push(error.problem);
-      return undefined;
-    }
+  function note(error: unknown) {
+    if (!(error instanceof UnusableError)) throw error;
+    problems.push(error.problem);
+    return error.problem;
   }
+  const usable = <T>(read: () => Promise<T>) => read().catch((error: unknown) => void note(error));
   const transport = await usable(() => wantedCredential(inputs, 'transport', authority));
   const http = await usable(() => wantedCredential(inputs, 'http', authority));
   const admin = await usable(async () =>
     distinctFromNodes(await wantedCredential(inputs, 'admin', authority), transport),
   );
-  const login = await usable(() => wantedLogin(inputs));
+  const { login, source } = await wantedLogin(inputs).catch((error: unknown) => ({
+    login: undefined,
+    source: note(error),
+  }));
   const entries = await usable(() => wantedEntries(inputs));
-  return { transport, http, admin, login, entries, problems: uniqBy(problems, ({ message }) => message) };
+  const distinct = uniqBy(problems, ({ message }) => message);
+  return { transport, http, admin, login, loginSource: source, entries, problems: distinct };
 }

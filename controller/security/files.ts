@@ -4,6 +4,7 @@ import { type Entry, SECURITY_FILES, type SecurityFile } from '../../shared/cont
 import { inexactValues, isInexact } from '../../shared/exact-values.ts';
 import { listed } from '../../shared/reason.ts';
 import { entryIssues } from '../../shared/security-text.ts';
+import { domainIssues } from './domains.ts';
 import type { UserSecret } from './user-secret.ts';
 
 const MAX_KIB = 128;
@@ -72,7 +73,8 @@ function entriesOf(secret: UserSecret, key: string): Entry[] {
   }
   const content = parseFile(secret, key);
   const entries = walk(content, []);
-  const issues = [...entries.flatMap(entryIssues), ...inexactValues(content)];
+  const ofDomains = file === 'config' ? domainIssues(entries) : [];
+  const issues = [...entries.flatMap(entryIssues), ...inexactValues(content), ...ofDomains];
   if (issues.length === 0) return entries;
   const messages = issues.map(({ path, message }) => `${key}: ${path.join('.')}: ${message}`);
   throw secret.invalid(listed(messages, 3));

@@ -11,7 +11,7 @@ import { type Signer, USAGES_OF } from './supplied.ts';
 const CA_ROTATION_LEAD_MS = 730 * DAY_MS;
 const REMEMBERED_REQUESTS = 20;
 
-export const rotationTime = (authority: Authority) => expiryOf(authority.cert) - CA_ROTATION_LEAD_MS;
+export const rotationTime = ({ cert }: Pick<KeyPair, 'cert'>) => expiryOf(cert) - CA_ROTATION_LEAD_MS;
 
 export const signerOf = ({ cert, key }: KeyPair): Signer => ({ cert, key, cas: [cert], notAfter: expiryOf(cert) });
 
@@ -23,7 +23,8 @@ export async function wantedAuthority(
   const earlier = current?.requests ?? [];
   const asked = request && !earlier.includes(request) ? [request] : [];
   if (current && asked.length === 0 && now < rotationTime(current)) return current;
-  return { ...current, ...(await createCa(name, now)), requests: [...earlier, ...asked].slice(-REMEMBERED_REQUESTS) };
+  const requests = [...earlier, ...asked].slice(-REMEMBERED_REQUESTS);
+  return { ...current, ...(await createCa(name, now)), requests, requested: asked.length > 0 || undefined };
 }
 
 interface CredentialRequest extends DnsScope {

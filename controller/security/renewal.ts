@@ -14,7 +14,7 @@ export async function renewedAuthority(authority: Authority, renewal: Renewal | 
   if (!renewal || renewals.includes(renewal.id)) return authority;
   return {
     ...authority,
-    ...(renewal.ca && (await createCa(name, now))),
+    ...(renewal.ca && { ...(await createCa(name, now)), requested: true }),
     renewals: [...renewals, renewal.id].slice(-REMEMBERED_RENEWALS),
   };
 }

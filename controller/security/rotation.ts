@@ -1,5 +1,6 @@
 import { compact, isEqual, isSubset, mapValues, uniq } from 'es-toolkit';
 import { SHARED } from './names.ts';
+import { lastSafeTime } from './overlap.ts';
 import { expiryOf } from './pem.ts';
 import { type Certificates, type Credential, newStamp, type Slot, type SlotState } from './state.ts';
 
@@ -26,17 +27,15 @@ const identities = ({ slots }: Pick<Certificates, 'slots'>) =>
 
 interface RotationInputs {
   now: number;
-  overlapMs: number;
+  /** When clients will have had time to read a new CA. */
+  switchTime: (certificates: Certificates) => number | undefined;
+  /** What to serve until then, for each slot that the old CA can still sign for. */
+  meanwhile: Partial<Record<Slot, Credential>>;
   /** The stamp that a Job has last verified on the nodes. */
   verifiedStamp: string | undefined;
-  /** No cluster is running, so an immediate change breaks nothing and no Job could verify it. */
+  formed: boolean;
+  /** No node is running, so an immediate change breaks none and no Job could verify it. */
   idle: boolean;
-}
-
-/** When clients have had time to read the new CA. The wait is at most half of the old certificate's remaining life. */
-export function switchTime({ announcedAt, slots }: Certificates, overlapMs: number) {
-  if (announcedAt === undefined) return undefined;
-  return announcedAt + Math.min(overlapMs, Math.round((slots.http.serving.notAfter - announcedAt) / 2));
 }
 
 /** Changing `perNode` renames the files, and nodes of the earlier revision still read the old ones. */
@@ -59,6 +58,21 @@ export const firstCertificates = (wanted: Record<Slot, Credential>, verified: bo
   slots: mapValues(wanted, (serving) => ({ serving, retired: [], dropped: [] })),
 });
 
+/** The certificates as they are once clients can read the CA of `target`. */
+function announced(before: Certificates, target: Credential | undefined, now: number): Certificates {
+  const { http } = before.slots;
+  if (!target) return before;
+  const sinceEarlier = isEqual(target.cas, http.next?.cas) ? before.announcedAt : now;
+  const announcedAt = isSubset(http.serving.cas, target.cas) ? undefined : sinceEarlier;
+  return { ...before, announcedAt, slots: { ...before.slots, http: { ...http, next: target } } };
+}
+
+const nodesAndPools = ({ leaves, generated }: Credential) => [...Object.keys(leaves), ...(generated?.pools ?? [])];
+
+/** A node cannot join without its own certificate and its pool's names. */
+const lacksNodes = (serving: Credential, target: Credential) =>
+  !isSubset(nodesAndPools(serving), nodesAndPools(target));
+
 /**
  * Moves the certificates one step toward `wanted`. Nodes serve a certificate at once if their peers already accept it.
  * Otherwise they first trust it, then serve it, and then stop trusting the old one; a Job checks every node before
@@ -67,28 +81,37 @@ export const firstCertificates = (wanted: Record<Slot, Credential>, verified: bo
 export function advanceCertificates(
   before: Certificates,
   wanted: Partial<Record<Slot, Credential>>,
-  { now, overlapMs, verifiedStamp, idle }: RotationInputs,
+  { now, switchTime, meanwhile, verifiedStamp, formed, idle }: RotationInputs,
 ): Certificates {
   const verified = before.verified || verifiedStamp === before.stamp;
-  const maySwitch = verified && now >= (switchTime(before, overlapMs) ?? now);
+  const pending = announced(before, wanted.http, now);
+  // A cluster that sleeps or restarts has clients all the same.
+  const hasClients = formed || before.announcedAt !== undefined;
+  const isEarly = hasClients && now < (switchTime(pending) ?? now);
+  const clientCas = pending.slots.http.next?.cas;
+
+  /** The other slots change their CA together with HTTP, for remote clusters and to save restarts, if they can wait. */
+  function waits(name: Slot, current: Credential, target: Credential) {
+    if (!isEarly || name === 'http') return isEarly;
+    const isEnding = !meanwhile[name] && now >= lastSafeTime(pending.announcedAt ?? now, current.notAfter);
+    return isEqual(target.cas, clientCas) && !isEnding && !(name === 'transport' && lacksNodes(current, target));
+  }
 
   const slots = mapValues(before.slots, (earlier, name): SlotState => {
     const slot = verified ? dropRetired(earlier) : earlier;
     const target = wanted[name];
     if (!target) return slot;
-    const canSwitchAtOnce = idle || now >= slot.serving.notAfter;
-    const isTrusted = covers(slot.serving, target) || (maySwitch && same(slot.next, target));
-    return isTrusted || canSwitchAtOnce ? serve(slot, target) : { ...slot, next: target };
+    const current = meanwhile[name] ?? slot.serving;
+    const isSafe = idle || (verified && same(slot.next, target));
+    const maySwitch = now >= current.notAfter || (isSafe && !waits(name, current, target));
+    return covers(slot.serving, target) || maySwitch ? serve(slot, target) : { ...serve(slot, current), next: target };
   });
 
-  const { next, serving } = slots.http;
-  const newCas = next && !isSubset(serving.cas, next.cas);
-  const announcedAt = isEqual(next?.cas, before.slots.http.next?.cas) ? before.announcedAt : now;
   const changed = !isEqual(identities({ slots }), identities(before));
   return {
     stamp: changed ? newStamp() : before.stamp,
     verified: verified && !changed,
-    announcedAt: newCas ? announcedAt : undefined,
+    announcedAt: slots.http.next && pending.announcedAt,
     slots,
   };
 }

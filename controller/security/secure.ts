@@ -10,9 +10,11 @@ import type { DesiredJob } from '../../shared/planning/model.ts';
 import { type Reason, stalled, waiting } from '../../shared/reason.ts';
 import { ReasonError } from '../../shared/reconcile/errors.ts';
 import type { ReconcileContext } from '../runtime/context.ts';
+import { adminPassword, type AdminPassword } from './admin-password.ts';
 import { advanceSecurityState, dueTime, type SecurityProgress } from './advance.ts';
 import { clientAccess, type ClientAccess, type ClientProblems } from './clients.ts';
 import { derivedSecrets } from './copies.ts';
+import { certificateFindings } from './findings.ts';
 import type { NodeSecurity, WorkerSecurity } from './identity.ts';
 import { certificateJobs, securityJobs } from './jobs.ts';
 import { lostState, markVolumes } from './loss.ts';
@@ -38,6 +40,10 @@ export interface Secured {
   problems: Reason[];
   /** The first end among the certificates that are issued, or that a running node still holds. */
   expiresAt?: string;
+  /** What the standing checks of certificates have found, by their names. */
+  findings?: Record<string, string | undefined>;
+  /** Absent if the admin's Secret was not read, as during a pause. */
+  adminPassword?: AdminPassword;
   served?: Served;
   clients?: Partial<Record<Client, ClientAccess>>;
   clientProblems?: ClientProblems;
@@ -103,6 +109,7 @@ function describe(scope: DnsScope, state: SecurityState, served: Served, pods: S
     ...forWorkers,
     clients: clientAccess(scope.cluster, state, forWorkers.tls.serverName, now),
     expiresAt: new Date(Math.min(...ends, ...loadedExpiries(served, pods))).toISOString(),
+    findings: certificateFindings(scope.cluster, state, now),
     served,
   };
 }
@@ -130,7 +137,7 @@ export async function secure(
       ? { ...describe(scope, before, servedBy(node), pods, now), jobs: [], problems: [] }
       : { problem: paused };
 
-  const { state, problems, clientProblems } = await advanceSecurityState(
+  const { state, problems, clientProblems, loginSource } = await advanceSecurityState(
     context,
     { ...scope, store, pods, before, now },
     inputs,
@@ -163,5 +170,5 @@ export async function secure(
     ...certificateJobs(cluster, certificates, secured.node, pods),
     ...securityJobs(accounts, inputs.applied.security),
   ];
-  return { ...secured, jobs, problems, clientProblems };
+  return { ...secured, jobs, problems, clientProblems, adminPassword: adminPassword(loginSource, accounts, inputs) };
 }

@@ -49,6 +49,8 @@ const account = z.object({ username: z.string(), password: z.string(), hash: z.s
 const accounts = z.object({
   stamp: z.string(),
   applied: z.boolean(),
+  /** OpenSearch has the admin, although not yet all the rest. */
+  adminApplied: z.boolean().optional(),
   admin: account,
   /** The accounts of the enabled clients. Absent if none is enabled. */
   clients: z.partialRecord(z.enum(CLIENTS), account).optional(),
@@ -64,6 +66,8 @@ const authority = keyPair.extend({
   requests: z.array(z.string()),
   /** The UIDs of the latest RotateCertificates operations. Generated certificates are issued anew for each. */
   renewals: z.array(z.string()).optional(),
+  /** Somebody asked for this CA, so it did not replace the last one merely because that was old. */
+  requested: z.boolean().optional(),
 });
 export type Authority = z.infer<typeof authority>;
 
@@ -73,6 +77,8 @@ export type Authority = z.infer<typeof authority>;
  */
 export const securityState = z.object({
   authority,
+  /** The generated CA before `authority`, until the nodes stop serving its certificates to clients. */
+  previousCa: keyPair.optional(),
   certificates,
   accounts,
   /** The Secret `<cluster>-ca` is the user's. */

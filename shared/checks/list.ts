@@ -34,6 +34,7 @@ const CHECKS: Record<CheckName, Listed | typeof BY_CONTROLLER> = {
   BackupFailing: BY_CONTROLLER,
   BackupCollapsed: BY_CONTROLLER,
   RepositoryUndeclared: BY_CONTROLLER,
+  CertificateExpiring: BY_CONTROLLER,
   CaChanging: BY_CONTROLLER,
   // A bulk load often runs without replicas for a while.
   IndicesWithoutReplicas: { check: indicesWithoutReplicas, raiseAfterMs: 30 * MINUTE_MS, clearAfterMs: MINUTE_MS },

@@ -223,6 +223,8 @@ export interface ObservedJob {
     progress?: Reason;
     undo?: Undo;
     observation?: Observation;
+    /** The tickets of the probes that the observer has seen fail. */
+    drifted?: string[];
     result?: Result;
   };
 }

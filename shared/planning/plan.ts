@@ -15,6 +15,7 @@ import { recordOverwrites } from './jobs/overwrites.ts';
 import { resourceJobs, whyJobsCannotRun } from './jobs/resource-jobs.ts';
 import { recordBegunRestores, recordEndedRestores } from './jobs/restores.ts';
 import { readJobResults } from './jobs/results.ts';
+import { recordSettingsDrift } from './jobs/settings-drift.ts';
 import { awaitedSeed, type Desired, type Observed } from './model.ts';
 import { form, recordUuid } from './pools/formation.ts';
 import { checkHibernation, hibernate } from './pools/hibernation.ts';
@@ -78,6 +79,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
   const { finished } = take(readJobResults(state));
   state = { ...state, finished };
   take(recordApplied(state));
+  take(recordSettingsDrift(state));
   take(recordOverwrites(state));
   take(recordEndedRestores(state));
   const observation = observationOf(state);

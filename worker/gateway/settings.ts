@@ -35,8 +35,9 @@ export const writeSettings = (gateway: Gateway, update: { persistent?: object; t
     transient: { ...WITHOUT_ARCHIVED, ...update.transient },
   });
 
-/** Writes one persistent setting and nothing else, as OpenSearch requires while the cluster is read-only. */
-export const writeAlone = (gateway: Gateway, setting: object) => putSettings(gateway, { persistent: setting });
+/** Writes one setting and nothing else, as OpenSearch requires while the cluster is read-only. */
+export const writeAlone = (gateway: Gateway, setting: object, layer: keyof ClusterSettings = 'persistent') =>
+  putSettings(gateway, { [layer]: setting });
 
 const limit = z.string().optional();
 const watermarks = z.object({ low: limit, high: limit, flood_stage: limit });

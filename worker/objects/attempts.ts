@@ -1,7 +1,7 @@
 import { isStringRefusal, STRING_LIMIT_ADVICE } from '../../shared/contracts/upgrade/long-strings.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { type Reason, stalled, waiting } from '../../shared/reason.ts';
-import { OpenSearchError, refusedWith } from '../gateway/errors.ts';
+import { isNoManager, OpenSearchError } from '../gateway/errors.ts';
 import { Blocked, type Context } from '../runtime/implementation.ts';
 import { untilInCluster } from '../runtime/until.ts';
 import type { Adapter, Change } from './adapter.ts';
@@ -15,9 +15,14 @@ const short = (message: string) => message.slice(0, 600);
 /** The outcome is unknown: OpenSearch may or may not have made the change. */
 export const UNAVAILABLE = 'Unavailable';
 
+/** What the security and index management plugins say, with status 500, while a shard of their own index recovers. */
+const RECOVERING = /while retrieving configuration|only partial configuration|not initialized|could not be retrieved/i;
+
 /** Whether OpenSearch has rejected the request itself. Its plugins answer 500 to much that they cannot parse. */
 export const isRefusal = (error: unknown): error is OpenSearchError =>
-  error instanceof OpenSearchError && !refusedWith(error, 401, 408, 409, 429, 502, 503, 504);
+  error instanceof OpenSearchError &&
+  ![401, 408, 409, 429, 502, 503, 504].includes(error.status) &&
+  !(error.status === 500 && (RECOVERING.test(error.reason) || isNoManager(error)));
 
 function refusalOf({ plugin }: Adapter, error: unknown) {
   if (error instanceof Blocked) return stalled(error.reason, short(error.message));

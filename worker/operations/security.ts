@@ -3,6 +3,7 @@ import {
   type Entry,
   entryId,
   type EntryRef,
+  ONLY_FILES_REFUSED,
   type Removal,
   SECURITY_FILES,
   type SecurityFile,
@@ -72,7 +73,7 @@ async function add(context: Context, ownership: EntryOwnership, file: SecurityFi
     refused.filter(({ uncertain }) => !uncertain),
   );
   context.log.info(`Wrote ${written.length} of ${entries.length} entries of ${file}.yml.`);
-  return [...entries.flatMap(issuesOf), ...refused.map(describeRefusal)];
+  return { written, problems: [...entries.flatMap(issuesOf), ...refused.map(describeRefusal)] };
 }
 
 async function remove(context: Context, ownership: EntryOwnership, file: SecurityFile, removals: Removal[]) {
@@ -99,11 +100,17 @@ export const security: Implementation<'security'> = async (input, context) => {
   const mounted = await readMountedInput(context, input, securityInput);
   const ownership = await loadEntryOwnership(context, mounted);
   const problems: string[] = [];
+  const written: Entry[] = [];
   let removed = 0;
   for (const file of SECURITY_FILES) {
     const entries = mounted.entries.filter((entry) => entry.file === file);
-    if (entries.length > 0)
-      problems.push(...(await add(context, ownership, file, entries).catch(problemsOfUnreadable)));
+    if (entries.length === 0) continue;
+    const outcome = await add(context, ownership, file, entries).catch((error: unknown) => ({
+      written: [],
+      problems: problemsOfUnreadable(error),
+    }));
+    problems.push(...outcome.problems);
+    written.push(...outcome.written);
   }
   for (const file of SECURITY_FILES.toReversed()) {
     const removals = mounted.removed.filter((removal) => removal.file === file);
@@ -116,8 +123,11 @@ export const security: Implementation<'security'> = async (input, context) => {
     removed += outcome.count;
   }
   if (problems.length === 0) return { written: mounted.entries.length, removed };
+  const [admin] = mounted.entries;
+  if (admin?.file === 'internal_users' && !admin.fromFiles && !written.includes(admin))
+    throw new Blocked('AdminPasswordRefused', `The admin's password is not set. ${listed(problems, 3)}.`);
   throw new Blocked(
-    'SecurityConfigRefused',
+    ONLY_FILES_REFUSED,
     `${listed(problems, 3)}. The other entries are in place. Fix these in the Secret of securityConfigSecret.`,
   );
 };

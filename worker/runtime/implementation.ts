@@ -30,8 +30,8 @@ export interface Context {
   undo: () => Undo;
   /** Replaces the undo record. Throws unless the Job is still wanted and the record still equals `previous`. */
   recordUndo: (next: Undo, previous: Undo) => Promise<void>;
-  /** Returns the observer's drift probes, as the controller last wrote them. */
-  watched: () => string | undefined;
+  /** Returns the observer's drift probes under this key, as the controller last wrote them. */
+  watched: (key: string) => string | undefined;
   publishDrift: (tickets: string[], creationDates: Record<string, string>) => Promise<void>;
   /** Return what the observer's ConfigMap now holds for the standing checks. */
   intended: () => Intended | undefined;

@@ -55,7 +55,7 @@ async function perform(
         if (!known.some((undo) => isEqual(undo, undoIn(data))))
           throw new Error('another run of this Job made a change');
       }),
-    watched: () => configMap.data()[keys.watched],
+    watched: (key) => configMap.data()[key],
     publishDrift: (tickets, dates) => configMap.write({ [keys.drifted]: tickets, [keys.creationDates]: dates }),
     intended: () => parseJson(intended, configMap.data()[keys.intended]),
     handover: () => parseJson(handover, configMap.data()[keys.handover]),

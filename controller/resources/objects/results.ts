@@ -10,8 +10,8 @@ import { parseJson } from '../../../shared/json.ts';
 import type { Stored } from '../../../shared/kubernetes/api.ts';
 import { type ConfigMap, configMaps } from '../../../shared/kubernetes/kinds.ts';
 import { labels } from '../../../shared/names.ts';
-import { OBSERVER_LANE } from '../../../shared/planning/jobs/observer.ts';
 import { readJobConfigMap } from '../../jobs/observe.ts';
+import { observersOf, tellObservers } from '../../jobs/observers.ts';
 import type { Context } from '../../runtime/context.ts';
 import { inWriteOrder } from '../../runtime/metadata.ts';
 
@@ -55,11 +55,6 @@ export function outcomesOf({ cache }: Context, cluster: Cluster, clusterUUID: st
   };
 }
 
-const observersOf = ({ cache }: Context, { namespace }: Cluster, jobs: RecordedJob[]) =>
-  jobs
-    .filter(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt)
-    .flatMap(({ name }) => cache.get(configMaps, { name, namespace }) ?? []);
-
 export function observerReports(context: Context, cluster: Cluster, jobs: RecordedJob[]) {
   const reports = observersOf(context, cluster, jobs).map(({ data = {} }) => data);
   return {
@@ -70,11 +65,5 @@ export function observerReports(context: Context, cluster: Cluster, jobs: Record
   };
 }
 
-/** The observer re-reads its ConfigMap, so it needs no restart for this. */
-export async function sendProbes(context: Context, cluster: Cluster, jobs: RecordedJob[], probes: Probe[]) {
-  const watched = JSON.stringify(sortBy(probes, ['ticket']));
-  for (const { metadata, data } of observersOf(context, cluster, jobs)) {
-    if ((data?.[keys.watched] ?? '[]') === watched) continue;
-    await context.kubernetes.patch(configMaps, metadata, { data: { [keys.watched]: watched } });
-  }
-}
+export const sendProbes = (context: Context, cluster: Cluster, jobs: RecordedJob[], probes: Probe[]) =>
+  tellObservers(context, cluster, jobs, keys.watched, sortBy(probes, ['ticket']));

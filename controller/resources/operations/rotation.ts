@@ -39,11 +39,13 @@ function stateOf(operation: Operation, state: SecurityState, { record }: Plan): 
 
   const slots = Object.entries(certificates.slots).filter(([, { serving }]) => serving.generated);
   if (!certificates.verified) return running('Verifying', 'Waiting until every node is seen to have the new files.');
-  if (slots.some(([, { next, retired }]) => next ?? retired.length > 0))
-    return running('CaOverlap', 'Clients have security.tls.caOverlap to read the new CA before the nodes serve it.');
   const startedAt = Date.parse(status.startTime ?? '');
-  if (slots.some(([, { serving }]) => (serving.generated?.issuedAt ?? 0) < startedAt))
-    return running('NotIssued', "A certificate cannot be issued. The cluster's conditions say why.");
+  const isOld = slots.some(([, { serving }]) => (serving.generated?.issuedAt ?? 0) < startedAt);
+  const isOverlapping = slots.some(([, { next, retired }]) => next ?? retired.length > 0);
+  // A renewal does not wait for a rotation of the CA that it did not ask for, which may last a month.
+  if (isOverlapping && (isOld || spec.rotateCertificates?.ca))
+    return running('CaOverlap', "Clients may read the new CA until the time in the cluster's condition CaChanging.");
+  if (isOld) return running('NotIssued', "A certificate cannot be issued. The cluster's conditions say why.");
   const ca = spec.rotateCertificates?.ca ? ', from a new CA' : '';
   return complete(`New ${listed(slots.map(([name]) => name))} certificates are in use${ca}.`);
 }

@@ -16,6 +16,7 @@ export const CHECK_NAMES = [
   'BackupFailing',
   'BackupCollapsed',
   'RepositoryUndeclared',
+  'CertificateExpiring',
   'CaChanging',
   'IndicesWithoutReplicas',
   'ShardsTooLarge',

@@ -123,6 +123,17 @@ export const clusterRecord = z.object({
   retries: z.record(z.string(), retry).describe('For each lane, the last failure.'),
   applied: z.record(z.string(), z.string()).describe('For each operation, the key of its last success.'),
   settings: z.array(z.string()).describe('The cluster settings that the operator has set from the spec.'),
+  settingsWatch: z
+    .object({
+      since: z.int().describe('Reports of drift from before this number in the sequence are ignored.'),
+      marks: z
+        .record(z.string(), z.string())
+        .optional()
+        .describe('A digest of each setting that OpenSearch does not return as it was sent.'),
+      drifted: z.array(z.string()).optional().describe('The settings that somebody has changed.'),
+    })
+    .optional()
+    .describe('How the operator watches those settings for drift.'),
   undo: undo.describe('The temporary changes that the operator has made in OpenSearch.'),
   restoredAt: z.string().optional().describe('When the last restore ended. Declared indices are then written again.'),
   overwrittenAt: z.string().optional().describe('When the last restore of the security index or global state ended.'),

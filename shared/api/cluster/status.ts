@@ -35,6 +35,10 @@ export const clusterStatus = z.object({
     .describe('What is being done now, such as "drain logs-data-3" or "wait for logs-data-2".'),
   clusterUUID: z.string().optional().describe("The cluster's UUID, once it has formed."),
   certificatesExpireAt: z.string().optional().describe('When the first of the certificates expires.'),
+  adminPasswordVersion: z
+    .string()
+    .optional()
+    .describe("The resourceVersion of the admin's Secret, once OpenSearch has the password that it holds."),
   backup: backupStatus.optional().describe('The latest backups.'),
   pools: z
     .array(

@@ -6,6 +6,7 @@ import { objects } from './objects.ts';
 import { defineOperation } from './protocol.ts';
 import { diagnose, measure, merge, retry } from './requested.ts';
 import { certificates, security } from './security.ts';
+import { settingsResult } from './settings.ts';
 
 /** Allows no wildcard, comma or slash, because the name is used in allocation filters and URLs. */
 const nodeName = z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
@@ -82,8 +83,10 @@ export const settings = defineOperation({
     set: z.record(z.string(), z.json()),
     /** Keys that the operator set earlier and that the spec no longer has. */
     unset: z.array(z.string()),
+    /** Keys of `set` that no transient value may hide. */
+    resetTransient: z.array(z.string()).optional(),
   }),
-  result: nothing,
+  result: settingsResult,
 });
 
 export const operations = {

@@ -19,6 +19,8 @@ export const keys = {
   observation: 'observation',
   /** From the controller, to the observer: `probes` of the declared objects. */
   watched: 'watched',
+  /** From the controller, to the observer: `settingProbes` of the declared cluster settings. */
+  watchedSettings: 'watchedSettings',
   /** From the observer, whenever they change: the tickets of the probes that fail. */
   drifted: 'drifted',
   /** From the observer, together with `drifted`: the `creationDates` that the probes lack. */

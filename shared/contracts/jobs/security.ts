@@ -40,6 +40,7 @@ export type Removal = z.infer<typeof removal>;
 /** This input holds secrets, so it reaches the worker as a mounted Secret. */
 export const securityInput = z.object({
   stamp: z.string(),
+  /** The admin is the first. */
   entries: z.array(entry),
   /** Entries that were wanted earlier, and no longer are. */
   removed: z.array(removal),
@@ -48,6 +49,9 @@ export type SecurityInput = z.infer<typeof securityInput>;
 
 /** The stamp is random. The worker waits until the mounted file has the same stamp, because the kubelet may lag. */
 export const mountedInput = z.object({ file: z.string(), stamp: z.string() });
+
+/** Why a `security` Job is blocked if it has set the admin's password, but not every other entry. */
+export const ONLY_FILES_REFUSED = 'SecurityConfigRefused';
 
 /** Sets the admin's password and applies the user's security files. */
 export const security = defineOperation({

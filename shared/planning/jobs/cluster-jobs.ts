@@ -12,6 +12,7 @@ import { combine, type JobSource, type PlanState, type StageResult, withResult }
 import { backupJob } from './backups.ts';
 import { DISRUPTION_LANE, type JobStatus } from './lanes.ts';
 import { OBSERVER_LANE } from './observer.ts';
+import { driftReason, repairMustWait, transientResets } from './settings-drift.ts';
 
 const isClusterLane = (lane: string) => lane !== DISRUPTION_LANE && lane !== OBSERVER_LANE && !isResourceLane(lane);
 
@@ -22,19 +23,23 @@ export function recordApplied({ record, finished }: PlanState): StageResult {
 }
 
 function settingsJob(state: PlanState): JobSource {
-  const { applied, settings, disruption, undo, jobs } = state.record;
+  const { applied, settings, settingsWatch, disruption, undo, jobs } = state.record;
   const set = clusterSettingsOf(state);
   const keys = Object.keys(set);
   if (keys.length + settings.length === 0) return {};
   const key = digest(set);
   if (applied.settings === key) return { record: { settings: keys } };
+  const reasons = settingsWatch?.drifted && [driftReason(settingsWatch.drifted)];
+  if (repairMustWait(state)) return { reasons };
   // Under a read-only block, no Job could release the allocation that a restart has limited.
   const blocks = CLUSTER_BLOCKS.some((name) => isSet(set[name]));
-  if (blocks && (disruption || hasUndo(undo)) && !jobs.some((job) => job.key === key)) return {};
+  if (blocks && (disruption || hasUndo(undo)) && !jobs.some((job) => job.key === key)) return { reasons };
+  const input = { set, unset: difference(settings, keys), resetTransient: transientResets(state) };
   return {
+    reasons,
     // From here the cluster may have either the old values or the new, whatever becomes of the Job.
     record: { applied: omit(applied, ['settings']), settings: union(settings, keys) },
-    job: { lane: 'settings', key, call: { operation: 'settings', input: { set, unset: difference(settings, keys) } } },
+    job: { lane: 'settings', key, call: { operation: 'settings', input } },
   };
 }
 

@@ -9,7 +9,7 @@ import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
 import { ApiError } from '../../../shared/kubernetes/api.ts';
 import { clusterLabels, labels } from '../../../shared/names.ts';
 import { createGateway } from '../../../worker/gateway/transport.ts';
-import { findDrift } from '../../../worker/objects/drift.ts';
+import { driftFinder } from '../../../worker/objects/drift.ts';
 import { fakeIndexManagement } from '../../harness/fake-index-management.ts';
 import { refusal } from '../../harness/fake-opensearch.ts';
 import { conditionOf } from '../../harness/kubernetes.ts';
@@ -137,10 +137,12 @@ export async function givenOperator(spec = {}) {
     throw new Error('The controller never comes to rest.');
   }
 
+  const gateway = createGateway({ urls: [fake.url] }, new AbortController().signal);
+  const findDrift = driftFinder({ gateway, cluster });
+
   async function observe() {
     const { metadata, data } = world.get(CONFIG_MAP, { name: 'observer' });
-    const gateway = createGateway({ urls: [fake.url] }, AbortSignal.timeout(10_000));
-    const found = await findDrift(gateway, JSON.parse(data.watched ?? '[]')).finally(gateway.reconnect);
+    const found = await findDrift(JSON.parse(data.watched ?? '[]'), []).finally(gateway.reconnect);
     const drifted = JSON.stringify(found.drifted.map(({ ticket }) => ticket));
     world.put(CONFIG_MAP, { metadata, data: { ...data, drifted, creationDates: JSON.stringify(found.creationDates) } });
   }

@@ -166,9 +166,46 @@ describe('Declared objects', () => {
 
     it('take no silence for drift', async () => {
       await operator.apply(tenant('shop'));
-      operator.fake.intercept = () => [503, 'not initialized'];
+      operator.fake.intercept = ({ path }) => (path.startsWith('/_plugins') ? [503, 'not initialized'] : undefined);
       await operator.observe();
       expect(await operator.reconcile()).to.equal(undefined);
+    });
+
+    describe('while a shard of a plugin recovers (F97)', () => {
+      const failWith = (reason) => {
+        const answer = [500, { error: { type: 'exception', reason } }];
+        operator.fake.intercept = (call) => (call.path.startsWith('/_plugins') ? answer : operator.answer(call));
+      };
+      const TIMEOUT = 'TimeoutException[Timeout after 10SECONDS while retrieving configuration for [TENANTS]]';
+      async function jobAfter(samples: number) {
+        for (let sample = 0; sample < samples; sample++) await operator.observe();
+        return operator.reconcile();
+      }
+      beforeEach(() => operator.apply(tenant('shop')));
+
+      it("take the security plugin's time-out for no drift", async () => {
+        failWith(TIMEOUT);
+        expect(await jobAfter(4)).to.equal(undefined);
+      });
+
+      it('take any other refusal for drift only if it lasts while no primary is missing', async () => {
+        failWith('Something else');
+        operator.fake.state.indices.orders = [[null]];
+        expect(await jobAfter(4)).to.equal(undefined);
+        operator.fake.state.indices.orders = [['n-0']];
+        expect(await jobAfter(2)).to.equal(undefined);
+        expect(await jobAfter(1)).not.to.equal(undefined);
+      });
+
+      it('are not called refused by a Job', async () => {
+        operator.put(tenant('shop', { description: 'New' }));
+        failWith(TIMEOUT);
+        const job = operator.start(await operator.reconcile());
+        await eventually(() => job.log.includes('while retrieving configuration'));
+        operator.fake.intercept = operator.answer;
+        await operator.finish(job).then(operator.settle);
+        expect(operator.ready(tenant('shop')).reason).to.equal('Synced');
+      });
     });
 
     it('refuse an object that is too large, and one too many', async () => {
