@@ -76,8 +76,16 @@ export function finishDeletions(observed: Observed): Observed {
 
 const NO_MARKS = { data: false, manager: false, retired: false };
 
-/** Missing pods are made, and every pod that shows no sign of trouble becomes ready. Each returns to its old zone. */
-export function startPods(observed: Observed, cluster: string, zones: Map<string, string | undefined>): Observed {
+/**
+ * Missing pods are made, and every pod that shows no sign of trouble becomes ready.
+ * Each returns to its old zone, on a machine that is not marked, and gets the same kind of volume.
+ */
+export function startPods(
+  observed: Observed,
+  cluster: string,
+  zones: Map<string, string | undefined>,
+  oldClaims = observed.claims,
+): Observed {
   const { now } = observed;
   const up = { scheduled: true, startedAt: now, running: true, ready: true, everReady: true, since: now };
   const isStarting = (pod: ObservedPod) => !pod.everReady && !pod.crashLooping && !pod.problem?.stalled;
@@ -89,8 +97,9 @@ export function startPods(observed: Observed, cluster: string, zones: Map<string
       const common = { ...newObject(observed, name), pool, ordinal };
       if (pods.some((pod) => pod.name === name)) continue;
       pods.push({ ...common, ...up, name, revision, crashLooping: false, zone: zones.get(name) });
+      const local = oldClaims.find((old) => old.pool === pool)?.local;
       if (claim && !observed.claims.some(({ node }) => node === name))
-        made.push({ ...common, ...claim, node: name, createdAt: now, phase: 'Bound', marks: NO_MARKS });
+        made.push({ ...common, ...claim, node: name, createdAt: now, phase: 'Bound', marks: NO_MARKS, local });
     }
   }
   const isMounted = ({ node, phase }: ObservedClaim) =>

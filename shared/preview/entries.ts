@@ -5,6 +5,8 @@ import { shardId } from '../contracts/cluster-state.ts';
 import type { Layout } from '../contracts/jobs/layout.ts';
 import { nodeName } from '../names.ts';
 import { namesOf } from '../planning/pools/nodes.ts';
+import { own } from '../planning/state.ts';
+import { describeMachine } from '../planning/status/moves.ts';
 import type { Step } from '../planning/steps.ts';
 import { steeredMembers } from '../safety/steering.ts';
 import type { World } from './world.ts';
@@ -36,13 +38,18 @@ const POINT_OF_NO_RETURN = { Restart: 'deletePod', Replace: 'deleteClaim', Remov
 
 export const isDisruption = ({ action }: Entry) => action in POINT_OF_NO_RETURN || action === 'Hibernate';
 
+const ifTemporary = ({ record }: World['observed'], pool: string) =>
+  own(record.temporaryNodes ?? {}, pool) && 'temporary node';
+
 function disruptionEntry(world: World, disruption: Disruption, layout?: Layout): Entry {
   const { action, pool, job, retire, permit } = disruption;
   const { pods, sets } = world.observed;
   const nodes = namesOf(disruption.nodes);
   const copies = world.moved.filter(({ node }) => node === nodes[0]);
   world.moved = world.moved.filter(({ node }) => node !== nodes[0]);
-  const from = pods.find(({ name }) => name === nodes[0])?.revision.id;
+  const pod = pods.find(({ name }) => name === nodes[0]);
+  const from = pod?.revision.id;
+  const cause = disruption.move && pod?.marked ? `off ${describeMachine(pod.marked)}` : undefined;
   return {
     action,
     pool,
@@ -57,6 +64,7 @@ function disruptionEntry(world: World, disruption: Disruption, layout?: Layout):
     steers: steeredMembers(world.state).some(({ name }) => nodes.includes(name)) || undefined,
     unsteered: permit && world.unsteered,
     outage: permit?.outage,
+    message: action === 'Remove' ? ifTemporary(world.observed, pool) : cause,
   };
 }
 
@@ -70,7 +78,9 @@ function resizeEntry({ cluster, observed }: World, step: Extract<Step, { replica
   }
   // A StatefulSet that is made again around its pods adds no node.
   const nodes = names(set?.replicas ?? 0, replicas).filter((name) => !namesOf(observed.pods).includes(name));
-  return nodes.length > 0 ? { action: set?.sleeping === undefined ? 'Add' : 'Wake', pool, nodes } : undefined;
+  return nodes.length > 0
+    ? { action: set?.sleeping === undefined ? 'Add' : 'Wake', pool, nodes, message: ifTemporary(observed, pool) }
+    : undefined;
 }
 
 /** To be asked before the step is taken. Book-keeping has no entry. */

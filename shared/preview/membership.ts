@@ -5,6 +5,7 @@ import type { ClusterNode, Layered, ClusterState } from '../contracts/cluster-st
 import type { Observation } from '../contracts/jobs/membership.ts';
 import type { ObservedPod } from '../planning/model.ts';
 import { ALLOCATION, EXCLUDED_NAMES, type Write } from '../safety/converge.ts';
+import { lastCopiesOf } from '../safety/last-copies.ts';
 import { POD_UID } from '../safety/steering.ts';
 
 /** A cluster of which nothing is known but its pods. */
@@ -83,5 +84,6 @@ export function observationOf({ uuid, manager, members, voters, shards }: Cluste
     versions: uniq(members.map(({ version }) => version)),
     redIndices,
     fullDisks: [],
+    lastCopies: lastCopiesOf({ members, voters, shards }),
   };
 }

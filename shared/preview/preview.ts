@@ -17,6 +17,8 @@ interface Preview {
   obstacle?: Reason;
   /** The pools in which a claim would be replaced, unless `observed.refusedClaims` says that it cannot be. */
   newClaims: string[];
+  /** Why nodes would stay on machines that are marked for removal. */
+  moveBlocked?: string;
 }
 
 /** A node takes about a dozen. */
@@ -84,13 +86,16 @@ export function preview(asked: Desired, observed: Observed, layout?: Layout): Pr
     }
     if (decided.steps.length > 0 || !isEqual(json(decided.record), json(record)) || passTime(world)) continue;
 
+    const { jobs } = world.observed;
     const wait = finishJob(world, entries);
-    if (wait === 'finished') continue;
-    if (wait) return { entries, newClaims, obstacle: wait };
+    // The planner answers what the Job of a move waits for, such as with a temporary node.
+    if (wait === 'finished' || !isEqual(jobs, world.observed.jobs)) continue;
+    const outcome = { entries, newClaims, moveBlocked: decided.moveBlocked };
+    if (wait) return { ...outcome, obstacle: wait };
     const closed = decided.reasons.find(({ reason }) => reason === 'OutsideMaintenanceWindow');
     const queued = decided.reasons.find(({ reason }) => reason === ROLLOUT_QUEUED);
     const backup = decided.reasons.find((reason) => reason === desired.upgradeHold && !reason.stalled);
-    if (desired.paused) return { entries, newClaims };
+    if (desired.paused) return outcome;
     if (closed) {
       entries.push({ action: 'Wait', message: closed.message });
       desired = { ...desired, window: undefined };
@@ -100,8 +105,7 @@ export function preview(asked: Desired, observed: Observed, layout?: Layout): Pr
     } else if (backup) {
       entries.push({ action: 'Run', job: 'snapshot' });
       desired = { ...desired, upgradeHold: undefined };
-    } else
-      return { entries, newClaims, obstacle: decided.reasons.find(({ stalled }) => stalled) ?? decided.reasons[0] };
+    } else return { ...outcome, obstacle: decided.reasons.find(({ stalled }) => stalled) ?? decided.reasons[0] };
   }
   throw new Error('The planner does not come to rest in the preview.');
 }

@@ -60,7 +60,7 @@ export function passTime(world: World): boolean {
   if (happened()) return true;
 
   const zones = new Map(world.start.observed.pods.map(({ name, zone }) => [name, zone]));
-  world.observed = startPods(before, world.cluster, zones);
+  world.observed = startPods(before, world.cluster, zones, world.start.observed.claims);
   settleOpenSearch(world);
   const configMap = { started: true, withdrawn: false, observation: observationOf(world.state) };
   for (const { name } of before.record.jobs.filter(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt)) {
@@ -85,7 +85,11 @@ function takeActions(world: World, job: RecordedJob): Reason | undefined {
   let undo = jobs.get(job.name)?.configMap?.undo ?? record.undo;
   for (let count = 0; count < MOST_ACTIONS; count++) {
     const action = actionOf(callOf(job), { state: world.state, undo, now, flushed: true, searchesEnded: true });
-    if (action.kind === 'wait') return action.reason;
+    if (action.kind === 'wait') {
+      const configMap = { started: true, withdrawn: false, undo, progress: action.reason };
+      if (record.disruption?.move) update(world, withJobState(world.observed, job.name, { configMap }));
+      return action.reason;
+    }
     if (action.kind === 'change') {
       undo = action.undo;
       if (action.write) world.state = applyWrite(world.state, action.write);

@@ -124,7 +124,7 @@ describe('a node whose volume is pinned to its machine (P5)', () => {
     const input = structuredClone(cluster.manifest);
     input.spec.nodePools[1].persistence.replaceLocalVolumes = true;
     const { stdout, stderr } = await plugin(['plan', '-n', cluster.namespace, '-f', '-', '-o', 'json'], { input });
-    const steps = outline([JSON.parse(stdout)].flat()[0]).filter((step) => !step.startsWith('Run'));
+    const steps = outline(JSON.parse(stdout).clusters[0]).filter((step) => !step.startsWith('Run'));
     expect(steps, stdout + stderr).to.eql([`Add ${TEMPORARY}`, `Replace ${NODE}`, `Remove ${TEMPORARY}`]);
   });
 

@@ -34,6 +34,7 @@ import { dryContext } from './dry-context.ts';
 import { type DryRun, isRejection, type Outcome } from './dry-run.ts';
 import { previewFleet } from './fleet.ts';
 import { fetchLayout } from './layout.ts';
+import { withPreviewedMarks } from './marks.ts';
 import { withoutSecrets } from './secrets.ts';
 
 export type Step = Omit<Entry, 'revisions'> & { fields?: string[] };
@@ -100,7 +101,13 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
     worker: record.jobs.at(-1)?.worker ?? built.desired.worker,
   };
   const { fleet, note: queueNote } = await previewFleet(session, resource);
-  const observed = { ...(await observe(context, cluster, record)), fleet };
+  const workloads = { ...(await observe(context, cluster, record)), fleet };
+  const observed = await withPreviewedMarks(context, workloads, {
+    cluster,
+    status,
+    revisions: built.revisions,
+    unknown,
+  });
   if (observed.incomplete) return observed.incomplete[0];
   if (!given.live) result.resumes = keptClaims(observed);
   const layout = await fetchLayout(session, context, cluster, observed).catch(messageOf);
@@ -113,7 +120,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
       refused.set(pool, error.problem);
     });
   }
-  const { entries, obstacle } =
+  const { entries, obstacle, moveBlocked } =
     refused.size > 0 ? preview(desired, { ...observed, refusedClaims: refused }, shards) : draft;
   const revisions = [...stored, ...built.revisions];
   result.steps = entries.map((entry) => explain(entry, revisions, result.changes));
@@ -128,6 +135,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (given.live && rotate !== rotated) unknown(`The steps of the rotation that ${annotations.rotateCa} asks for.`);
   if (queueNote && entries.some(({ action }) => action === 'Restart' || action === 'Replace'))
     result.notes.push(queueNote);
+  if (moveBlocked) result.notes.push(moveBlocked);
   if (cluster.spec.paused) result.notes.push('The cluster is paused: nothing follows the spec until it is resumed.');
   const open = context.cache.list(operationKind).filter(({ status }) => !isFinished(status ?? {}));
   if (open.length > 0)

@@ -8,6 +8,7 @@ import type { Observed } from '../model.ts';
 import { isDurable, isOnHostPath, namesOf, nodesOf } from '../pools/nodes.ts';
 import type { Node, PlanState } from '../state.ts';
 import type { Step } from '../steps.ts';
+import { CANNOT_LIST_NODES } from './moves.ts';
 
 export interface Budget {
   /** Whether the cluster's budget allows one eviction. */
@@ -115,7 +116,7 @@ export function planBudget(state: PlanState, steps: Step[]) {
     guarded: poolsOf(guarded),
     ...(extraPod && { extraPod }),
     ...(lastCopy && {
-      warning: `The disruption budget allows no eviction. ${describe(observed, first, lastCopy)}${more} ${AUTOSCALERS}`,
+      warning: `The disruption budget allows no eviction. ${describe(observed, first, lastCopy)}${more}${observed.seesMachines ? '' : ` ${CANNOT_LIST_NODES}`} ${AUTOSCALERS}`,
     }),
   };
   return { budget, record: { recovering } };

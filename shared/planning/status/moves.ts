@@ -6,6 +6,8 @@ import type { Marked } from '../model.ts';
 import { nodesOf } from '../pools/nodes.ts';
 import type { Node, PlanState } from '../state.ts';
 
+export const CANNOT_LIST_NODES = 'The operator cannot list Nodes, so it moves no node by itself.';
+
 export const describeMachine = ({ machine, mark }: Marked) => `Kubernetes node ${machine}, which ${mark}`;
 
 function whyItStays(state: PlanState, node: Node) {
@@ -26,7 +28,7 @@ export function whyNodesStay(state: PlanState) {
   if (!observed.seesMachines) {
     const asked = !!desired.restartOnCordon || desired.pools.some(({ replacesLocalVolumes }) => replacesLocalVolumes);
     return asked
-      ? 'restartOnCordon and replaceLocalVolumes have no effect, because the operator cannot list Nodes. To move a node, cordon its machine and request a Replace operation.'
+      ? `${CANNOT_LIST_NODES} In place of restartOnCordon and replaceLocalVolumes, cordon the machine and request a Replace operation.`
       : undefined;
   }
   const sentences = onMarkedMachines(state).flatMap((node) => {
