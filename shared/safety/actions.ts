@@ -150,8 +150,12 @@ export function restartAction(request: RestartRequest, situation: Situation, all
 
   const holdsData = memberNamed(state, node)?.holdsData;
   const overrides = { votes, primariesOnly: holdsData };
-  // A flush may take long, so it comes before the weights.
-  if (holdsData && !situation.flushed) return convergeTo(situation, overrides) ?? { kind: 'flush' };
+  if (holdsData && !situation.flushed) {
+    // A flush may take long, so it comes before the weights. Those that another run of this Job relies on must stay.
+    const steered = steeredMembers(state).map(({ name }) => name);
+    const mayStay = situation.undo.steering && steered.every((name) => names.includes(name));
+    return convergeTo(situation, { ...overrides, steered: mayStay ? steered : [] }) ?? { kind: 'flush' };
+  }
 
   function mayJoinBatch(other: string) {
     const view = focusedOn(state, [other]);

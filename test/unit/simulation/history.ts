@@ -9,6 +9,7 @@ import { calmDown } from './story/calm.ts';
 import { apply, edits } from './story/edits.ts';
 import { faults } from './story/faults.ts';
 import { requests } from './story/requests.ts';
+import { routing } from './story/routing.ts';
 import { surroundings } from './story/surroundings.ts';
 import { isQuiet, tick } from './tick.ts';
 import { createWorld, START, type World } from './world.ts';
@@ -42,7 +43,7 @@ const MOMENTS: Record<string, (world: World) => unknown> = {
 };
 
 /** Everything that can happen to a cluster. A new feature adds its table here. */
-const happenings = { ...edits, ...faults, ...requests, ...surroundings };
+const happenings = { ...edits, ...faults, ...requests, ...routing, ...surroundings };
 
 const integer = fc.noShrink(fc.noBias(fc.integer()));
 const oneOf = <T>(values: T[]) => fc.noBias(fc.constantFrom(...values));
@@ -57,6 +58,7 @@ const event = fc.record({
     'upgradeOperator',
     'configureAll',
     'shrink',
+    'resizeDisk',
     'revert',
     'evict',
     'evict',

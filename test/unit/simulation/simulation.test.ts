@@ -61,6 +61,8 @@ const LANDMARKS = [
   'a deposed leader took a step',
   "a deposed leader's step was refused",
   'the user had exclusions',
+  'searches were steered',
+  "the user's weights were kept in a restart",
   'a record was inherited',
 ];
 

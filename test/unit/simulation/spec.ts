@@ -41,6 +41,7 @@ export interface Spec {
   hibernate?: boolean;
   drain?: boolean;
   batchSize: number;
+  unsteered?: boolean;
   setting?: number;
 }
 
@@ -92,6 +93,7 @@ export const desiredOf = (spec: Spec, uid: string, generation: number, rendering
   hibernate: spec.hibernate ?? false,
   drainBeforeRestart: spec.drain ?? false,
   batchSize: spec.batchSize,
+  steerSearches: !spec.unsteered,
   rejoinMs: 180_000,
   nodeSettings: [],
   clusterSettings: spec.setting ? { setting: spec.setting } : {},

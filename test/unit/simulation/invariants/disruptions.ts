@@ -202,15 +202,16 @@ export function checkStep(world: World, step: Step, record: ClusterRecord, readA
   }
 }
 
-/** Called just after a worker's write, which it decided on at `decidedAt`. */
-export function checkWorkerWrite({ cluster, blame }: World, write: Write, decidedAt: number) {
+/** Called just after a worker's write, which it decided on at `decidedAt`, when the members were `seen`. */
+export function checkWorkerWrite({ cluster, blame }: World, write: Write, decidedAt: number, seen: Process[]) {
   if (blame.lastFaultAt >= decidedAt) return;
   if (write.kind === 'excludeVotes' && !write.nodes.some((name) => cluster.users.votes.includes(name))) {
     const left = managerIds(cluster.members).filter((id) => !cluster.excludedVotes.some((vote) => vote.id === id));
     demand(left.length > 0, 'a vote remains', () => 'the vote of every manager is excluded');
   }
   const excluded = excludedOf(cluster);
-  const dataNodes = cluster.members.filter(({ revision }) => revision.data);
+  // The worker cannot know that a node was evicted after it had looked.
+  const dataNodes = [...cluster.members, ...seen].filter(({ revision }) => revision.data);
   const homeless = dataNodes.length > 0 && dataNodes.every(({ name }) => excluded.includes(name));
   const ours = write.kind === 'settings' && Object.values({ ...write.persistent, ...write.transient }).join();
   const added = ours && dataNodes.some(({ name, joinedAt }) => joinedAt < decidedAt && ours.split(',').at(-1) === name);

@@ -21,6 +21,7 @@ export function stopProcess(world: World, name: string) {
     for (const owner of [cluster, cluster.users]) {
       owner.excludedNames = { persistent: owner.excludedNames.persistent };
       owner.allocation = { persistent: owner.allocation.persistent };
+      owner.awareness = { persistent: owner.awareness.persistent };
     }
   }
 }
@@ -46,7 +47,8 @@ function bootstrap(world: World) {
     excludedVotes: [],
     excludedNames: {},
     allocation: {},
-    users: { excludedNames: {}, allocation: {}, votes: [] },
+    awareness: {},
+    users: { excludedNames: {}, allocation: {}, awareness: {}, votes: [] },
     shards: world.replicas.flatMap((replicas, index) =>
       [0, 1].map((shard) => ({ index: `i${index}`, shard, replicas, copies: [], inSync: [], delayedUntil: 0 })),
     ),

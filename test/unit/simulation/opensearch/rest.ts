@@ -1,10 +1,11 @@
 import { uniqBy } from 'es-toolkit';
-import type { ClusterState, ShardCopy } from '../../../../shared/contracts/cluster-state.ts';
+import { AWARENESS, type ClusterState, type ShardCopy } from '../../../../shared/contracts/cluster-state.ts';
 import type { Observation } from '../../../../shared/contracts/jobs/membership.ts';
 import { ALLOCATION, EXCLUDED_NAMES, type Write } from '../../../../shared/safety/converge.ts';
 import { lastCopiesOf } from '../../../../shared/safety/last-copies.ts';
 import type { World } from '../world.ts';
 import { answersJobs, type Cluster, excludedOf, homesFor, isRecovering, type Shard } from './state.ts';
+import { writeWeights } from './weights.ts';
 
 const NO_HOME = { nowhereToGo: true, explanation: 'no node may take it' };
 const NO_COPY = { nowhereToGo: false, explanation: 'no valid shard copy' };
@@ -56,6 +57,8 @@ export const snapshotOf = (cluster: Cluster): ClusterState => ({
   leastReplicas: Object.fromEntries(cluster.shards.map(({ index, replicas }) => [index, replicas])),
   excludedNames: cluster.excludedNames,
   allocation: cluster.allocation,
+  awareness: cluster.awareness,
+  weights: cluster.weights,
 });
 
 export function observationOf(world: World, withLastCopies = false): Observation {
@@ -81,6 +84,7 @@ export function observationOf(world: World, withLastCopies = false): Observation
 
 export function send(cluster: Cluster, write: Write) {
   if (write.kind === 'clearVotes') cluster.excludedVotes = [];
+  else if (write.kind === 'setWeights' || write.kind === 'clearWeights') writeWeights(cluster, write);
   else if (write.kind === 'excludeVotes') {
     const idOf = (name: string) => cluster.members.find((member) => member.name === name)?.volume.id;
     const added = write.nodes.map((name) => ({ name, id: idOf(name) }));
@@ -88,7 +92,9 @@ export function send(cluster: Cluster, write: Write) {
   } else {
     for (const layer of ['persistent', 'transient'] as const) {
       for (const [key, value] of Object.entries(write[layer] ?? {})) {
-        const field = ({ [EXCLUDED_NAMES]: 'excludedNames', [ALLOCATION]: 'allocation' } as const)[key];
+        const field = (
+          { [EXCLUDED_NAMES]: 'excludedNames', [ALLOCATION]: 'allocation', [AWARENESS]: 'awareness' } as const
+        )[key];
         cluster[field] = { ...cluster[field], [layer]: value ?? undefined };
       }
     }

@@ -1,5 +1,5 @@
 import { memoize } from 'es-toolkit';
-import { effective, splitNames, type Layered } from '../../../../shared/contracts/cluster-state.ts';
+import { effective, splitNames, type Layered, type Weights } from '../../../../shared/contracts/cluster-state.ts';
 import { rank, type Revision } from '../spec.ts';
 
 export interface Volume {
@@ -56,10 +56,12 @@ export interface Cluster {
   excludedVotes: { name: string; id?: string }[];
   excludedNames: Layered;
   allocation: Layered;
+  awareness: Layered;
+  weights?: Weights;
   setting?: unknown;
   shards: Shard[];
   /** What the user has set, and expects to find again. */
-  users: { excludedNames: Layered; allocation: Layered; votes: string[] };
+  users: { excludedNames: Layered; allocation: Layered; awareness: Layered; votes: string[]; weights?: Weights };
 }
 
 export const isMajority = ({ voters }: Cluster, ids: string[]) =>

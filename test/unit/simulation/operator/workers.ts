@@ -13,6 +13,7 @@ import {
   type WorkerAction,
 } from '../../../../shared/safety/actions.ts';
 import { checkWorkerWrite } from '../invariants/disruptions.ts';
+import { checkSteered, checkWeightsLast } from '../invariants/searches.ts';
 import { isSame, put, resourceOf } from '../kubernetes/store.ts';
 import { membersOf, observationOf, send, snapshotOf } from '../opensearch/rest.ts';
 import { answersJobs } from '../opensearch/state.ts';
@@ -51,7 +52,8 @@ const reachable = ({ cluster, now, partitionedUntil }: World, { uuid }: Run) =>
 function* makeMoves(world: World, run: Run, decide: (situation: Situation) => WorkerAction): Work {
   const { name } = run.job;
   let [known, sharedUntil] = [run.isRerun ? undefined : read(world, run)?.undo, 0];
-  for (let move: WorkerAction | undefined, configMap; (configMap = read(world, run));) {
+  let [flushed, searchesEnded] = [false, false];
+  for (let configMap; (configMap = read(world, run));) {
     if (!reachable(world, run)) {
       yield 'idle';
       continue;
@@ -59,8 +61,12 @@ function* makeMoves(world: World, run: Run, decide: (situation: Situation) => Wo
     const { cluster, now } = world;
     const { undo } = configMap;
     if (undo !== known && !isSame(undo, known)) [known, sharedUntil] = [undo, now + STALE_MS];
-    const members = membersOf(cluster);
-    move = decide({ state: snapshotOf(cluster), undo, now, flushed: move?.kind === 'flush' });
+    const [seen, members] = [cluster.members, membersOf(cluster)];
+    const move = decide({ state: snapshotOf(cluster), undo, now, flushed, searchesEnded });
+    if (move.kind === 'done' && run.job.operation !== 'drill' && run.job.input.steerSearches)
+      checkSteered(world, move.nodes, searchesEnded);
+    flushed = move.kind === 'flush' || (flushed && move.kind !== 'wait');
+    searchesEnded = move.kind === 'awaitSearches';
     if (move.kind === 'wait') {
       if (configMap.progress?.message !== move.reason.message) {
         note(world, `${name} waits: ${move.reason.message}`);
@@ -79,14 +85,15 @@ function* makeMoves(world: World, run: Run, decide: (situation: Situation) => Wo
       const output = { uuid: cluster.uuid, members, nodes: move.nodes, issuedAt: timeOf(now), outage: move.outage };
       return { outcome: 'succeeded', output };
     }
-    if (move.kind === 'flush' || read(world, run)?.undo !== undo) continue;
+    if (move.kind !== 'change' || read(world, run)?.undo !== undo) continue;
     put(world, 'configMaps', name, { undo: move.undo });
     known = move.undo;
     yield;
     if (!move.write || world.now - now > STALE_MS || !reachable(world, run)) continue;
     note(world, `${name}: ${move.description}`);
+    checkWeightsLast(world, move.write, now, resourceOf(world).desired.rejoinMs);
     send(cluster, move.write);
-    checkWorkerWrite(world, move.write, now);
+    checkWorkerWrite(world, move.write, now, seen);
   }
 }
 

@@ -76,6 +76,10 @@ function checkOutcome(world: World) {
   expectSame('allocation', values(cluster.allocation).includes('primaries'), false);
   if (cluster.users.allocation.transient)
     expectSame('allocation', values(cluster.allocation), values(cluster.users.allocation));
+  const { awareness, weights, users } = cluster;
+  const transient = users.awareness.transient ?? (awareness.transient === 'zone' ? 'zone' : undefined);
+  expectSame('awareness', values(awareness), [users.awareness.persistent, transient]);
+  expectSame('routing weights', weights?.attribute && weights, users.weights);
   expectSame('voting exclusions', [...new Set(cluster.excludedVotes.map(({ name }) => name))], cluster.users.votes);
   expectSame('the cluster setting', cluster.setting, spec.setting || undefined);
   expectSame('the initial managers', api.bootstrap.get(CLUSTER)?.managers ?? [], []);

@@ -94,7 +94,11 @@ export const edits: Record<string, Happening> = {
     storageClass: choice.pick(['fast', 'local', 'fixed', 'missing', 'full', undefined]),
   })),
   changeVolumeKind: editPool(({ emptyDir }) => ({ emptyDir: !emptyDir })),
-  changeStrategy: edit((_, choice) => ({ batchSize: 1 + choice.below(3), drain: choice.chance(0.3) })),
+  changeStrategy: edit((_, choice) => ({
+    batchSize: 1 + choice.below(3),
+    drain: choice.chance(0.3),
+    unsteered: choice.chance(0.3),
+  })),
   changeSetting: edit((_, choice) => ({ setting: choice.below(3) })),
   pause: edit(({ paused }) => ({ paused: !paused })),
   hibernate: edit(({ hibernate }) => ({ hibernate: !hibernate })),

@@ -49,7 +49,7 @@ export function reviveHosts(world: World) {
   world.deadHosts.clear();
 }
 
-/** The copy of the record is a reconcile behind the worker. What it has missed, the user has to clean up. */
+/** The copy of the record is a reconcile behind the worker. The user has to clean up the settings that it has missed. */
 function undoWhatIsNotCopied(world: World) {
   const { cluster, api, undoCopy } = world;
   const { jobs, undo } = resourceOf(world).record;
@@ -57,8 +57,8 @@ function undoWhatIsNotCopied(world: World) {
   if (!cluster) return;
   if (isEqual(latest, undoCopy)) return void (hasUndo(latest) && world.reached.add('a record was inherited'));
   note(world, 'the user cleans up');
-  const { excludedNames, allocation, votes } = cluster.users;
-  Object.assign(cluster, { excludedNames, allocation, excludedVotes: votes.map((name) => ({ name })) });
+  const { excludedNames, allocation, awareness, votes } = cluster.users;
+  Object.assign(cluster, { excludedNames, allocation, awareness, excludedVotes: votes.map((name) => ({ name })) });
 }
 
 /** The claims stay. What the new resource does not ask for is out of the operator's reach. */
