@@ -34,7 +34,7 @@ const restart = oneOffCommand({
 
 const diagnose = oneOffCommand({
   name: 'diagnose',
-  description: 'say in plain words why a cluster is not green',
+  description: 'say in plain words what is wrong with a cluster, and what to do',
   kind: operationKind,
   spec: () => ({ type: 'Diagnose' }),
   result: ({ result }: OperationStatus) => result?.findings?.map((finding) => `- ${finding}`) ?? [],

@@ -10,6 +10,7 @@ import { statusOf } from '../cluster/status.ts';
 import { applyStep } from '../cluster/steps.ts';
 import { keepHosts, keepUndo } from '../cluster/undo.ts';
 import { grantAccess } from '../jobs/access.ts';
+import { updateObservers } from '../jobs/handover.ts';
 import { jobCleanup } from '../jobs/history.ts';
 import { withRefusals } from '../jobs/launch.ts';
 import { countEndedJobs } from '../jobs/metrics.ts';
@@ -83,6 +84,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       followRecord: (record) => [
         () => grantAccess(context, cluster, record.jobs),
         () => watchSettings(context, cluster, record),
+        () => updateObservers(context, cluster, record),
         () => keepUndo(context, cluster, record),
         () => keepHosts(context, cluster, record),
       ],
@@ -118,6 +120,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
         status,
         { ...rest, decided, warnings: all, password: adminPassword?.condition },
         addons,
+        loaded?.cluster.spec.checks?.silenced,
       );
       const fields = {
         ...update.fields,

@@ -1,6 +1,7 @@
 import { globSync } from 'node:fs';
 import { expect } from 'chai';
 import { difference, uniq } from 'es-toolkit';
+import { CHECK_NAMES } from '../../../shared/api/cluster/checks.ts';
 import { PROJECT } from '../../harness/process.ts';
 import { read } from './pages.ts';
 
@@ -39,6 +40,7 @@ function reasonsInSource() {
     .join('\n');
   const words = [
     ...found(source, /'([A-Z][a-z]+[A-Za-z]*)'/g),
+    ...CHECK_NAMES,
     // A warning's reason is its type, which is written as a key.
     ...found(source, /warnings: \{\s*([A-Z]\w+):/g),
     ...found(read('controller/resources/backup/snapshots.ts'), /^ +([A-Z][a-z]\w+):/gm),
