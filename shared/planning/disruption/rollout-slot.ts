@@ -19,7 +19,7 @@ const CLAIMING = waiting(ROLLOUT_QUEUED, 'The rollout is next, and is about to s
 
 /** Whether this stop is part of a change that could as well be made later. */
 function needsSlot(state: PlanState, candidate: Candidate) {
-  const { node, action, request: key } = candidate;
+  const { node, action, move, request: key } = candidate;
   const { claim } = node;
   if (action === 'Remove' || candidate.move || isRepair(state, candidate) || mayRecoverShards(state, candidate))
     return false;
