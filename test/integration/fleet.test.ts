@@ -10,6 +10,8 @@ import { build } from '../harness/built.ts';
 import { refOf, startFleet } from '../harness/fleet/fleet.ts';
 import { conditionOf } from '../harness/kubernetes.ts';
 import { eventually } from '../harness/wait.ts';
+import { describeObservers } from './fleet/observers.ts';
+import { describeRollouts, LIMITS } from './fleet/rollouts.ts';
 import { longQueues } from './fleet/queues.ts';
 
 const SIZE = 6;
@@ -66,4 +68,14 @@ describe('the controller as it is built, with several clusters whose pods and wo
   });
 
   describe('with long queues of requests', () => longQueues(() => ({ fleet })));
+
+  describe('with limits on rollouts', () => {
+    async function restart() {
+      await controller.stop();
+      controller = await fleet.startController({ rollouts: LIMITS });
+    }
+    before(restart);
+    describeRollouts(() => ({ fleet, restart }));
+    describeObservers(() => ({ fleet, controller }));
+  });
 });

@@ -29,7 +29,7 @@ export function actorsOn(kubernetes) {
     const { namespace } = owner.metadata;
     const pod = await kubernetes.create(pods, {
       metadata: { ...metadata, name, namespace, ownerReferences: ownedBy(owner) },
-      spec: { ...spec, nodeName: 'node-1' },
+      spec: { ...spec, nodeName: JSON.stringify(spec.affinity ?? {}).includes('node-1') ? 'node-2' : 'node-1' },
     });
     const status = {
       ...{ phase: ended ? 'Succeeded' : 'Running', startTime: now(), hostIP: '10.0.0.1', podIP: '10.1.0.1' },

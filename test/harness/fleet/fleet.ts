@@ -67,6 +67,8 @@ export async function startFleet(program: string | string[]) {
 
   return {
     kubernetes,
+    kubectl: server.kubectl,
+    watch,
     until,
     edit: (number: number, spec: object) => kubernetes.patch(clusters, refOf(number), { spec }),
     /** By the operator, since that time, but for its Lease. */
@@ -94,6 +96,7 @@ export async function startFleet(program: string | string[]) {
       await eventually('a ready controller', async () => (await replica.status('/readyz')) === 200, { everyMs: 200 });
       return {
         pid: replica.pid,
+        metrics: replica.metrics,
         /** Resolves once it leads, has reconciled every cluster, and has none waiting. */
         caughtUp: () =>
           eventually(

@@ -201,6 +201,14 @@ describe('planning within the limits on rollouts', () => {
         (cluster) => (cluster.claimOf('logs-data-0').deleting = true),
         'logs-data-0',
       ],
+      [
+        'a move off a marked machine',
+        (cluster) => {
+          cluster.desired.restartOnCordon = true;
+          cluster.podOf('logs-data-0').marked = { by: 'a cordon' };
+        },
+        'logs-data-0',
+      ],
       ['a scale-down', (cluster) => (cluster.desired.pools[1].replicas = 1), 'logs-data-1'],
       ['a certificate with six days left', expiringIn(6), 'logs-data-0'],
       ['a certificate with a month left', expiringIn(30)],
