@@ -40,8 +40,6 @@ export function table(rows: string[][]) {
 /** What limits the output above it, such as a right that the user lacks. */
 export const noteLines = (notes: string[]) => (notes.length > 0 ? ['', ...notes.map(yellow)] : []);
 
-export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 /** Formats a duration in the largest unit of which there are at least two. */
 export function span(milliseconds: number) {
   const seconds = Math.max(0, milliseconds / 1000);

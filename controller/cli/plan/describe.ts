@@ -1,8 +1,8 @@
 /** Formats a preview as text. */
 import { compact, differenceWith, isEqual, sumBy, takeWhile } from 'es-toolkit';
-import { listed } from '../../../shared/reason.ts';
+import { counted, listed } from '../../../shared/reason.ts';
 import { size } from '../../../shared/size.ts';
-import { bold, counted, dim, green, plain, red, table, yellow } from '../output.ts';
+import { bold, dim, green, plain, red, table, yellow } from '../output.ts';
 import type { Change } from './changes.ts';
 import type { Outcome } from './dry-run.ts';
 import type { FolderPlan } from './folder.ts';

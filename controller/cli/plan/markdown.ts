@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { compact, sortBy } from 'es-toolkit';
 import { clusters } from '../../../shared/api/cluster/resource.ts';
-import { counted } from '../output.ts';
+import { counted } from '../../../shared/reason.ts';
 import { describePreview, describeResource, isNotable, summaryOf } from './describe.ts';
 import { changesCluster, type FolderPlan } from './folder.ts';
 import type { ResourceResult } from './resources.ts';

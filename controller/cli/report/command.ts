@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Command } from 'commander';
 import { create } from 'tar';
-import { counted } from '../output.ts';
+import { counted } from '../../../shared/reason.ts';
 import { findCluster, sessionOf } from '../session.ts';
 import { gather } from './gather.ts';
 

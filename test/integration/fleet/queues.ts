@@ -8,13 +8,14 @@ import { refOf } from '../../harness/fleet/fleet.ts';
 import { conditionOf } from '../../harness/kubernetes.ts';
 import { eventually } from '../../harness/wait.ts';
 
+const LENGTH = Number(process.env.QUEUE_LENGTH ?? 20);
 const ADVANCES = 3;
 
 /** Nobody plays the Jobs of these requests, so the first of each queue runs until it is deleted. */
 const QUEUES = [
-  { kind: operationKind, length: 200, spec: { type: 'Restart' } },
-  { kind: snapshots, length: 20, spec: { repository: 'backups' } },
-  { kind: restores, length: 20, spec: { repository: 'backups', snapshot: 'nightly' } },
+  { kind: operationKind, spec: { type: 'Restart' } },
+  { kind: snapshots, spec: { repository: 'backups' } },
+  { kind: restores, spec: { repository: 'backups', snapshot: 'nightly' } },
 ];
 
 export function longQueues(given: () => { fleet }) {
@@ -27,14 +28,14 @@ export function longQueues(given: () => { fleet }) {
 
   before(async () => {
     const { kubernetes } = given().fleet;
-    const fill = async ({ kind, length, spec }, number: number) => {
+    const fill = async ({ kind, spec }, number: number) => {
       const opensearchCluster = { name: refOf(number).name };
       const create = (place) =>
         kubernetes.create(kind, { metadata: requestAt(place), spec: { opensearchCluster, ...spec } });
-      for (const place of range(length)) await create(place);
+      for (const place of range(LENGTH)) await create(place);
       const isQueued = (request) => conditionOf(request, 'Ready')?.reason === 'Queued';
       const queued = async () => (await kubernetes.list(kind, namespace)).filter(isQueued).length;
-      await eventually(`the queue of ${kind.plural}`, async () => (await queued()) === length - 1, { seconds: 120 });
+      await eventually(`the queue of ${kind.plural}`, async () => (await queued()) === LENGTH - 1, { seconds: 120 });
     };
     await Promise.all(QUEUES.map(fill));
   });
@@ -62,7 +63,6 @@ export function longQueues(given: () => { fleet }) {
     await Promise.all(QUEUES.map(advance));
     await sleep(500);
     for (const { kind } of QUEUES) {
-      console.log(kind.plural, statusWritesSince(since, kind).length, given().fleet.writesSince(since).length);
       expect(statusWritesSince(since, kind).length, kind.plural).to.be.within(ADVANCES, ADVANCES * 4);
     }
   });

@@ -61,7 +61,8 @@ describe('a cluster whose declared objects cannot be read', () => {
     operator.status().record.overwrittenAt = new Date(since - overwrittenAgoMs).toISOString();
     Object.assign(ready(), { status: 'False', reason: 'JobRunning' });
     operator.unlisted = ['OpensearchRole'];
-    await operator.reconcile(3);
+    // A reconcile that has nothing else to wait for throws the failure, after it has written the status.
+    await operator.reconcile(3).catch(() => {});
     expect(conditionOf(operator.all('OpenSearchCluster')[0], 'ControllerFailing').message).to.include('objects');
     return ready().reason;
   }

@@ -88,6 +88,12 @@ describe('the observer', () => {
     expect((await sample()).observation).to.deep.include({ health: 'red', redIndices: ['orders'] });
   });
 
+  it('counts the red indices that it does not name', async () => {
+    for (const index of 'abcdefgh') fake.state.indices[index] = [[null]];
+    const { observation } = await sampler(contextFor(fake))();
+    expect(observation).to.deep.include({ redIndices: [...'abcde'], redIndexCount: 8 });
+  });
+
   it('names the nodes that have a last copy or a vote that the quorum needs, if it is asked to', async () => {
     const sample = sampler(contextFor(fake), { lastCopies: true });
     const lastCopies = async () => (await sample()).observation.lastCopies;
