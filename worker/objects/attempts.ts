@@ -1,6 +1,6 @@
 import { isStringRefusal, STRING_LIMIT_ADVICE } from '../../shared/contracts/upgrade/long-strings.ts';
 import { messageOf } from '../../shared/logging.ts';
-import { type Reason, stalled, waiting } from '../../shared/reason.ts';
+import { type Reason, shortened, stalled, waiting } from '../../shared/reason.ts';
 import { isNoManager, OpenSearchError } from '../gateway/errors.ts';
 import { Blocked, type Context } from '../runtime/implementation.ts';
 import { untilInCluster } from '../runtime/until.ts';
@@ -10,7 +10,7 @@ import type { Adapter, Change } from './adapter.ts';
 const RETRY_FOR_MS = 20_000;
 
 /** A result must fit in its ConfigMap even if every object fails. */
-const short = (message: string) => message.slice(0, 600);
+const short = (message: string) => shortened(message, 600);
 
 /** The outcome is unknown: OpenSearch may or may not have made the change. */
 export const UNAVAILABLE = 'Unavailable';

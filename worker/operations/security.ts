@@ -11,7 +11,7 @@ import {
 } from '../../shared/contracts/jobs/security.ts';
 import { isStringRefusal, STRING_LIMIT_ADVICE } from '../../shared/contracts/upgrade/long-strings.ts';
 import { parseJsonNumbers } from '../../shared/exact-values.ts';
-import { listed } from '../../shared/reason.ts';
+import { counted, listed } from '../../shared/reason.ts';
 import { entryIssues } from '../../shared/security-text.ts';
 import { type Edit, withoutBlanks } from '../gateway/security.ts';
 import { valueAt } from '../objects/adapter.ts';
@@ -72,7 +72,7 @@ async function add(context: Context, ownership: EntryOwnership, file: SecurityFi
     written,
     refused.filter(({ uncertain }) => !uncertain),
   );
-  context.log.info(`Wrote ${written.length} of ${entries.length} entries of ${file}.yml.`);
+  context.log.info(`Wrote ${written.length} of ${counted(entries.length, 'entry', 'entries')} of ${file}.yml.`);
   return { written, problems: [...entries.flatMap(issuesOf), ...refused.map(describeRefusal)] };
 }
 
@@ -85,7 +85,7 @@ async function remove(context: Context, ownership: EntryOwnership, file: Securit
     context.log.warn(`Left ${nameOf(ref)} in place: the operator has no record of having written it.`);
   }
   const count = ours.length - refused.length;
-  context.log.info(`Removed ${count} of ${removals.length} entries of ${file}.yml.`);
+  context.log.info(`Removed ${count} of ${counted(removals.length, 'entry', 'entries')} of ${file}.yml.`);
   return { count, problems: refused.map(describeRefusal) };
 }
 
