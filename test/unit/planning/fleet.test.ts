@@ -205,7 +205,7 @@ describe('planning within the limits on rollouts', () => {
         'a move off a marked machine',
         (cluster) => {
           cluster.desired.restartOnCordon = true;
-          cluster.podOf('logs-data-0').marked = { by: 'a cordon' };
+          cluster.podOf('logs-data-0').marked = { machine: 'a1', mark: 'is cordoned' };
         },
         'logs-data-0',
       ],

@@ -8,6 +8,7 @@ import { pool, VERSIONS } from './spec.ts';
 import { calmDown } from './story/calm.ts';
 import { apply, edits } from './story/edits.ts';
 import { faults } from './story/faults.ts';
+import { fleetFaults, newFleet } from './story/fleet.ts';
 import { requests } from './story/requests.ts';
 import { routing } from './story/routing.ts';
 import { surroundings } from './story/surroundings.ts';
@@ -106,6 +107,18 @@ export const reverts = fc
     ...{ formed: true, upgraded: false, first: { ...history.first, what }, events: [], revertsAfter },
   }));
 
+/** A rival cluster competes for the one rollout slot, and Jobs are evicted or die with their Kubernetes nodes. */
+export const contended = fc
+  .tuple(
+    histories,
+    fc.array(oneOf([undefined, undefined, ...Object.keys(fleetFaults)]), { minLength: 12, maxLength: 12 }),
+  )
+  .map(([history, swaps]) => ({
+    ...history,
+    contended: true,
+    events: history.events.map((each, position) => ({ ...each, what: swaps[position] ?? each.what })),
+  }));
+
 async function runUntil(world: World, moment: string) {
   for (let ticks = 0; ticks < 40 && !MOMENTS[moment](world); ticks++) {
     await tick(world);
@@ -113,7 +126,11 @@ async function runUntil(world: World, moment: string) {
   }
 }
 
-async function play(world: World, history: History & { jobEveryMs?: number; revertsAfter?: number }) {
+async function play(
+  world: World,
+  history: History & { jobEveryMs?: number; revertsAfter?: number; contended?: boolean },
+) {
+  if (history.contended) world.fleet = newFleet();
   if (history.jobEveryMs) world.rateLimit = { everyMs: history.jobEveryMs, nextAt: 0 };
   const first = { version: VERSIONS[0], pools: LAYOUTS[history.layout], batchSize: history.batchSize };
   apply(world, first);
@@ -125,7 +142,7 @@ async function play(world: World, history: History & { jobEveryMs?: number; reve
     await runUntil(world, when);
     for (let left = ticks; left > 0; left--) await tick(world);
     world.idleTicks = 0;
-    await happenings[what](world, randomFrom(choice));
+    await (happenings[what] ?? fleetFaults[what])(world, randomFrom(choice));
   }
   if (history.revertsAfter === undefined) return calmDown(world);
   for (let left = history.revertsAfter; left > 0 && !isQuiet(world); left--) await tick(world);

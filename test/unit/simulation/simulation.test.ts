@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import * as fc from 'fast-check';
 import { type Rules, safetyRules } from '../../../shared/safety/rules.ts';
-import { histories, type History, reverts, simulate, traceOf } from './history.ts';
+import { contended, histories, type History, reverts, simulate, traceOf } from './history.ts';
 import { CALLS } from './operator/ports.ts';
 
 const HISTORIES = Number(process.env.SIMULATION_HISTORIES ?? 2000);
@@ -144,6 +144,24 @@ describe('the simulation', function () {
     });
     if (failure) expect.fail(await report(failure));
     expect(cutOff, 'histories in which an edit cut the Jobs off').to.be.at.least(Math.floor(HISTORIES / 200));
+  });
+
+  it('keeps them beside a rival for the one rollout slot, while Jobs are evicted or die with their nodes', async () => {
+    const reached: string[] = [];
+    const failure = await findHistory(contended, HISTORIES / 8, async (history) => {
+      const { world, error } = await simulate(history);
+      reached.push(...world.reached);
+      return error !== undefined;
+    });
+    if (failure) expect.fail(await report(failure));
+    const rare = [
+      'a rollout waited for a slot',
+      'a rollout was held',
+      'a node was restarted with the slot',
+      'an observer died with its node',
+      'a Job was evicted',
+    ].filter((landmark) => reached.filter((one) => one === landmark).length < Math.floor(HISTORIES / 200));
+    expect(rare).to.eql([]);
   });
 
   it('replays a history exactly', async () => {

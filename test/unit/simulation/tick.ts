@@ -5,6 +5,7 @@ import { runCoordination } from './opensearch/coordination.ts';
 import { runAutoscaler } from './operator/autoscaler.ts';
 import { isLeaderDue, refreshCaches, runLeader } from './operator/reconciler.ts';
 import { runWorkers } from './operator/workers.ts';
+import { runFleet } from './story/fleet.ts';
 import type { World } from './world.ts';
 
 /** Everything that moves by itself. */
@@ -14,6 +15,7 @@ const actors = [
   runKubelets,
   runCoordination,
   runAllocation,
+  runFleet,
   runWorkers,
   refreshCaches,
   runAutoscaler,

@@ -18,6 +18,7 @@ import type { Controller } from './operator/reconciler.ts';
 import type { Run } from './operator/workers.ts';
 import { randomFrom } from './random.ts';
 import type { Rendering, Revision, Spec } from './spec.ts';
+import type { newFleet } from './story/fleet.ts';
 
 /** Objects are replaced and never changed, so a cache is a copy of a map. */
 export interface Objects {
@@ -65,6 +66,8 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     pace: 1,
     /** If the rate at which Jobs start is limited. */
     rateLimit: undefined as { everyMs: number; nextAt: number } | undefined,
+    /** If another cluster competes for a rollout slot. */
+    fleet: undefined as ReturnType<typeof newFleet> | undefined,
     /** The calls of the reconcile's ports that fail, and with which HTTP status. */
     partitionedUntil: 0,
     failing: undefined as { calls: string[]; status: number; until: number } | undefined,

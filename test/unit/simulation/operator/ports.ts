@@ -13,6 +13,7 @@ import { checkRendering } from '../invariants/renderings.ts';
 import { checkClaimStep, checkReplacement, noteDiskSizes } from '../invariants/volumes.ts';
 import { isSame, put, replaced, resourceOf } from '../kubernetes/store.ts';
 import { CLUSTER } from '../spec.ts';
+import { checkFleetPlan, checkRolloutStep, checkSlot, withFleet } from '../story/fleet.ts';
 import { demand, note, type Store, type World } from '../world.ts';
 import { scaledDesired } from './autoscaler.ts';
 import { observe } from './observe.ts';
@@ -112,6 +113,7 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
     note(world, () => describe(next, fields));
     if (startsJob) world.rateLimit.nextAt = world.now + world.rateLimit.everyMs;
     if (next.disruption?.id > stored.sequence) checkReplacement(world, desired, next);
+    checkSlot(world, next);
     write('resource', CLUSTER, { record: next });
     ({ record: stored, resourceVersion } = resourceOf(world));
     await hold();
@@ -132,6 +134,7 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
       `${deposed ? 'deposed ' : ''}step: ${JSON.stringify({ ...step, seen: undefined }).replaceAll('"', '')}`;
     world.trace.push([++world.now, said]);
     checkStep(world, step, stored, readAt);
+    checkRolloutStep(world, step, stored);
     checkRendering(world, step, desired, stored);
     checkClaimStep(world, step, desired, stored);
     take(world, step, stored, write);
@@ -151,7 +154,7 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
       observe: call('observe', async (fresh) => {
         if (fresh) await hold();
         readAt = world.now;
-        const observed = observe(world, cache, record, fresh);
+        const observed = withFleet(world, observe(world, cache, record, fresh));
         return fresh && !world.checksPermits ? withTrustedPermit(observed) : observed;
       }),
       checkClaim: call('checkClaim', (pool) => {
@@ -171,7 +174,12 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
       }),
       followRecord: ({ undo }) => [call('keepUndo', () => orphaned() || (world.undoCopy = undo))],
       applyAddons: call('applyAddons', () => {}),
-      cleanup(plan) {
+      cleanup(plan, observed) {
+        try {
+          checkFleetPlan(world, plan, observed);
+        } catch (error) {
+          called.defect ??= error;
+        }
         [world.lastPlan, called.observation] = [plan, plan.observation];
         return fails('cleanup') ? [call('cleanup', () => {})] : [];
       },

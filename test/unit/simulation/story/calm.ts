@@ -84,6 +84,7 @@ function checkOutcome(world: World) {
   expectSame('the cluster setting', cluster.setting, spec.setting || undefined);
   expectSame('the initial managers', api.bootstrap.get(CLUSTER)?.managers ?? [], []);
   expectSame('the record', [hasUndo(record.undo), record.disruption, record.uuid], [false, undefined, cluster.uuid]);
+  expectSame('the rollout', [record.rolloutSlot, record.rolledBack], [undefined, undefined]);
   expectSame(
     'the budget is open',
     api.budget.get(CLUSTER).open,

@@ -38,7 +38,7 @@ const onPod =
     act(world, pod);
   };
 
-function killHosts(world: World, hosts: string[]) {
+export function killHosts(world: World, hosts: string[]) {
   inject(world, `the Kubernetes nodes ${hosts} die`);
   for (const host of hosts) world.deadHosts.set(host, world.deadHosts.get(host) ?? world.now);
   for (const { name, host } of world.api.pods.values()) if (hosts.includes(host)) stopProcess(world, name);
