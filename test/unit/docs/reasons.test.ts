@@ -25,6 +25,7 @@ const OTHER_WORDS = Object.values({
   units: 'KiB MiB GiB TiB PiB',
   tenants: 'Private Global',
   managedFields: 'Apply',
+  evictions: 'DisruptionTarget FailJob PodFailurePolicy',
   logs: 'Released Replaced Restarted Wrote',
   kubernetes: `Secret OpenSearchCluster Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
     CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling
