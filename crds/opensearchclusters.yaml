@@ -1295,7 +1295,7 @@ spec:
                               maxLength: 253
                               pattern: ^((\*\.)?[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?)?$
                         caOverlap:
-                          description: "How long clients have to read a new CA from <name>-ca before nodes serve it. Default: 5m."
+                          description: "How long clients have to read a new CA from <name>-ca before nodes serve it. Default: 5m. They have at least 30 days if the operator replaces its own CA unasked."
                           type: string
                           maxLength: 32
                           pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$

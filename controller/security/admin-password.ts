@@ -15,16 +15,18 @@ export interface AdminPassword {
   version?: string;
 }
 
+/** Says nothing until the cluster has formed, because until then `Ready` has the more telling reason. */
 export function adminPassword(
   source: LoginSource | Reason,
   accounts: Accounts,
   { formed, applied, refused }: SecurityProgress,
-): AdminPassword {
+): AdminPassword | undefined {
+  if (!formed) return undefined;
   const not = (reason: Reason) => ({ condition: conditionInput(ADMIN_PASSWORD_READY, false, reason) });
   if ('reason' in source) return not(source);
   const { name, version } = source;
   const isOverwritten = applied.security === OVERWRITTEN && refused !== accounts.stamp;
-  if (!formed || isOverwritten || !hasAdmin(accounts))
+  if (isOverwritten || !hasAdmin(accounts))
     return not(waiting('PasswordPending', `OpenSearch does not have the password of Secret "${name}" yet.`));
   const message = `OpenSearch has the password of Secret "${name}".`;
   return { condition: conditionInput(ADMIN_PASSWORD_READY, true, { reason: 'PasswordSet', message }), version };

@@ -5,10 +5,12 @@ import { certificateService } from '../../controller/security/service.ts';
 import { clusters } from '../../shared/api/cluster/resource.ts';
 import { clusterSpec } from '../../shared/api/cluster/spec.ts';
 import { connect } from '../../shared/kubernetes/client.ts';
-import { secrets } from '../../shared/kubernetes/kinds.ts';
+import { configMaps, events, secrets } from '../../shared/kubernetes/kinds.ts';
 import { annotations } from '../../shared/names.ts';
 import { startApiServer } from '../harness/api-server.ts';
+import { conditionOf } from '../harness/kubernetes.ts';
 import { DAY, decoded, specWith, verifies } from '../unit/security/given.ts';
+import { form, playWorkers, reconcileOnce } from './plugin/formed.ts';
 
 describe('security, on a real API server', function () {
   this.timeout(180_000);
@@ -141,5 +143,52 @@ describe('security, on a real API server', function () {
     const { expiresAt } = await reconcile('due');
     expect(Date.parse(expiresAt)).to.be.above(Date.now() + 364 * DAY);
     expect(Date.parse((await marks())[annotations.renewAt])).to.be.above(Date.now() + 240 * DAY);
+  });
+
+  describe('the status of a formed cluster', () => {
+    const ref = { name: 'formed', namespace };
+    const once = () => reconcileOnce(kubernetes, ref);
+    const eventsOf = async (reason) =>
+      (await kubernetes.list(events, namespace)).filter((one) => one.reason === reason).map(({ message }) => message);
+    before(async () => {
+      await apply(ref.name, {}, { clusterSettings: { 'search.max_buckets': 5 } });
+      await form(kubernetes, ref);
+    });
+
+    it('reports a setting that the observer has seen change, and rests after one Job (F51)', async () => {
+      const [{ name }] = (await once()).status.record.jobs;
+      const [{ ticket }] = JSON.parse((await kubernetes.get(configMaps, { name, namespace })).data.watchedSettings);
+      await kubernetes.patch(configMaps, { name, namespace }, { data: { drifted: JSON.stringify([ticket]) } });
+      const { reason, message } = conditionOf(await once(), 'Ready');
+      expect([reason, await eventsOf('Drifted')]).to.eql(['Drifted', [message]]);
+      await form(kubernetes, ref);
+      const { metadata } = await once();
+      expect((await once()).metadata.resourceVersion).to.equal(metadata.resourceVersion);
+      expect(await eventsOf('Drifted')).to.have.length(1);
+    });
+
+    it("has the version of the admin's Secret only once its Job has succeeded (F93)", async () => {
+      const password = { name: 'formed-admin-password', namespace };
+      const { metadata } = await kubernetes.patch(secrets, password, { stringData: { password: 'new' } });
+      const pending = await once();
+      expect(conditionOf(pending, 'AdminPasswordReady')).to.include({ status: 'False', reason: 'PasswordPending' });
+      expect(pending.status).not.to.have.property('adminPasswordVersion');
+      await playWorkers(kubernetes, namespace);
+      const job = { name: pending.status.record.jobs.at(-1).name, namespace };
+      const result = JSON.stringify({ outcome: 'succeeded', output: { written: 1, removed: 0 } });
+      await kubernetes.patch(configMaps, job, { data: { result } });
+      expect(conditionOf(await once().then(once), 'AdminPasswordReady').status).to.equal('True');
+      const condition = `--for=jsonpath={.status.adminPasswordVersion}=${metadata.resourceVersion}`;
+      await server.kubectl(['wait', 'opensearchcluster/formed', condition, '--timeout=5s']);
+    });
+
+    it('announces a new CA in a condition and one Event, unless that check is silenced (F92)', async () => {
+      await kubernetes.patch(clusters, ref, { metadata: { annotations: { [annotations.rotateCa]: '1' } } });
+      const { message } = conditionOf(await once().then(once), 'CaChanging');
+      expect(Date.parse(/From (\S+),/.exec(message)[1])).to.be.closeTo(Date.now() + 300_000, 60_000);
+      expect(await eventsOf('CaChanging')).to.eql([message]);
+      await kubernetes.patch(clusters, ref, { spec: { checks: { silenced: ['CaChanging'] } } });
+      expect(conditionOf(await once(), 'CaChanging')).to.equal(undefined);
+    });
   });
 });

@@ -37,7 +37,7 @@ export const groups: Record<string, Group> = {
   changes: { scenarios: ['topology', 'one-node-changes'], parallel: true },
   requests: { scenarios: ['operations', 'requests', 'plugin'], parallel: true },
   security: { scenarios: ['security', 'certificates'], parallel: true },
-  health: { scenarios: ['truthful-status', 'alerts', 'checks'] },
+  health: { scenarios: ['truthful-status', 'drift-and-rotation', 'alerts', 'checks'] },
   maintenance: { scenarios: ['searches', 'steering', 'fleet', 'rotation', 'machines'] },
   rollouts: { scenarios: ['rollouts'] },
   release: { onHost: ['release', 'helm'], scenarios: ['release-install'], ownSandbox: true, empty: true },

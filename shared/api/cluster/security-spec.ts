@@ -82,7 +82,9 @@ const tls = z.object({
   http: http.optional().describe('The REST API. The admin certificate follows its CA and duration.'),
   caOverlap: duration
     .optional()
-    .describe('How long clients have to read a new CA from <name>-ca before nodes serve it. Default: 5m.'),
+    .describe(
+      'How long clients have to read a new CA from <name>-ca before nodes serve it. Default: 5m. They have at least 30 days if the operator replaces its own CA unasked.',
+    ),
 });
 
 const config = z.object({

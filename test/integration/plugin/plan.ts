@@ -138,6 +138,17 @@ export function describePlan(given) {
     expect(await versions()).to.equal(untouched);
   });
 
+  it('refuses a config.yml in the same file whose domain would not start, and quotes no key (F98)', async () => {
+    const naming = manifest((spec) => (spec.security = { config: { securityConfigSecret: { name: 'files' } } }));
+    function withKey(key: string) {
+      const text = `config: {dynamic: {authc: {sso: {http_authenticator: {type: jwt, config: {signing_key: ${key}}}}}}}`;
+      return plans([{ ...keystore(''), metadata: { name: 'files' }, stringData: { 'config.yml': text } }, naming]);
+    }
+    const [[bad], [good]] = await Promise.all([withKey('CANARY!'), withKey('CANARY'.repeat(8))]);
+    expect(bad.refusal.message).to.include('authc.sso.http_authenticator.config.signing_key: must be Base64');
+    expect(good.refusal).to.equal(undefined);
+  });
+
   it('needs no right to Secrets', async () => {
     const rules = [
       { apiGroups: [GROUP], resources: ['opensearchclusters'], verbs: ['get', 'create', 'patch'] },

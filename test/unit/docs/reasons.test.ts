@@ -17,7 +17,7 @@ const SILENT = [
  * A new word therefore fails the test until it is either documented or listed.
  */
 const OTHER_WORDS = Object.values({
-  conditions: 'Ready Reconciling Stalled Complete Failed DashboardsReady MonitoringReady True False',
+  conditions: 'Ready Reconciling Stalled Complete Failed AdminPasswordReady DashboardsReady MonitoringReady True False',
   events: 'Normal Warning Autoscaled ScalingRecommended JobStarted',
   phases: 'Degraded Scaling Updating Upgrading RollingBack Preparing Spending Revoking Spent',
   actions:
@@ -45,6 +45,7 @@ function reasonsInSource() {
     // A warning's reason is its type, which is written as a key.
     ...found(source, /warnings: \{\s*([A-Z]\w+):/g),
     ...found(read('controller/resources/backup/snapshots.ts'), /^ +([A-Z][a-z]\w+):/gm),
+    ...found(read('controller/security/findings.ts'), /^ +([A-Z][a-z]\w+):/gm),
     ...found(read('controller/reconcile/warnings.ts'), /^ {4}([A-Z]\w+):/gm),
     ...found(source, /`\$\{kind\}([A-Z]\w+)`/g).flatMap((ending) => [`Secret${ending}`, `ConfigMap${ending}`]),
   ];

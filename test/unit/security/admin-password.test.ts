@@ -15,10 +15,9 @@ describe("the condition of the admin's password (F93)", () => {
     return world.form();
   }
 
-  it('is false until the cluster has formed', async () => {
+  it('is absent until the cluster has formed', async () => {
     const world = givenWorld();
-    await world.reconcile();
-    expect(said(world)).to.eql(PENDING);
+    expect(await world.reconcile()).to.include({ adminPassword: undefined });
     expect(said(await world.form())).to.eql(works(world));
   });
 
