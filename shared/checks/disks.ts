@@ -1,9 +1,10 @@
 /** The checks for disks that are nearly full, or will be. */
 import { compact, sumBy } from 'es-toolkit';
+import type { Intended } from '../contracts/jobs/checks.ts';
 import { listed } from '../reason.ts';
 import { type Check, DAY_MS, nothingFound, scaled } from './check.ts';
 import { growthOf } from './growth.ts';
-import { type Disk, FLOOD_BLOCK, type Watermarks } from './snapshot.ts';
+import { type Disk, FLOOD_BLOCK, type Sample, type Watermarks } from './snapshot.ts';
 
 const FLOOD_MARGIN = 0.05;
 const UNITS = 'bkmgtp';
@@ -30,11 +31,15 @@ const REMEDY = 'Raise diskSize, add nodes or delete indices.';
 export const nearingFloodStage = (nodes: string[]) =>
   `The disk of ${listed(nodes)} is nearing the flood stage, at which its indices become read-only.`;
 
+/** A node that is restarting is no member, but its disk is as full as it was. */
+const hasEveryDisk = ({ complete, nodes }: Sample, { dataNodes }: Intended) =>
+  complete && [...nodes.values()].filter(({ holdsData }) => holdsData).length >= dataNodes;
+
 const CLEARS_BELOW = 0.02;
 
-export const diskPressure: Check = ({ samples, watermarks, blocks }, standing) => {
+export const diskPressure: Check = ({ samples, watermarks, blocks, intended }, standing) => {
   const latest = samples?.at(-1);
-  if (!latest || !watermarks || (standing && !latest.complete)) return 'unknown';
+  if (!latest || !watermarks || (standing && !hasEveryDisk(latest, intended))) return 'unknown';
   const disks = [...latest.nodes].map(([name, { disk, holdsData }]) => ({ name, disk, holdsData }));
   if (!standing && !disks.some(({ disk }) => isFull(disk, watermarks))) return nothingFound(latest.complete);
   const full = disks.filter(({ disk }) => isFull(disk, watermarks, CLEARS_BELOW));
@@ -62,7 +67,7 @@ const DAYS_AHEAD = { raise: 7, clear: 10 };
 
 export const diskFilling: Check = ({ samples, watermarks, sizes, intended }, standing) => {
   const latest = samples?.at(-1);
-  if (!latest?.complete || !watermarks) return 'unknown';
+  if (!latest || !watermarks || !hasEveryDisk(latest, intended)) return 'unknown';
   const dataNodes = [...latest.nodes.values()].filter(({ holdsData }) => holdsData);
   const forecasts = [...Map.groupBy(dataNodes, ({ pool }) => pool)].flatMap(([pool, nodes]) => {
     const growth = growthOf(sizes, pool, scaled(intended, DAY_MS));

@@ -128,6 +128,83 @@ describe('standing checks', () => {
     for (const stop of stops) expect((await stop()).flat()).to.eql([]);
   });
 
+  it('finds the faults that only time shows', async () => {
+    async function overloadOneNode() {
+      const settings = { number_of_replicas: 0, 'routing.allocation.require._name': 'search-nodes-1' };
+      await pair.createIndex('single', { ...settings, 'store.stats_refresh_interval': '1s' });
+      await pair.addDocuments('single', 120);
+      const source = 'double sum = 0; for (int i = 0; i < 200000; i++) { sum += Math.sqrt(i); } return sum > 0;';
+      const search = () => pair.request('POST', '/single/_search', { query: { script: { script: { source } } } });
+      // Each client waits for its answer, so the one search thread is always at work and its queue overflows.
+      const clients = (count: number, outcome: () => Promise<unknown>) =>
+        count === 0 ? outcome() : repeating(search, () => clients(count - 1, outcome), 200);
+      await clients(7, async () => {
+        await pair.reports(/^RequestsRejected .*rejected searches on .*search-nodes-1,/, SOON);
+        await pair.reports(/^HotNode .*kept search-nodes-1 far busier/, SOON);
+      });
+      await pair.reports(/^IndicesWithoutReplicas .*no replica of index "single"/, SOON);
+
+      // OpenSearch counts every file in a shard's folder. A sparse one makes the shard large without filling the disk.
+      await speed(pair, 4 * SPEEDUP);
+      const [{ uuid }] = await pair.call('GET', '/_cat/indices/single?format=json&h=uuid');
+      const script = `truncate -s 101G "$(find data/ -type d -path '*/${uuid}/0/index')/large"`;
+      await pair.kubectl(['exec', 'search-nodes-1', '-c', 'opensearch', '--', 'bash', '-ec', script]);
+      await pair.call('POST', '/single/_doc?refresh=true', {});
+      await pair.reports(/^ShardsTooLarge .*index "single"/, SOON);
+      await pair.call('DELETE', '/single');
+      await showsNone(pair);
+    }
+
+    async function exhaustMemory() {
+      const tooLarge = async () => expect((await addScans(lone, 'scans', 2500)).status).to.equal(429);
+      await repeating(
+        tooLarge,
+        () => lone.reports(/^RequestsRejected .*rejected writes on search-nodes-0/, SOON),
+        1000,
+      );
+      await set(lone, { 'indices.breaker.total.limit': '20mb' });
+      try {
+        await repeating(
+          () => lone.request('GET', '/orders/_search'),
+          async () => {
+            await lone.reports(/^BreakersTripped .*breaker parent .* on search-nodes-0/, SOON);
+            await lone.reports(/^HeapPressure .*search-nodes-0/, SOON);
+          },
+        );
+      } finally {
+        await set(lone, { 'indices.breaker.total.limit': null });
+      }
+    }
+
+    /** A day takes 16 s, and adds about 15 MB. */
+    async function fillDisk() {
+      await speed(lone, 5400);
+      // Others write to the same disk, so the high watermark follows its free space.
+      async function keepRoom() {
+        const { nodes } = await lone.call('GET', '/_nodes/stats/fs');
+        const mark = `${Object.values(nodes)[0].fs.total.available_in_bytes - 40 * 2 ** 20}b`;
+        await set(lone, watermarks(mark, mark, null));
+      }
+      try {
+        await repeating(
+          () => addScans(lone, 'scans', 800),
+          async () => {
+            await sleep(40_000);
+            expect(await types(lone)).not.to.include('DiskFilling');
+            await repeating(keepRoom, () => lone.reports(/^DiskFilling .*in pool nodes within (a day|\d days)/, SOON));
+          },
+          400,
+        );
+      } finally {
+        await set(lone, watermarks(null, null, null));
+      }
+      await showsNone(lone);
+    }
+
+    const outcomes = await Promise.allSettled([overloadOneNode(), exhaustMemory().finally(fillDisk)]);
+    expect(outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? outcome.reason.stack : []))).to.eql([]);
+  });
+
   it('names a write block, the shard limit and allocation that is off, also in Diagnose (F89)', async () => {
     const expected = ['WritesBlocked', 'AllocationDisabled', 'ShardLimitNear'];
     await onBoth(async (cluster) => {
@@ -205,81 +282,4 @@ describe('standing checks', () => {
       }
       await showsNone(cluster);
     }));
-
-  it('finds the faults that only time shows', async () => {
-    async function overloadOneNode() {
-      const settings = { number_of_replicas: 0, 'routing.allocation.require._name': 'search-nodes-1' };
-      await pair.createIndex('single', { ...settings, 'store.stats_refresh_interval': '1s' });
-      await pair.addDocuments('single', 30);
-      const source = 'double sum = 0; for (int i = 0; i < 200000; i++) { sum += Math.sqrt(i); } return sum > 0;';
-      const search = () => pair.request('POST', '/single/_search', { query: { script: { script: { source } } } });
-      // Each client waits for its answer, so the one search thread is always at work and its queue overflows.
-      const clients = (count: number, outcome: () => Promise<unknown>) =>
-        count === 0 ? outcome() : repeating(search, () => clients(count - 1, outcome), 200);
-      await clients(7, async () => {
-        await pair.reports(/^RequestsRejected .*rejected searches on search-nodes-1,/, SOON);
-        await pair.reports(/^HotNode .*kept search-nodes-1 far busier/, SOON);
-      });
-      await pair.reports(/^IndicesWithoutReplicas .*no replica of index "single"/, SOON);
-
-      // OpenSearch counts every file in a shard's folder. A sparse one makes the shard large without filling the disk.
-      await speed(pair, 4 * SPEEDUP);
-      const [{ uuid }] = await pair.call('GET', '/_cat/indices/single?format=json&h=uuid');
-      const script = `truncate -s 101G "$(find data/ -type d -path '*/${uuid}/0/index')/large"`;
-      await pair.kubectl(['exec', 'search-nodes-1', '-c', 'opensearch', '--', 'bash', '-ec', script]);
-      await pair.call('POST', '/single/_doc?refresh=true', {});
-      await pair.reports(/^ShardsTooLarge .*index "single"/, SOON);
-      await pair.call('DELETE', '/single');
-      await showsNone(pair);
-    }
-
-    async function exhaustMemory() {
-      const tooLarge = async () => expect((await addScans(lone, 'scans', 2500)).status).to.equal(429);
-      await repeating(
-        tooLarge,
-        () => lone.reports(/^RequestsRejected .*rejected writes on search-nodes-0/, SOON),
-        1000,
-      );
-      await set(lone, { 'indices.breaker.total.limit': '20mb' });
-      try {
-        await repeating(
-          () => lone.request('GET', '/orders/_search'),
-          async () => {
-            await lone.reports(/^BreakersTripped .*breaker parent .* on search-nodes-0/, SOON);
-            await lone.reports(/^HeapPressure .*search-nodes-0/, SOON);
-          },
-        );
-      } finally {
-        await set(lone, { 'indices.breaker.total.limit': null });
-      }
-    }
-
-    /** A day takes 15 s, and adds about 15 MB. */
-    async function fillDisk() {
-      await speed(lone, 5760);
-      // Others write to the same disk, so the high watermark follows its free space.
-      async function keepRoom() {
-        const { nodes } = await lone.call('GET', '/_nodes/stats/fs');
-        const mark = `${Object.values(nodes)[0].fs.total.available_in_bytes - 40 * 2 ** 20}b`;
-        await set(lone, watermarks(mark, mark, null));
-      }
-      try {
-        await repeating(
-          () => addScans(lone, 'scans', 800),
-          async () => {
-            await sleep(40_000);
-            expect(await types(lone)).not.to.include('DiskFilling');
-            await repeating(keepRoom, () => lone.reports(/^DiskFilling .*in pool nodes within (a day|\d days)/, SOON));
-          },
-          400,
-        );
-      } finally {
-        await set(lone, watermarks(null, null, null));
-      }
-      await showsNone(lone);
-    }
-
-    const outcomes = await Promise.allSettled([overloadOneNode(), exhaustMemory().finally(fillDisk)]);
-    expect(outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? outcome.reason.stack : []))).to.eql([]);
-  });
 });

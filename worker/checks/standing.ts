@@ -48,7 +48,13 @@ export function standingChecks({ cluster, connection, log, signal, ...context }:
     await sampling;
     const before = standing.findings;
     const snapshot = await reader.read(subject);
-    standing = evaluate(standing, { ...snapshot, sizes }, Date.now());
+    const next = evaluate(standing, { ...snapshot, sizes }, Date.now());
+    if (!isEqual(next.findings, before)) {
+      // The observer rereads its ConfigMap only every few seconds, and what it has found may be intended by now.
+      await context.confirmWanted();
+      if (!isEqual(context.intended(), subject.intended)) return;
+    }
+    standing = next;
     for (const { type, message } of differenceWith(standing.findings, before, isEqual)) log.warn(`${type}: ${message}`);
     for (const { type } of before)
       if (!standing.findings.some((finding) => finding.type === type)) log.info(`The check ${type} passes again.`);

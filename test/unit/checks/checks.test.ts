@@ -140,6 +140,10 @@ describe('the standing checks', () => {
       expect(at(96, false, { watermarks }).message).not.to.include('read-only');
     });
 
+    it('stays while a node is restarting', () => {
+      expect(at(40, true, { intended: { ...INTENDED, dataNodes: 4 } })).to.equal('unknown');
+    });
+
     it('reads watermarks that are sizes', () => {
       const watermarks = { high: '30gb', flood_stage: '20gb', enforced: true };
       expect(at(69, false, { watermarks })).to.equal('passed');
