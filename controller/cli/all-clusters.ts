@@ -3,7 +3,7 @@ import { compact } from 'es-toolkit';
 import { clusters } from '../../shared/api/cluster/resource.ts';
 import { ignoreStatus } from '../../shared/kubernetes/api.ts';
 import { GROUP } from '../../shared/names.ts';
-import { healthOf, type Summary, summaryOf, worstFirst } from './cluster-summary.ts';
+import { healthOf, type Summary, summaryOf, titleOf, worstFirst } from './cluster-summary.ts';
 import { leaderNote, type OperatorOptions } from './operator.ts';
 import { noteLines, plain, span, table, yellow } from './output.ts';
 import type { Session } from './session.ts';
@@ -33,8 +33,7 @@ export async function readAllClusters(session: Session, options: OperatorOptions
 
 function findingOf({ findings: [first, ...rest] }: Summary) {
   if (!first) return '';
-  const name = first.reason === first.type ? first.type : `${first.type}: ${first.reason}`;
-  return yellow(rest.length > 0 ? `${name} and ${rest.length} more` : name);
+  return yellow(titleOf(first) + (rest.length > 0 ? ` and ${rest.length} more` : ''));
 }
 
 const rowOf = (cluster: Summary) => [

@@ -45,6 +45,10 @@ export function summaryOf({ metadata: { name, namespace, generation }, ...resour
 }
 export type Summary = ReturnType<typeof summaryOf>;
 
+/** A finding's reason is usually its type again. */
+export const titleOf = ({ type, reason }: Summary['findings'][number]) =>
+  reason === type ? type : `${type} (${reason})`;
+
 function worstOf({ health = 'unknown', phase, clusterUUID, findings, waitingFor }: Summary) {
   // Nobody expects to know the health of a cluster that has not formed yet, or whose nodes were stopped on purpose.
   const isStopped = !clusterUUID || phase === 'Hibernating' || phase === 'Hibernated';

@@ -11,7 +11,7 @@ import { poolOf } from '../runtime/metadata.ts';
 import { conditionOf, podProblemOf } from '../workloads/read/pod-problems.ts';
 import { readRevisionInfo } from '../workloads/read/revision-info.ts';
 import { describeAllClusters, readAllClusters } from './all-clusters.ts';
-import { healthOf, summaryOf } from './cluster-summary.ts';
+import { healthOf, summaryOf, titleOf } from './cluster-summary.ts';
 import { leaderNote, operatorNamespaceOption, type OperatorOptions } from './operator.ts';
 import { bold, noteLines, type Output, outputOption, plain, print, red, relative, table, yellow } from './output.ts';
 import { type ClusterResource, findCluster, ownedBy, type Session, sessionOf } from './session.ts';
@@ -84,7 +84,7 @@ function describeOne(cluster: Awaited<ReturnType<ReturnType<typeof clusterReader
     ['Last verified', backup?.lastVerifiedAt && relative(backup.lastVerifiedAt)],
     ...cluster.findings
       .filter(({ type }) => type !== 'Stalled')
-      .map(({ reason, message }) => ['Warning', yellow(`${reason}: ${message}`)]),
+      .map((finding) => ['Warning', yellow(`${titleOf(finding)}: ${finding.message}`)]),
   ];
   const ofPools = pools.map(({ name, nodes, ready, updated }) => [name, `${ready}/${nodes}`, `${updated}/${nodes}`]);
   const ofNodes = nodes.map(({ name, state, version, host, elected }) =>

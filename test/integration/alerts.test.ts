@@ -2,8 +2,10 @@ import { cpSync, mkdtempDisposableSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { parseAllDocuments } from 'yaml';
+import { objectsIn } from '../../deploy/packaging/manifests.ts';
 import { CHECK_NAMES } from '../../shared/api/cluster/checks.ts';
+import { SOME_WRITES_BLOCKED } from '../../shared/checks/restrictions.ts';
+import { template } from '../harness/helm.ts';
 import { kubernetesProgram, PROJECT, run } from '../harness/process.ts';
 import { alertRules } from '../harness/prometheus.ts';
 import { blocksOf } from '../unit/docs/pages.ts';
@@ -60,12 +62,14 @@ describe('the alerts, under promtool', () => {
   it('fire for the finding of each standing check', () => {
     const names = CHECK_NAMES.map((check) => [check, check.toLowerCase()]);
     const reports = () => names.flatMap(([check, name]) => cluster(name, { holds: { [check]: check } }));
+    const readOnly = 'OpenSearchClusterReadOnly team/writesblocked';
     const firing = {
       5: [],
       6: names
         .filter(([check]) => /^(WritesBlocked|DiskPressure|RequestsRejected|BreakersTripped|CaChanging)$/.test(check))
-        .map(([check, name]) => `OpenSearch${check} team/${name}`),
-      61: names.map(([check, name]) => `OpenSearch${check} team/${name}`),
+        .map(([check, name]) => `OpenSearch${check} team/${name}`)
+        .concat(readOnly),
+      61: names.map(([check, name]) => `OpenSearch${check} team/${name}`).concat(readOnly),
     };
     return testRules(oneLeader(reports), { firing });
   });
@@ -126,6 +130,13 @@ describe('the alerts, under promtool', () => {
     });
   });
 
+  it('are critical only for a block that is not on one index, and the warning lasts when such a block follows', () => {
+    const reports = (minute) =>
+      cluster('logs', { holds: { WritesBlocked: minute < 8 ? SOME_WRITES_BLOCKED : 'WritesBlocked' } });
+    const [some, all] = ['OpenSearchWritesBlocked team/logs', 'OpenSearchClusterReadOnly team/logs'];
+    return testRules(killedAt(10, reports), { firing: { 7: [some], 9: [some], 13: [some], 14: [some, all] } });
+  });
+
   it('do not begin again when the reason changes, and quote the present one', () => {
     const reports = (minute) => cluster('logs', { holds: { Stalled: minute < 10 ? 'Unschedulable' : 'CrashLoop' } });
     const alert = {
@@ -160,17 +171,24 @@ describe('the alerts, under promtool', () => {
   });
 });
 
-describe("the alerts' links", () => {
-  it("lead to the user's copy of the manual with the manual's kustomization", async () => {
+describe("the alerts' links lead to the user's copy of the manual", () => {
+  const page = 'https://git.example.com/search/operator/blob/main/docs/troubleshooting.md';
+
+  function expectLinks(objects) {
+    const { spec } = objects.find(({ kind }) => kind === 'PrometheusRule');
+    expect(alertRules(spec.groups).map(({ annotations }) => annotations.runbook_url)).to.eql(
+      alertRules().map(({ alert }) => `${page}#${alert.toLowerCase()}`),
+    );
+  }
+
+  it("with the manual's kustomization", async () => {
     using copy = mkdtempDisposableSync(join(tmpdir(), 'runbook-'));
     cpSync(join(PROJECT, 'deploy/components'), join(copy.path, 'components'), { recursive: true });
     const { text } = blocksOf('docs/metrics.md').find((block) => block.text.includes('runbook_url'));
     writeFileSync(join(copy.path, 'kustomization.yaml'), text);
-    const built = parseAllDocuments(await run(kubernetesProgram('kubectl'), ['kustomize', copy.path]));
-    const { spec } = built.find((document) => document.get('kind') === 'PrometheusRule').toJS();
-    const [page] = /https:[^']+/.exec(text);
-    expect(alertRules(spec.groups).map(({ annotations }) => annotations.runbook_url)).to.eql(
-      alertRules().map(({ alert }) => `${page}#${alert.toLowerCase()}`),
-    );
+    expectLinks(objectsIn(await run(kubernetesProgram('kubectl'), ['kustomize', copy.path])));
   });
+
+  it("with the chart's value", async () =>
+    expectLinks(await template({ monitoring: { enabled: true, runbookUrl: page } })));
 });

@@ -76,7 +76,9 @@ describe('alerts in a real Prometheus', () => {
   it('agree with the plugin', async () => {
     const [all, one] = await Promise.all([plugin(['status', '-A']), plugin(['status', '-n', cluster.namespace])]);
     if (process.env.E2E_TRACE) console.log(all.stdout, one.stdout, (await plugin(['operator'])).stdout);
-    expect(all.stdout).to.match(new RegExp(`${cluster.namespace} +search .* none +(WritesBlocked|DiskPressure) and`));
+    expect(all.stdout).to.match(
+      new RegExp(`${cluster.namespace} +search .* none +(WritesBlocked|DiskPressure).* more`),
+    );
     expect(one.stdout)
       .to.match(/Warning: +DiskPressure: .*search-nodes-0.*diskSize/)
       .and.match(/OpensearchRole\/reader +SecurityDisabled/);

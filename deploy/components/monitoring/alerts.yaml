@@ -66,6 +66,12 @@ spec:
               max by (namespace, opensearch_cluster, condition) (opensearch_operator_cluster_condition offset 15s)
               or on (namespace, opensearch_cluster) (opensearch_cluster:condition and on () opensearch_operator:leader_changing)
             ) == 1
+        - record: opensearch_cluster:read_only
+          expr: |-
+            max by (namespace, opensearch_cluster) (
+              opensearch_operator_cluster_condition_reason{condition="WritesBlocked", reason="WritesBlocked"} offset 15s
+            )
+            or (opensearch_cluster:read_only and on () opensearch_operator:leader_changing)
         - record: opensearch_cluster:certificate_expiry_timestamp_seconds
           expr: |-
             max by (namespace, opensearch_cluster) (opensearch_operator_cluster_certificate_expiry_timestamp_seconds offset 15s)
@@ -115,6 +121,14 @@ spec:
           annotations:
             summary: '{{ $labels.namespace }}/{{ $labels.opensearch_cluster }} has no elected manager, or cannot be observed.'
             runbook_url: docs/troubleshooting.md#opensearchclusterhealthunknown
+        # A block that somebody set on one index has another reason, and raises only OpenSearchWritesBlocked.
+        - alert: OpenSearchClusterReadOnly
+          expr: opensearch_cluster:read_only == 1
+          for: 5m
+          labels: { severity: critical }
+          annotations:
+            summary: '{{ $labels.namespace }}/{{ $labels.opensearch_cluster }} refuses every write, or those to indices on a full disk.'
+            runbook_url: docs/troubleshooting.md#opensearchclusterreadonly
         - alert: OpenSearchClusterStalled
           expr: max by (namespace, opensearch_cluster) (opensearch_cluster:condition{condition="Stalled"})
           for: 15m
@@ -173,7 +187,7 @@ spec:
         - alert: OpenSearchWritesBlocked
           expr: opensearch_cluster:condition{condition="WritesBlocked"}
           for: 5m
-          labels: { severity: critical }
+          labels: { severity: warning }
           annotations:
             summary: '{{ $labels.namespace }}/{{ $labels.opensearch_cluster }} refuses writes, because of a block on the cluster or an index.'
             runbook_url: docs/troubleshooting.md#opensearchwritesblocked

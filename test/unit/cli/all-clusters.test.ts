@@ -49,7 +49,7 @@ describe('status --all-namespaces', () => {
       ]),
     );
     expect(lines[1]).to.match(/logs .* 5h +.*WritesBlocked and 2 more/);
-    expect(lines[2]).to.match(/shop .* none +.*Stalled: CrashLoop and 1 more/);
+    expect(lines[2]).to.match(/shop .* none +.*Stalled \(CrashLoop\) and 1 more/);
   });
 
   it('makes one list and reads two Leases for 1,000 clusters', async () => {
