@@ -65,7 +65,7 @@ export async function startSearchLoad(cluster: Cluster, { shards = 3, replicas =
   await addOneDocumentToEachShard(cluster, index, shards);
   const endpoint = await cluster.endpoint();
   // A node is asked for one shard at a time, so the first shards wait longer for the fetch phase.
-  const path = `/${index}/_search?size=${shards}&max_concurrent_shard_requests=1`;
+  const path = `/${index}/_search?size=${shards}&_source=false&max_concurrent_shard_requests=1`;
   const counts = { searches: 0, errorReplies: 0, partialResults: 0, unanswered: 0, reconnects: 0 };
   const problems: string[] = [];
   const stopped = new AbortController();

@@ -99,6 +99,20 @@ describe('a preview', () => {
     expect(steps.map(({ outage }) => Boolean(outage))).to.eql([false, true, false]);
   });
 
+  it("says of each restart that searches are steered away, or that the user's weights prevent it", () => {
+    const plan = running([managers, pool('d', 4, ['data'])], { orders });
+    const restarts = (steerSearches) =>
+      plan([managers, pool('d', 4, ['data'], { id: 'new' })], { steerSearches }).steps.filter(
+        ({ action }) => action === 'Restart',
+      );
+    expect(restarts(true).map(({ steers }) => steers)).to.eql([true, true, true, true]);
+    expect(restarts(false).filter(({ steers, unsteered }) => steers ?? unsteered)).to.eql([]);
+    plan.layout.snapshot.weights = { version: 0, attribute: 'zone', values: { a: 1 } };
+    const [first] = restarts(true);
+    expect(first.steers).to.equal(undefined);
+    expect(first.unsteered).to.contain('routing weights of its own');
+  });
+
   it('counts what leaves each node, and moves nothing twice', () => {
     const { outline, steps, obstacle } = running([managers, pool('d', 4, ['data'])], { orders })([
       managers,
