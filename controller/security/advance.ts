@@ -1,4 +1,4 @@
-import { compact } from 'es-toolkit';
+import { compact, intersection } from 'es-toolkit';
 import { type Cluster, clusters } from '../../shared/api/cluster/resource.ts';
 import { claims } from '../../shared/kubernetes/kinds.ts';
 import { annotations, labels } from '../../shared/names.ts';
@@ -38,7 +38,8 @@ async function signedByPrevious(inputs: SecuritySources, { authority, previousCa
     if (!serving?.cas.includes(previousCa.cert) || !wanted[slot]?.generated) continue;
     if (!wanted[slot].cas.includes(authority.cert)) continue;
     const renewed = await wantedCredential(inputs, slot, { ...authority, ...previousCa });
-    credentials[slot] = { ...renewed, subjects: serving.subjects };
+    // Peers learn a new subject from the next certificate, and one that the user has removed must not stay trusted.
+    credentials[slot] = { ...renewed, subjects: intersection(serving.subjects, renewed.subjects) };
   }
   return credentials;
 }

@@ -101,6 +101,14 @@ describe('a rotation of the CA that nobody asked for (F92)', () => {
     expect(new X509Certificate(world.served()).checkHost('logs-warm.prod.svc')).to.be.a('string');
   });
 
+  it('stops trusting an admin that is removed meanwhile', async () => {
+    const { world, copy } = await givenAged({ http: { adminDn: ['CN=gone'] } });
+    world.security = {};
+    await settle(world);
+    expect(world.last.node.settings['plugins.security.authcz.admin_dn']).not.to.include('CN=gone');
+    expect(verifies(copy, world.served())).to.equal(true);
+  });
+
   it('gives way to one that somebody asks for', async () => {
     const { world, copy } = await givenAged();
     world.askForRotation('now');
