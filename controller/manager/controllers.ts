@@ -94,6 +94,8 @@ export async function runController(controller: Controller, context: Context, le
     };
     machines?.onChange(enqueueOn);
     context.nodeLeases?.onSilent(enqueueOn);
+    // The last leader may have died with that machine.
+    context.nodeLeases?.silent().forEach(enqueueOn);
   }
   const unblock = () => controller.unblocked?.(context).forEach((key) => queue.add(key));
   informers.onChange(controller.kind, throttle(unblock, UNBLOCK_EVERY_MS, { signal }));

@@ -4,7 +4,7 @@ import { range } from 'es-toolkit';
 import { trim } from '../../controller/runtime/trim.ts';
 import { observePod, observeSet } from '../../controller/workloads/read/objects.ts';
 import { clusters } from '../../shared/api/cluster/resource.ts';
-import { pods, statefulSets } from '../../shared/kubernetes/kinds.ts';
+import { defineKind, pods, statefulSets } from '../../shared/kubernetes/kinds.ts';
 import { labels } from '../../shared/names.ts';
 import { build } from '../harness/built.ts';
 import { refOf, startFleet } from '../harness/fleet/fleet.ts';
@@ -13,6 +13,8 @@ import { eventually } from '../harness/wait.ts';
 import { describeObservers } from './fleet/observers.ts';
 import { describeRollouts, LIMITS } from './fleet/rollouts.ts';
 import { longQueues } from './fleet/queues.ts';
+
+const clusterRoles = defineKind('rbac.authorization.k8s.io/v1', 'ClusterRole', 'clusterroles');
 
 const SIZE = 6;
 const LIMIT = { perSecond: 1, burst: 2 };
@@ -74,8 +76,21 @@ describe('the controller as it is built, with several clusters whose pods and wo
       await controller.stop();
       controller = await fleet.startController({ rollouts: LIMITS });
     }
-    before(restart);
-    describeRollouts(() => ({ fleet, restart }));
+    // The first leader has the RBAC of an operator whose images alone were upgraded, and must work all the same.
+    const roleRef = { name: 'opensearch-operator-nodes' };
+    let rules;
+    before(async () => {
+      ({ rules } = await fleet.kubernetes.get(clusterRoles, roleRef));
+      const others = rules.filter(({ resources }) => !resources.includes('leases'));
+      await fleet.kubernetes.patch(clusterRoles, roleRef, { rules: others });
+      await restart();
+      await eventually('a warning', () => controller.log().includes('Cannot watch leases'), { everyMs: 100 });
+    });
+    async function replaceLeader() {
+      await fleet.kubernetes.patch(clusterRoles, roleRef, { rules });
+      await restart();
+    }
+    describeRollouts(() => ({ fleet, restart: replaceLeader }));
     describeObservers(() => ({ fleet, controller }));
   });
 });

@@ -8,7 +8,7 @@ import { applyCluster, cleanUpClusters, pool } from '../harness/given.ts';
 import { apply, conditionOf, get, isPodReady, kubectl, list } from '../harness/kubernetes.ts';
 import { samplesOf } from '../harness/manager-api.ts';
 import { controllerPods, OPERATOR_NAMESPACE } from '../harness/operator.ts';
-import { plugin } from '../harness/plugin.ts';
+import { plugin, pluginPath } from '../harness/plugin.ts';
 import { killNode, needsSandbox, reviveNode } from '../harness/sandbox-powers.ts';
 import { eventually } from '../harness/wait.ts';
 
@@ -75,6 +75,8 @@ describe('two clusters under one operator', () => {
     const pools = [pool('nodes', 1, undefined, { nodeSelector: { [HOSTNAME]: safe } })];
     const given = { secure: false, pools, spec: { worker: { affinity: { nodeAffinity } } } };
     [first, second] = await Promise.all(['first', 'second'].map((name) => applyCluster({ ...given, name })));
+    // Bundling the plugin would take much of a rollout's time.
+    pluginPath();
     await Promise.all([first.ready(), second.ready()]);
   });
 

@@ -97,6 +97,7 @@ export async function startFleet(program: string | string[]) {
       return {
         pid: replica.pid,
         metrics: replica.metrics,
+        log: () => replica.log,
         /** Resolves once it leads, has reconciled every cluster, and has none waiting. */
         caughtUp: () =>
           eventually(
