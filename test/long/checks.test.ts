@@ -202,6 +202,7 @@ describe('standing checks', () => {
     }
 
     const outcomes = await Promise.allSettled([overloadOneNode(), exhaustMemory().finally(fillDisk)]);
+    await onBoth((cluster) => speed(cluster, SPEEDUP));
     expect(outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? outcome.reason.stack : []))).to.eql([]);
   });
 
