@@ -27,6 +27,8 @@ export interface Change {
   write?: Write;
   /** Describes the change in the Job's log. */
   description?: string;
+  /** The write only spares searches, so OpenSearch's refusal must not block a restart. */
+  optional?: boolean;
 }
 
 /** The temporary settings that a Job needs. The worker undoes everything else in the undo record. */

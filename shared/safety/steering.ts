@@ -67,7 +67,7 @@ export function steeringFor(state: ClusterState, nodes: string[], refusal?: stri
       unsteered: `Searches are not steered away from ${listed(searched)}, and may fail: ${obstacle}.`,
     };
   // OpenSearch lets at most half of the data nodes have a weight of zero, so the others wait for the next batch.
-  const later = searched.slice(Math.floor(dataNodes.length / 2));
+  const later = searched.slice(Math.max(1, Math.floor(dataNodes.length / 2)));
   return { nodes: without(nodes, ...later), steered: without(searched, ...later), awaitsSearches: true };
 }
 
@@ -80,6 +80,7 @@ function addAwareness({ awareness = {} }: ClusterState, undo: Undo): Change | un
     undo: { ...undo, steering: { awareness: value, prior: awareness.transient } },
     write: { kind: 'settings', transient: { [AWARENESS]: value } },
     description: `Adding ${POD_UID} to the awareness attributes, so that OpenSearch takes weights for it`,
+    optional: true,
   };
 }
 
@@ -104,6 +105,7 @@ function setWeights({ members, weights }: ClusterState, undo: Undo, nodes: strin
     undo: { ...undo, steering: undo.steering ?? {} },
     write: { kind: 'setWeights', values: { ...values, [WEIGHTS_MARK]: 1 }, version: weights?.version ?? -1 },
     description: `Steering searches away from ${listed(nodes)}`,
+    optional: true,
   };
 }
 

@@ -17,13 +17,13 @@ import type { Context } from '../runtime/implementation.ts';
 import { otherCluster, until } from '../runtime/until.ts';
 import { clusterStateReader } from '../survey/cluster-state.ts';
 import { obsoleteSettingsCleaner } from '../upgrade/obsolete.ts';
-import { awaitSearches } from './search-wait.ts';
+import { searchWaiter } from './search-wait.ts';
 import { snapshotWaiter } from './snapshot-wait.ts';
 
 /** The worker decides again if recording its decision in the API server took longer than this. */
 const STALE_MS = 10_000;
 
-/** Weights only spare searches, so a refusal must not block a restart. A first one may come from a node that joins. */
+/** One refusal proves nothing, because OpenSearch also refuses weights that miss a node which has just joined. */
 const MOST_WEIGHT_REFUSALS = 3;
 
 interface Options {
@@ -64,6 +64,7 @@ export function runActions(
   const readClusterState = clusterStateReader(context.gateway, { draining });
   const deleteObsolete = obsoleteSettingsCleaner(context);
   const afterSnapshots = snapshotWaiter(context);
+  const awaitSearches = searchWaiter(context);
   let flushed = false;
   let searchesEnded = false;
   const weightRefusals: string[] = [];
@@ -105,7 +106,7 @@ export function runActions(
         flushed = true;
         return 'again';
       case 'awaitSearches':
-        await awaitSearches(context);
+        await awaitSearches();
         searchesEnded = true;
         return 'again';
       case 'change':
@@ -121,7 +122,7 @@ export function runActions(
         try {
           await send(context.gateway, action.write);
         } catch (error) {
-          if (action.write.kind === 'setWeights' && error instanceof OpenSearchError && !isNoManager(error))
+          if (action.optional && error instanceof OpenSearchError && !isNoManager(error))
             weightRefusals.push(error.message);
           throw error;
         }

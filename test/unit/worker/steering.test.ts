@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { AWARENESS } from '../../../shared/contracts/cluster-state.ts';
 import { createGateway } from '../../../worker/gateway/transport.ts';
-import { awaitSearches } from '../../../worker/operations/search-wait.ts';
+import { searchWaiter } from '../../../worker/operations/search-wait.ts';
 import { refusal } from '../../harness/fake-opensearch.ts';
 import { cleanUp, givenJob, givenOpenSearch, restarting } from './given.ts';
 
@@ -24,13 +24,14 @@ describe('a worker that steers searches', () => {
   });
 
   /** Answers each listing of tasks with the next reply, and then with the last. */
-  async function waitWith(replies: unknown[], maxMs?: number) {
+  async function waitWith(replies: unknown[], maxMs?: number, waits = 1) {
     fake.intercept = () => replies[fake.calls.length - 1] ?? replies.at(-1);
     const { signal } = new AbortController();
     const gateway = createGateway({ urls: [fake.url] }, signal);
     const warnings = [];
     const log = { warn: (line) => warnings.push(line) };
-    await awaitSearches({ gateway, signal, log, progress: () => {} }, maxMs);
+    const awaitSearches = searchWaiter({ gateway, signal, log, progress: () => {} }, maxMs);
+    for (let count = 0; count < waits; count++) await awaitSearches();
     gateway.reconnect();
     return { listings: fake.calls.length, warnings };
   }
@@ -44,9 +45,10 @@ describe('a worker that steers searches', () => {
     expect(await waitWith([partial, tasks(1), partial, [200, {}]])).to.eql({ listings: 4, warnings: [] });
   });
 
-  it('gives up on a search that does not end', async () => {
-    expect((await waitWith([tasks(1)], 200)).warnings).to.eql([
+  it('gives up on a search that does not end, and sooner the second time', async () => {
+    expect((await waitWith([tasks(1)], 200, 2)).warnings).to.eql([
       'Continuing after 0.2 s of waiting for 1 running search to end.',
+      'Continuing after 0.02 s of waiting for 1 running search to end.',
     ]);
   });
 });
