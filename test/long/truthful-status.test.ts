@@ -9,7 +9,7 @@ import { plugin } from '../harness/plugin.ts';
 import { eventually } from '../harness/wait.ts';
 
 const [MAIN, FRONT] = ['search-main-0', 'search-front-0'];
-const SHARDS = 80;
+const SHARDS = 150;
 
 const flagOf = (container: string) => `/dev/shm/unready-${container}`;
 const checkOf = (name: string) => ['sh', '-c', `if [ -e ${flagOf(name)} ]; then echo the flag is set; exit 1; fi`];

@@ -44,7 +44,10 @@ function operationOf({ observed, record }: PlanState) {
   const awaited = returning.filter(({ name, until }) => observed.now < Date.parse(until) && !isNext(name));
   if (awaited.length > 0 && (disruption?.stage ?? 'Preparing') === 'Preparing')
     return `wait for ${namesOf(awaited).join(',')}`;
-  if (!disruption) return jobs.find(({ lane, withdrawnAt }) => lane !== OBSERVER_LANE && !withdrawnAt)?.operation;
+  if (!disruption) {
+    const own = jobs.filter(({ lane }) => lane !== OBSERVER_LANE);
+    return own.find(({ withdrawnAt }) => !withdrawnAt)?.operation ?? (own[0] && `cancel ${own[0].operation}`);
+  }
   const draining = disruption.job === 'drain' && disruption.stage === 'Preparing';
   const verb = draining || disruption.job === 'drill' ? disruption.job : disruption.action.toLowerCase();
   return `${verb} ${namesOf(disruption.nodes).join(',')}`;

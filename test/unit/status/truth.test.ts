@@ -116,6 +116,14 @@ describe('a rollout (F50)', () => {
     expect(cluster.reconcile().summary.operation).to.equal('restart logs-data-2');
   });
 
+  it('says that a withdrawn Job is being cancelled', () => {
+    const cluster = givenCluster();
+    cluster.edit('data');
+    cluster.reconcile();
+    cluster.desired.paused = true;
+    expect(cluster.reconcile().summary.operation).to.equal('cancel restart');
+  });
+
   it('counts no node as up to date whose claim is to be replaced', () => {
     const cluster = givenCluster();
     const pool = cluster.desired.pools[1];
