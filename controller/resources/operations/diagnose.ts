@@ -45,7 +45,7 @@ export function diagnoseHandler(operation: Operation, cluster: Cluster, status: 
     const { summary, findings, checks } = diagnose.result.parse(output);
     const checked = describeChecks(cluster, status, checks);
     const all = [...withReasons([...findings, ...checked.findings], plan), ...checked.notes];
-    return { ...complete([summary, ...checked.findings.slice(0, 1)].join(' ')), result: { findings: all } };
+    return { ...complete([summary, ...firstOf(checked.findings, 1)].join(' ')), result: { findings: all } };
   });
   return {
     ...handler,
