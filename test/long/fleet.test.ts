@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { range, sum, uniq } from 'es-toolkit';
+import { sum, uniq } from 'es-toolkit';
 import { budgetName } from '../../shared/names.ts';
 import { isReady } from '../harness/cluster-waits.ts';
 import type { Cluster } from '../harness/cluster.ts';
@@ -121,7 +121,7 @@ describe('two clusters under one operator', () => {
     );
     const failedBefore = await jobsCounted('failed');
     let observer = await readyObserver(first);
-    for (const _ of range(3)) {
+    for (let left = 3; left > 0; left--) {
       expect(await tryEviction(first, observer.metadata.name, { dryRun: false })).to.equal('allowed');
       observer = await readyObserver(first, observer);
       const resource = await first.resource();

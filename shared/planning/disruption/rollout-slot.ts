@@ -21,8 +21,7 @@ const CLAIMING = waiting(ROLLOUT_QUEUED, 'The rollout is next, and is about to s
 function needsSlot(state: PlanState, candidate: Candidate) {
   const { node, action, move, request: key } = candidate;
   const { claim } = node;
-  if (action === 'Remove' || candidate.move || isRepair(state, candidate) || mayRecoverShards(state, candidate))
-    return false;
+  if (action === 'Remove' || move || isRepair(state, candidate) || mayRecoverShards(state, candidate)) return false;
   if (expiresSoon(state, node) || needsRemount(state, node) || claim?.deleting || claim?.phase === 'Lost') return false;
   const { request } = state.desired;
   if (!key || !request) return isOutdated(node) || action === 'Replace';

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { range } from 'es-toolkit';
 import { clusters } from '../../../shared/api/cluster/resource.ts';
 import { budgets, jobs, leases, pods } from '../../../shared/kubernetes/kinds.ts';
 import { budgetName } from '../../../shared/names.ts';
@@ -37,7 +36,7 @@ export function describeObservers(given) {
 
     it('is started again after each eviction, with no failure in the record or the metric', async () => {
       let job = await observerAfter();
-      for (const _ of range(3)) {
+      for (let left = 3; left > 0; left--) {
         const name = `${job}-x`;
         const input = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name } };
         await fleet.kubectl(['create', '--raw', `/api/v1/namespaces/${namespace}/pods/${name}/eviction`, '-f-'], {
@@ -68,7 +67,7 @@ export function describeObservers(given) {
           (seen.closed ||= metadata.name === budgetName(ref.name) && spec.maxUnavailable === 0),
       );
       async function renew(names: string[], times: number) {
-        for (const _ of range(times)) {
+        for (let left = times; left > 0; left--) {
           // The nodes' clocks are a day behind.
           const renewTime = new Date(Date.now() - 86_400_000).toISOString().replace('Z', '000Z');
           const spec = { leaseDurationSeconds: (RENEW_MS * 4) / 1000, renewTime };
