@@ -51,7 +51,8 @@ describe('Policies, against a fake of the index-management plugin', () => {
     const broken = toMerged(sm_policy, { deletion: { condition: { max_age: '36h' } } });
     await request('PUT', `/_plugins/_sm/policies/nightly?if_seq_no=${_seq_no}&if_primary_term=1`, broken);
     await request('DELETE', '/_plugins/_ism/policies/expire-events');
-    await watch();
+    // A refusal counts only once it has lasted.
+    for (let sample = 0; sample < 3; sample++) await watch();
     expect([nightly, expiry].map((one) => operator.ready(one).reason)).to.eql(['Refused', 'Synced']);
     expect((await request('GET', '/_plugins/_ism/policies/expire-events')).status).to.equal(200);
   });

@@ -30,6 +30,13 @@ describe('the security operation', () => {
     expect(roles).to.have.all.keys('all_access', 'theirs', 'a~1b');
   });
 
+  it("says by its reason whether the admin's password is among what is refused (F93)", async () => {
+    const admin = (hash) => ({ file: 'internal_users', path: ['admin'], value: { hash } });
+    const { run } = await givenRoles((edits) => edits[0].value.hash === 'bad' && [400, { reason: 'No' }]);
+    const results = await Promise.all(['good', 'bad'].map((hash) => resultOf(run([admin(hash), role('all_access')]))));
+    expect(results.map(({ reason }) => reason)).to.eql(['SecurityConfigRefused', 'AdminPasswordRefused']);
+  });
+
   it('names what is built in or refused, hides secrets, and applies the rest', async () => {
     const { roles, run } = await givenRoles((edits) =>
       edits.some(({ path }) => path === '/bad')
