@@ -1,4 +1,4 @@
-import { cpSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import project from '../../package.json' with { type: 'json' };
 import { sha256Of } from './checksums.ts';
@@ -13,8 +13,8 @@ export function packPlugin({ source, folder, version }: Build, { downloadUrl, re
   symlinkSync(join(PROJECT, 'node_modules'), join(source, 'node_modules'));
   if (license) cpSync(license, join(source, 'LICENSE'), { dereference: true });
   // An archive that was packed without its scripts would lack the bundle, whatever the user's npm config says.
-  run('npm', ['pack', '--ignore-scripts=false', `--pack-destination=${folder}`], { cwd: source });
-  renameSync(join(folder, `${project.name}-${version}.tgz`), join(folder, archive));
+  run('npm', ['pack', '--ignore-scripts=false', '--pack-destination=.'], { cwd: source });
+  cpSync(join(source, `${project.name}-${version}.tgz`), join(folder, archive));
 
   const platform = {
     selector: { matchExpressions: [{ key: 'os', operator: 'In', values: ['darwin', 'linux'] }] },

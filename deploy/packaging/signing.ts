@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../shared/logging.ts';
 import { CHECKSUMS } from './checksums.ts';
@@ -19,7 +19,10 @@ export function publicKeyOf(key: string) {
 /** One signature covers every file, because the checksums do. */
 export function signFolder(folder: string, key: string) {
   const checksums = join(folder, CHECKSUMS);
-  run('cosign', ['sign-blob', `--key=${key}`, ...OFFLINE, `--bundle=${checksums}.sigstore.json`, checksums]);
+  const signature = `${checksums}.sigstore.json`;
+  run('cosign', ['sign-blob', `--key=${key}`, ...OFFLINE, `--bundle=${signature}`, checksums]);
+  // cosign lets only the owner read it, but it is to be published.
+  chmodSync(signature, 0o644);
   writeFileSync(join(folder, 'cosign.pub'), publicKeyOf(key));
 }
 
