@@ -4,6 +4,8 @@ export interface Group {
   scenarios: string[];
   /** These run first, outside the sandbox, after `test/bin/set-up-release`. */
   onHost?: string[];
+  /** A script that installs what its scenarios need, before the sandbox starts. */
+  setUp?: string;
   /** Its files run two at a time. Not for those that stop the controller, or kill or drain a Kubernetes node. */
   parallel?: boolean;
   /** For the sandbox that it starts. */
@@ -41,6 +43,7 @@ export const groups: Record<string, Group> = {
   maintenance: { scenarios: ['searches', 'steering', 'fleet', 'rotation', 'machines'] },
   rollouts: { scenarios: ['rollouts'] },
   release: { onHost: ['release', 'helm'], scenarios: ['release-install'], ownSandbox: true, empty: true },
+  gitops: { scenarios: ['gitops'], setUp: 'test/bin/set-up-gitops' },
   manual: { scenarios: ['tutorial'] },
   recovery: { scenarios: ['recovery', 'backups'] },
 };

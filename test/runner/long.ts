@@ -13,11 +13,13 @@ const NAMES = [...Object.keys(groups), SIMULATION];
 
 const scenarios = (args: string[], place: Place) => endToEnd({ folder: 'test/long', timeout: '30m', args }, place);
 
+const isSetUp = ({ setUp }: Pick<Group, 'setUp'>) => !setUp || spawnSync(setUp, { stdio: 'inherit' }).status === 0;
+
 /** Runs scenarios that reach npm's registry or start servers of their own, and so cannot run in the sandbox. */
 async function onHost(args: string[]) {
   const suite = { folder: 'test/long', timeout: '30m', args };
   if (missingPrerequisite()) return skip(suite);
-  return spawnSync('test/bin/set-up-release', { stdio: 'inherit' }).status === 0 ? mocha(suite) : SET_UP_FAILED;
+  return isSetUp({ setUp: 'test/bin/set-up-release' }) ? mocha(suite) : SET_UP_FAILED;
 }
 
 /** The sandbox's scripts read their settings from the environment, and one group's must not reach the next. */
@@ -44,6 +46,7 @@ function simulate(options: string[]) {
 async function runGroup(name: string, options: string[], place: Where) {
   if (name === SIMULATION) return simulate(options);
   const group = groups[name];
+  if (!isSetUp(group)) return [SET_UP_FAILED];
   const args = [...(group.parallel ? ['--parallel', '--jobs=2'] : []), ...options, ...group.scenarios.map(fileOf)];
   const { fromRelease, empty } = group;
   return [
@@ -63,6 +66,7 @@ function runChosen(args: string[], place: Where) {
   const empty = all.some((group) => group.empty && isNamed(group));
   const ignored = all.filter((group) => wholeFolder && group.ownSandbox && !isNamed(group)).flatMap(filesOf);
   const chosen = all.filter((group) => !group.ownSandbox && (wholeFolder || isNamed(group)));
+  if (!chosen.every(isSetUp)) return SET_UP_FAILED;
   return withEnv(Object.assign({}, ...chosen.map(({ env }) => env)), () =>
     scenarios([...ignored.map((file) => `--ignore=${file}`), ...args], { ...place, fresh: false, empty }),
   );
