@@ -137,6 +137,13 @@ describe('the alerts, under promtool', () => {
     return testRules(killedAt(10, reports), { firing: { 7: [some], 9: [some], 13: [some], 14: [some, all] } });
   });
 
+  it('do not begin again when the check of a certificate joins its expiry date', () => {
+    const gauges = { certificate_expiry_timestamp_seconds: 6 * DAY };
+    const reports = (minute) =>
+      cluster('logs', { gauges, holds: minute < 30 ? {} : { CertificateExpiring: 'CertificateExpiring' } });
+    return testRules(oneLeader(reports), { firing: { 64: ['OpenSearchCertificateExpiring team/logs'] }, every: 4 });
+  });
+
   it('do not begin again when the reason changes, and quote the present one', () => {
     const reports = (minute) => cluster('logs', { holds: { Stalled: minute < 10 ? 'Unschedulable' : 'CrashLoop' } });
     const alert = {

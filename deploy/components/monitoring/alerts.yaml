@@ -156,9 +156,11 @@ spec:
             summary: An {{ $labels.kind }} in the namespace {{ $labels.namespace }} needs a person. Its Stalled condition says why.
             runbook_url: docs/troubleshooting.md#opensearchresourcesstalled
         - alert: OpenSearchCertificateExpiring
-          expr: >-
-            opensearch_cluster:condition{condition="CertificateExpiring"}
-            or on (namespace, opensearch_cluster) opensearch_cluster:certificate_expiry_timestamp_seconds - time() < 7 * 86400
+          expr: |-
+            group by (namespace, opensearch_cluster) (
+              opensearch_cluster:condition{condition="CertificateExpiring"}
+              or opensearch_cluster:certificate_expiry_timestamp_seconds - time() < 7 * 86400
+            )
           for: 1h
           labels: { severity: warning }
           annotations:
