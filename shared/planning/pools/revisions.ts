@@ -3,7 +3,7 @@ import { revisionName } from '../../names.ts';
 import { type Reason, stalled, waiting } from '../../reason.ts';
 import type { RevisionInfo } from '../model.ts';
 import { combine, forEach, type Node, own, type PlanState, type Pool, type StageResult, withResult } from '../state.ts';
-import { whyUnready } from '../status/absence.ts';
+import { whyUnready } from './absence.ts';
 import { sameSpec, storedRevision, withChanges } from './nodes.ts';
 import { highestOn, isOlder, type Versions } from './versions.ts';
 

@@ -1,10 +1,10 @@
 import { agreeing, listed, type Reason, stalled, waiting } from '../../reason.ts';
+import { isUnreadyMember, problemOf, whyUnready } from '../pools/absence.ts';
+import { whyRed } from '../pools/arrival.ts';
 import { isLeaving, namesOf, nodesOf } from '../pools/nodes.ts';
 import { rolesStillNeeded } from '../pools/roles.ts';
 import { sameShape } from '../pools/volumes.ts';
 import type { Node, PlanState } from '../state.ts';
-import { isUnreadyMember, problemOf, whyUnready } from './absence.ts';
-import { whyRed } from './arrival.ts';
 import { quorumOf } from './quorum.ts';
 
 /** Only the spec can fix a pool that has no revision left to return to. */

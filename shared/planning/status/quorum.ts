@@ -1,9 +1,9 @@
 /** What to say of a cluster that has no elected manager, or does not answer. */
 import { listed, type Reason, waiting } from '../../reason.ts';
+import { problemOf } from '../pools/absence.ts';
+import { OBSERVER_LAG_MS, becameReadyWithin } from '../pools/arrival.ts';
 import { isDurable, namesOf, nodesOf } from '../pools/nodes.ts';
 import type { Node, PlanState } from '../state.ts';
-import { problemOf } from './absence.ts';
-import { becameReadyWithin, OBSERVER_LAG_MS } from './arrival.ts';
 
 /** An election among managers that run is over well within this. */
 const ELECTION_MS = 120_000;

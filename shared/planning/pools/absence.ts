@@ -1,6 +1,6 @@
 /** Why a node does not count as joined. */
 import { agreeing, listed, type Reason, stalled, waiting } from '../../reason.ts';
-import { namesOf } from '../pools/nodes.ts';
+import { namesOf } from './nodes.ts';
 import type { Node, PlanState } from '../state.ts';
 
 export function problemOf({ pod, claim, host, pool }: Node) {

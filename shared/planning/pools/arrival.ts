@@ -1,6 +1,6 @@
 /** The end of a change: a node joins, then its pod becomes ready and its primaries start, and the observer sees that. */
 import { agreeing, listed, type Reason, waiting } from '../../reason.ts';
-import { nodesOf } from '../pools/nodes.ts';
+import { nodesOf } from './nodes.ts';
 import type { Node, PlanState } from '../state.ts';
 
 /** The observer reports a change within this. */
