@@ -80,9 +80,9 @@ export async function withMarks(context: Context, cluster: Cluster, revisions: R
   const machines = context.machines?.all();
   if (!machines) return observed;
   const inputs = { context, cluster, observed, revisions, machines };
-  const isConcerned = ({ host }: ObservedPod) => {
+  const isConcerned = ({ host, running }: ObservedPod) => {
     const machine = machines.get(host ?? '');
-    return !host || (machine && markOf(machine));
+    return host ? machine && markOf(machine) : !running;
   };
   const marked = await Promise.all(
     observed.pods.map(async (pod) => (isConcerned(pod) ? { ...pod, marked: await markedOf(inputs, pod) } : pod)),

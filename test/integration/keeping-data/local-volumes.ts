@@ -48,7 +48,7 @@ export function describeLocalVolumes() {
 
     await report(logs, [{ node: 'logs-local-1', index: 'scratch' }]);
     await allows(0);
-    expect((await logs.condition('EvictionBlocked')).message).to.include(
+    expect((await until('the warning', () => logs.condition('EvictionBlocked'))).message).to.include(
       'logs-local-1 has the only copy of a shard of index "scratch" on a local volume',
     );
   });

@@ -9,6 +9,7 @@ import { calmDown } from './story/calm.ts';
 import { apply, edits } from './story/edits.ts';
 import { faults } from './story/faults.ts';
 import { fleetFaults, newFleet } from './story/fleet.ts';
+import { drainEveryMachine, machines } from './story/machines.ts';
 import { requests } from './story/requests.ts';
 import { routing } from './story/routing.ts';
 import { surroundings } from './story/surroundings.ts';
@@ -44,7 +45,7 @@ const MOMENTS: Record<string, (world: World) => unknown> = {
 };
 
 /** Everything that can happen to a cluster. A new feature adds its table here. */
-const happenings = { ...edits, ...faults, ...requests, ...routing, ...surroundings };
+const happenings = { ...edits, ...faults, ...machines, ...requests, ...routing, ...surroundings };
 
 const integer = fc.noShrink(fc.noBias(fc.integer()));
 const oneOf = <T>(values: T[]) => fc.noBias(fc.constantFrom(...values));
@@ -61,6 +62,9 @@ const event = fc.record({
     'shrink',
     'resizeDisk',
     'revert',
+    'cordon',
+    'cordon',
+    'cordon',
     'evict',
     'evict',
     'deposeLeader',
@@ -119,6 +123,26 @@ export const contended = fc
     events: history.events.map((each, position) => ({ ...each, what: swaps[position] ?? each.what })),
   }));
 
+/** A formed cluster, whose machines are drained one after another. Nothing else happens to it. */
+export const drains = histories.map((history) => ({ ...history, formed: true, drains: true, events: [] }));
+
+/** A cluster with local data meets a cordon or a deleted machine first. One cordon in four is taken back in mid-move. */
+export const cordons = fc
+  .tuple(histories, oneOf(['local', 'ephemeral', 'disposable']), oneOf(['cordon', 'cordon', 'cordon', 'deleteMachine']))
+  .map(([history, layout, what]) => {
+    const takenBack =
+      history.schedule % 4 === 0
+        ? [{ when: 'now', ticks: 0, what: 'uncordonDuringMove', choice: history.schedule }]
+        : [];
+    return {
+      ...history,
+      layout,
+      formed: true,
+      first: { ...history.first, what },
+      events: [...takenBack, ...history.events],
+    };
+  });
+
 async function runUntil(world: World, moment: string) {
   for (let ticks = 0; ticks < 40 && !MOMENTS[moment](world); ticks++) {
     await tick(world);
@@ -128,7 +152,7 @@ async function runUntil(world: World, moment: string) {
 
 async function play(
   world: World,
-  history: History & { jobEveryMs?: number; revertsAfter?: number; contended?: boolean },
+  history: History & { jobEveryMs?: number; revertsAfter?: number; contended?: boolean; drains?: boolean },
 ) {
   if (history.contended) world.fleet = newFleet();
   if (history.jobEveryMs) world.rateLimit = { everyMs: history.jobEveryMs, nextAt: 0 };
@@ -137,6 +161,7 @@ async function play(
   world.leader = newController(world);
   if (history.formed) await runUntil(world, 'rest');
   world.pace = history.pace;
+  if (history.drains) return drainEveryMachine(world).then(() => calmDown(world, { byHand: false }));
   if (history.upgraded) happenings.upgradeOperator(world, randomFrom(history.schedule));
   for (const { when, ticks, what, choice } of [{ when: 'now', ticks: 0, ...history.first }, ...history.events]) {
     await runUntil(world, when);

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import * as fc from 'fast-check';
 import { type Rules, safetyRules } from '../../../shared/safety/rules.ts';
-import { contended, histories, type History, reverts, simulate, traceOf } from './history.ts';
+import { contended, cordons, drains, histories, type History, reverts, simulate, traceOf } from './history.ts';
 import { CALLS } from './operator/ports.ts';
 
 const HISTORIES = Number(process.env.SIMULATION_HISTORIES ?? 2000);
@@ -64,6 +64,14 @@ const LANDMARKS = [
   'searches were steered',
   "the user's weights were kept in a restart",
   'a record was inherited',
+];
+
+const MOVES = [
+  ...['Restart', 'Replace'].map((action) => `a node was moved: ${action}`),
+  'a node was moved with a temporary node',
+  'shards went to a marked machine for lack of room',
+  'a move was cancelled',
+  'a volume on a deleted machine was replaced',
 ];
 
 /** What goes wrong without each rule. */
@@ -162,6 +170,25 @@ describe('the simulation', function () {
       'a Job was evicted',
     ].filter((landmark) => reached.filter((one) => one === landmark).length < Math.floor(HISTORIES / 200));
     expect(rare).to.eql([]);
+  });
+
+  it('keeps them, and converges, when machines with local data are cordoned or deleted', async () => {
+    const reached = new Set<string>();
+    const failure = await findHistory(cordons, Math.max(150, HISTORIES / 16), async (history) => {
+      const { world, error } = await simulate(history);
+      for (const landmark of world.reached) reached.add(landmark);
+      return error !== undefined;
+    });
+    if (failure) expect.fail(await report(failure));
+    expect(MOVES.filter((landmark) => !reached.has(landmark))).to.eql([]);
+  });
+
+  it('ends the drain of every machine in turn, with no step by hand', async () => {
+    const failure = await findHistory(drains, Math.ceil(HISTORIES / 50), async (history) => {
+      const { world, error } = await simulate(history);
+      return error !== undefined || !world.reached.has('converged');
+    });
+    if (failure) expect.fail(await report(failure));
   });
 
   it('replays a history exactly', async () => {

@@ -40,6 +40,9 @@ export interface Spec {
   paused?: boolean;
   hibernate?: boolean;
   drain?: boolean;
+  restartOnCordon?: boolean;
+  /** For every pool. */
+  replaceLocal?: boolean;
   batchSize: number;
   unsteered?: boolean;
   setting?: number;
@@ -85,6 +88,7 @@ export const desiredOf = (spec: Spec, uid: string, generation: number, rendering
     replicas: each.replicas,
     manager: each.manager,
     revision: revisionOf(spec.version, each, rendering),
+    replacesLocalVolumes: spec.replaceLocal,
     claim: each.emptyDir
       ? undefined
       : { bytes: each.bytes, storageClass: each.storageClass, accessModes: ['ReadWriteOnce'] },
@@ -94,6 +98,7 @@ export const desiredOf = (spec: Spec, uid: string, generation: number, rendering
   drainBeforeRestart: spec.drain ?? false,
   batchSize: spec.batchSize,
   steerSearches: !spec.unsteered,
+  restartOnCordon: spec.restartOnCordon,
   rejoinMs: 180_000,
   nodeSettings: [],
   clusterSettings: spec.setting ? { setting: spec.setting } : {},

@@ -27,10 +27,10 @@ export interface Objects {
   operations: Seen & { request: DisruptionRequest; asked: string[]; ended?: 'done' | 'failed' };
   sets: ObservedSet;
   pods: ObservedPod & { revision: Revision; host?: string };
-  /** `bornWith`: the size in the template that it was made from. */
-  claims: ObservedClaim & { zone?: string; bornWith: number; grownByHand?: boolean };
+  /** `bornWith`: the size in the template that it was made from. `host`: the machine of a local volume. */
+  claims: ObservedClaim & { zone?: string; host?: string; bornWith: number; grownByHand?: boolean };
   bootstrap: Observed['bootstrap'];
-  budget: Seen & { open: boolean; extraPod: boolean };
+  budget: Seen & { open: boolean; extraPod: boolean; letsUnreadyGo: boolean };
   jobs: Seen & Omit<ObservedJob, 'configMap'>;
   configMaps: Seen & ObservedJob['configMap'];
 }
@@ -84,6 +84,7 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     processes: new Map<string, Process>(),
     /** The Kubernetes nodes that are down, and since when. */
     deadHosts: new Map<string, number>(),
+    cordoned: new Set<string>(),
     /** The replica count of each index that the user creates once there is a cluster. */
     replicas,
     /** What the users ask of each autoscaled pool, in all. */
@@ -100,6 +101,7 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     blame: {
       lastFaultAt: 0,
       lastEditAt: 0,
+      uncordonedAt: new Map<string, number>(),
       /** For each pool, when the operator was last asked for each `diskSize`. */
       diskSizes: new Map<string, Map<number, number>>(),
       /** What the observer had reported when the budget was last decided. */

@@ -37,7 +37,7 @@ function checkVoterEnd({ cluster, blame, volumes }: World, volume: Volume) {
 }
 
 /** The operator is about to stop a member. What follows is judged on what was so before the permit was given. */
-function checkTakeDown(world: World, member: Process, { id, permit, action, job, request }: Disruption) {
+function checkTakeDown(world: World, member: Process, { id, permit, action, job, request, move }: Disruption) {
   // A waiver excuses what its rule guards against, and only while the volume stays.
   const waived = (...rules: string[]) => rules.some((rule) => world.requests.get(request)?.waived.includes(rule));
   const waivedForRestart = (...rules: string[]) => job === 'restart' && waived(...rules);
@@ -92,6 +92,8 @@ function checkTakeDown(world: World, member: Process, { id, permit, action, job,
     if (pod.name === name || !kept || down?.disruption === id) continue;
     // A pool is emptied from the top, so nodes that are leaving anyway must not hold up each other.
     if (action === 'Remove' && (leaving || blame.lastEditAt > issuedAt)) continue;
+    // A temporary node that has never served takes nothing from the cluster by its absence.
+    if (move && leaving && !pod.everReady) continue;
     demand(!down, 'one disruption', () => `${name} goes while ${pod.name} is down by our doing`);
     const absent = !world.processes.has(pod.name) && pod.since < issuedAt;
     demand(!absent, 'one disruption', () => `${name} goes while ${pod.name} is absent`);
@@ -146,7 +148,10 @@ function checkNodeEnd(world: World, name: string, forGood: boolean, { disruption
   if (world.requests.get(disruption.request)?.waived.length > 0) world.reached.add('a member went under a waiver');
   if (disruption.retire) world.reached.add('a manager retired');
   // A node that joins unseen as its pod is deleted leaves the cluster as the permit found it.
-  const unseen = disruption.permit && member.joinedAt > Date.parse(disruption.permit.issuedAt);
+  // Likewise for a node that was removed without a permit because it had never started, and started after that read.
+  const unseen = disruption.permit
+    ? member.joinedAt > Date.parse(disruption.permit.issuedAt)
+    : disruption.action === 'Remove' && pod.startedAt >= readAt;
   const isCutOff = disruption.job === 'none' && !answersJobs(member);
   if (isCutOff) checkCutOff(world, name, unlucky);
   else if (!unlucky && !unseen) (disruption.job === 'drill' ? checkKill : checkTakeDown)(world, member, disruption);

@@ -16,7 +16,8 @@ export function checkRendering(world: World, step: Step, desired: Desired, recor
   if (!pod || !next) return;
 
   const serving = pod.ready && cluster?.members.some(({ podUid }) => podUid === pod.uid);
-  const wanted = disruption.action !== 'Restart' || disruption.request || pod.revision.id === failed?.revision;
+  const wanted =
+    disruption.action !== 'Restart' || disruption.request || disruption.move || pod.revision.id === failed?.revision;
   // The template of the moment may be a later edit's, or its revert.
   const changed = [next, asked].some((revision) => !revision || specOf(revision) !== specOf(pod.revision));
   demand(!serving || wanted || changed, 'no restart for a rendering', () => `${pod.name} goes for ${next.id}`);

@@ -16,7 +16,7 @@ const wasLowered = ({ blame }: World, { pool, bornWith, createdAt }: Objects['cl
 
 /** Judges a drain as it is decided on, and the deletion of the claim again. */
 export function checkReplacement(world: World, { pools }: Desired, { disruption, good }: ClusterRecord) {
-  const { action, job, request, nodes } = disruption;
+  const { action, job, request, nodes, move } = disruption;
   const claim = world.api.claims.get(nodes[0].name);
   const pool = pools.find(({ name }) => name === disruption.pool);
   if (action !== 'Replace' || job === 'none' || !pool?.claim || claim?.uid !== nodes[0].claimUid) return;
@@ -28,6 +28,7 @@ export function checkReplacement(world: World, { pools }: Desired, { disruption,
   const targets = [pool.revision, revisions.find(({ id }) => id === good[pool.name]) ?? pool.revision];
   const had = (role: string) => claim.marks[role] || revisions.some((revision) => revision[role]);
   const mayLoseRole = ['data', 'manager'].some((role) => had(role) && targets.some((target) => !target[role]));
+  if (move && claim.local && pool.replacesLocalVolumes) return;
   if (request || mayLoseRole || claim.storageClass !== (storageClass ?? claim.storageClass)) return;
   demand(wasLowered(world, claim, bytes), 'only an edit shrinks', () => `the claim of ${claim.node} is given up`);
   world.reached.add('an edit of diskSize shrank a claim');

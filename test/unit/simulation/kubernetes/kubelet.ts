@@ -19,6 +19,9 @@ function complain(world: World, pod: Pod, reason: string) {
     put(world, 'pods', pod.name, { problem: waiting(reason, `${pod.name}: ${reason}`) });
 }
 
+export const hostsFor = ({ deadHosts, cordoned }: World, zone?: string) =>
+  HOSTS.filter((host) => !deadHosts.has(host) && !cordoned.has(host) && (zone ?? zoneOf(host)) === zoneOf(host));
+
 function schedule(world: World, pod: Pod) {
   const { name, revision } = pod;
   const claim = revision.volume === 'claim' ? world.api.claims.get(name) : undefined;
@@ -27,14 +30,15 @@ function schedule(world: World, pod: Pod) {
   if (neverBinds && !claim.problem) {
     put(world, 'claims', name, { problem: waiting('ProvisioningFailed', `${name}: no volume`) });
   }
-  const hosts = HOSTS.filter((host) => !world.deadHosts.has(host) && (claim?.zone ?? zoneOf(host)) === zoneOf(host));
+  const hosts = hostsFor(world, claim?.zone).filter((host) => (claim?.host ?? host) === host);
   const unfit = revision.defect === 'resources' || neverBinds || claim?.phase === 'Lost';
   if (unfit || hosts.length === 0) return complain(world, pod, 'Unschedulable');
 
   const host = world.random.pick(hosts);
   const zone = zoneOf(host);
+  const local = claim?.storageClass === 'local';
   if (claim?.phase === 'Pending')
-    put(world, 'claims', name, { phase: 'Bound', capacity: claim.bytes, zone, local: claim.storageClass === 'local' });
+    put(world, 'claims', name, { phase: 'Bound', capacity: claim.bytes, zone, local, host: local ? host : undefined });
   const { uid } = claim ?? pod;
   if (!world.volumes.has(uid)) world.volumes.set(uid, blankVolume(`${name}#${uid}`));
   put(world, 'pods', name, { scheduled: true, host, zone, problem: undefined });

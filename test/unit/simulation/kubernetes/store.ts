@@ -14,7 +14,7 @@ const BLANKS: Record<Kind, Partial<Seen>> = {
     'deleting fence name pool ordinal revision scheduled startedAt running crashLooping ready everReady since zone host newerVersion problem',
   ),
   claims: blank(
-    'deleting fence bytes storageClass accessModes node pool ordinal createdAt phase capacity marks problem zone local bornWith grownByHand',
+    'deleting fence bytes storageClass accessModes node pool ordinal createdAt phase capacity marks problem zone host local bornWith grownByHand',
   ),
   bootstrap: blank('managers'),
   budget: blank('open'),

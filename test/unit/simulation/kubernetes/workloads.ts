@@ -73,6 +73,7 @@ export function mayEvict({ api }: World, name: string) {
   if (!pod || pod.deleting) return false;
   if (!pod.scheduled) return true;
   const budget = api.budget.get(CLUSTER);
+  if (budget?.letsUnreadyGo && !pod.ready) return true;
   if (budget?.extraPod && !budget.open) return false;
   // A StatefulSet that is being deleted has already let go of its pods.
   const expected = [...api.sets.values()].reduce((sum, { replicas, deleting }) => sum + (deleting ? 0 : replicas), 0);

@@ -9,6 +9,7 @@ import { stalled } from '../../../../shared/reason.ts';
 import { ReasonError } from '../../../../shared/reconcile/errors.ts';
 import type { ClusterPorts, Ports, Report } from '../../../../shared/reconcile/ports.ts';
 import { checkStep } from '../invariants/disruptions.ts';
+import { checkMove, checkMoveStep } from '../invariants/moves.ts';
 import { checkRendering } from '../invariants/renderings.ts';
 import { checkClaimStep, checkReplacement, noteDiskSizes } from '../invariants/volumes.ts';
 import { isSame, put, replaced, resourceOf } from '../kubernetes/store.ts';
@@ -48,8 +49,12 @@ function withTrustedPermit(observed: Observed): Observed {
   return { ...observed, record: { ...record, disruption } };
 }
 
-const hasBudget = ({ budget }: Store, { open, extraPod = false }: Partial<Budget>) =>
-  budget.get(CLUSTER)?.open === open && budget.get(CLUSTER).extraPod === extraPod;
+const letsUnreadyGo = ({ disrupting, local }: Partial<Budget>) => !disrupting && local?.length === 0;
+
+const hasBudget = ({ budget }: Store, wanted: Partial<Budget>) =>
+  budget.get(CLUSTER)?.open === wanted.open &&
+  budget.get(CLUSTER).extraPod === !!wanted.extraPod &&
+  budget.get(CLUSTER).letsUnreadyGo === letsUnreadyGo(wanted);
 
 export function portsFor(world: World, controller: Controller, hold: (step?: Step) => Promise<void>) {
   const { cache } = controller;
@@ -87,7 +92,11 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
 
   function setBudget(wanted: Partial<Budget>) {
     if (!hasBudget(world.api, wanted) && !orphaned())
-      write('budget', CLUSTER, { open: wanted.open, extraPod: !!wanted.extraPod });
+      write('budget', CLUSTER, {
+        open: wanted.open,
+        extraPod: !!wanted.extraPod,
+        letsUnreadyGo: letsUnreadyGo(wanted),
+      });
   }
 
   function storeRevisions() {
@@ -112,7 +121,10 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
     if (fields.length === 0) return;
     note(world, () => describe(next, fields));
     if (startsJob) world.rateLimit.nextAt = world.now + world.rateLimit.everyMs;
-    if (next.disruption?.id > stored.sequence) checkReplacement(world, desired, next);
+    if (next.disruption?.id > stored.sequence) {
+      checkReplacement(world, desired, next);
+      checkMove(world, desired, stored, next, called.observation as never);
+    }
     checkSlot(world, next);
     write('resource', CLUSTER, { record: next });
     ({ record: stored, resourceVersion } = resourceOf(world));
@@ -135,6 +147,7 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
     world.trace.push([++world.now, said]);
     checkStep(world, step, stored, readAt);
     checkRolloutStep(world, step, stored);
+    checkMoveStep(world, step, stored, readAt);
     checkRendering(world, step, desired, stored);
     checkClaimStep(world, step, desired, stored);
     take(world, step, stored, write);
@@ -161,7 +174,10 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
         if (desired.pools.find(({ name }) => name === pool)?.claim?.storageClass === 'missing')
           throw new ReasonError(stalled('ClaimRefused', `Pool ${pool}: no such storage class`));
       }),
-      closeBudgets: call('closeBudgets', (budget) => (setBudget({ ...budget, open: false }), { evicting: false })),
+      closeBudgets: call(
+        'closeBudgets',
+        (budget) => (setBudget({ ...budget, open: false, disrupting: true }), { evicting: false }),
+      ),
       requestJobStarts(wanted) {
         startsJob = wanted > 0 && world.now >= world.rateLimit?.nextAt;
         return world.rateLimit ? Number(startsJob) : wanted;

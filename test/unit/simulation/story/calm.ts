@@ -1,4 +1,4 @@
-import { isEqual } from 'es-toolkit';
+import { isEqual, sortBy } from 'es-toolkit';
 import { hasUndo } from '../../../../shared/api/cluster/record.ts';
 import { type Layered, splitNames } from '../../../../shared/contracts/cluster-state.ts';
 import { nodeName } from '../../../../shared/names.ts';
@@ -11,6 +11,7 @@ import { CLUSTER, specOf } from '../spec.ts';
 import { tick } from '../tick.ts';
 import { note, Violation, type World } from '../world.ts';
 import { reviveHosts, wakeDeposed } from './faults.ts';
+import { restWhileCordoned } from './machines.ts';
 import { fixSpec, remedies } from './remedies.ts';
 
 const MOST_TICKS = 1500;
@@ -29,7 +30,8 @@ function isDoomed({ cluster, blame, reached, api, volumes }: World) {
 
 function followAdvice(world: World) {
   const { changes } = world;
-  for (const { reason } of world.lastPlan.reasons) {
+  // Trying an edit again is always possible, so it would keep the user from any other advice.
+  for (const { reason } of sortBy(world.lastPlan.reasons, [({ reason }) => Number(reason === 'RolledBack')])) {
     if (world.changes === changes) remedies[reason]?.(world, resourceOf(world).spec);
   }
 }
@@ -61,6 +63,7 @@ function checkOutcome(world: World) {
     older.map(({ name }) => name),
   );
   if (older.length > 0) world.reached.add('a node kept an older rendering');
+  expectSame('temporary nodes', record.temporaryNodes, undefined);
   expectSame('pods', api.pods.size, nodes.length);
   for (const { name, pool } of nodes.filter((node) => node.pool.claim)) {
     const { capacity, storageClass, marks, grownByHand } = api.claims.get(name);
@@ -103,6 +106,7 @@ export async function calmDown(world: World, { byHand = true } = {}) {
   for (const run of world.runs) run.hungUntil = undefined;
   world.idleTicks = 0;
   if (byHand) fixSpec(world);
+  await restWhileCordoned(world);
 
   for (let ticks = 0, idle = 0; ticks < MOST_TICKS && idle < MOST_IDLE_TICKS; ticks++) {
     idle = (await tick(world)) ? 0 : idle + 1;

@@ -14,17 +14,17 @@ import { isQuiet, tick } from '../tick.ts';
 import { KINDS, note, type Objects, type World } from '../world.ts';
 import { apply, type Happening } from './edits.ts';
 
-function inject(world: World, what: string) {
+export function inject(world: World, what: string) {
   note(world, `FAULT ${what}`);
   world.blame.lastFaultAt = world.now;
 }
 
-function loseVolume(world: World, node: string) {
+export function loseVolume(world: World, node: string) {
   const volume = volumeOf(world, node);
   if (volume) world.blame.lostVolumes.add(volume.id);
 }
 
-function deletePod(world: World, { name, revision }: Objects['pods']) {
+export function deletePod(world: World, { name, revision }: Objects['pods']) {
   if (revision.volume === 'emptyDir') loseVolume(world, name);
   put(world, 'pods', name, { deleting: true });
 }

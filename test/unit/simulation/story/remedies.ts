@@ -3,6 +3,7 @@ import { CLUSTER, pool, VERSIONS, type Spec } from '../spec.ts';
 import { note, type World } from '../world.ts';
 import { apply } from './edits.ts';
 import { recreate } from './faults.ts';
+import { replaceLocalVolumes } from './machines.ts';
 import { upgradeOperator } from './surroundings.ts';
 
 const messageOf = ({ lastPlan }: World, name: string) => lastPlan.reasons.find(({ reason }) => reason === name).message;
@@ -55,6 +56,9 @@ export const remedies: Record<string, Remedy> = {
   DowngradeRefused: useVersion('DowngradeRefused', /version to (\S+)/),
   MajorVersionSkipped: useVersion('MajorVersionSkipped', /Upgrade to (\d+)/),
   ResumeBeforeUpgrade: useVersion('ResumeBeforeUpgrade', /(?:OpenSearch|back on) (\d+\.\d+)/),
+  NodesAbsent(world) {
+    if (world.lastPlan.moveBlocked?.includes('replaceLocalVolumes')) replaceLocalVolumes(world);
+  },
   RoomElsewhere: addPool('room', 'd'),
   NodeEmpty: addPool('room', 'd'),
   ManagerRemains: addPool('vote', 'm'),
