@@ -28,7 +28,8 @@ export function jobCleanup(context: Context, cluster: Cluster, record: ClusterRe
   const past = cache.ofCluster(jobs, cluster).filter((job) => isPast(job) && !job.metadata.deletionTimestamp);
   const [finished, stray] = partition(
     past,
-    (job) => !!endOf(job) || podsOfJob(context, cluster, job.metadata.name).some(exitOf),
+    // An evicted pod is gone a moment before its Job has ended.
+    (job) => !!endOf(job) || wasEvicted(job) || podsOfJob(context, cluster, job.metadata.name).some(exitOf),
   );
   const groups = Map.groupBy(orderBy(finished, [(job) => Number(job.metadata.resourceVersion)], ['desc']), (job) => {
     const { metadata } = job;
