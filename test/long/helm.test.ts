@@ -18,8 +18,8 @@ for (const version of ['3', '4']) {
 
     const helm = (namespace, ...args) =>
       run(cachedProgram('helm', version), [`--kubeconfig=${server.kubeconfig}`, `--namespace=${namespace}`, ...args]);
-    // Helm 4 applies on the server, where kubectl is still the manager of each field.
-    const takeOver = version === '3' ? ['--take-ownership'] : ['--take-ownership', '--force-conflicts'];
+    // Helm 4 would apply on the server, where kubectl stays a manager of each field and every later change conflicts.
+    const takeOver = version === '3' ? ['--take-ownership'] : ['--take-ownership', '--server-side=false'];
     const columns = (kinds, paths) => kubectl(['get', kinds, '-A', '--no-headers', `-o=custom-columns=${paths}`]);
     const standing = () => columns(DEFINITIONS, ':.metadata.name,:.metadata.uid,:.metadata.deletionTimestamp');
     const operators = async () => (await columns('deployments', ':.metadata.namespace')).match(/\S+/g) ?? [];

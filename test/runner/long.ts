@@ -50,7 +50,7 @@ async function runGroup(name: string, options: string[], place: Where) {
   const args = [...(group.parallel ? ['--parallel', '--jobs=2'] : []), ...options, ...group.scenarios.map(fileOf)];
   const { fromRelease, empty } = group;
   return [
-    ...(group.onHost ? [await onHost([...options, ...group.onHost.map(fileOf)])] : []),
+    ...(group.onHost ? [await onHost(['--parallel', '--jobs=2', ...options, ...group.onHost.map(fileOf)])] : []),
     await withEnv(group.env, () => scenarios(args, { ...place, fresh: place.load, fromRelease, empty })),
   ];
 }
