@@ -40,7 +40,7 @@ export const groups: Record<string, Group> = {
   requests: { scenarios: ['operations', 'requests', 'plugin'], parallel: true },
   security: { scenarios: ['security', 'certificates'], parallel: true },
   health: { scenarios: ['truthful-status', 'drift-and-rotation', 'alerts', 'checks'] },
-  maintenance: { scenarios: ['searches', 'steering', 'fleet', 'rotation', 'machines'] },
+  maintenance: { scenarios: ['searches', 'steering', 'fleet', 'rotation', 'cordons', 'machines'] },
   rollouts: { scenarios: ['rollouts'] },
   release: { onHost: ['release', 'helm'], scenarios: ['release-install'], ownSandbox: true, empty: true },
   gitops: { scenarios: ['gitops'], setUp: 'test/bin/set-up-gitops' },

@@ -62,7 +62,8 @@ async function markedOf(inputs: Inputs, pod: ObservedPod): Promise<Marked | unde
   const pin = pod.host ? undefined : pinOf(inputs, pod, volume?.local === true ? volume.reach : undefined);
   const all = [...machines.values()];
   const from = pin ? all.find((machine) => admits(pin.selector, machine)) : machines.get(pod.host ?? '');
-  if (pin && !from && (await isDeleted(inputs, pin.selector)))
+  // A machine of that name may only lack the label by which its volumes know it, until a storage driver has started.
+  if (pin && !from && !machines.has(pin.name) && (await isDeleted(inputs, pin.selector)))
     return { machine: pin.name, mark: 'has been deleted', deleted: true };
   // A machine that does not answer may only be restarting, and could not stop its pods.
   const mark = from?.ready && markOf(from);

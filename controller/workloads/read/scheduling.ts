@@ -126,7 +126,7 @@ export function obstacleTo(placement: Placement, from: Machine, machines: Machin
     if (isRepelled(placement, machine)) return 'ruled out by its pod anti-affinity or host ports';
     return spreads.every((allows) => allows(machine)) ? '' : 'ruled out by its topologySpreadConstraints';
   }
-  const causes = countBy(machines, causeOf);
+  const causes: Record<string, number> = countBy(machines, causeOf);
   if ('' in causes) return undefined;
   const counted = Object.entries(causes).sort(([a], [b]) => (a < b ? -1 : 1));
   return `No other Kubernetes node can take its pod: ${counted.map(([cause, count]) => `${count} ${cause}`).join(', ')}.`;

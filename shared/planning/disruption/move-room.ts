@@ -68,7 +68,9 @@ export function makeRoom(state: PlanState): StageResult {
   const pool = pools.find(({ name }) => name === disruption?.pool);
   const node = pool?.nodes.find(({ name }) => name === disruption?.nodes[0]?.name);
   const refusal = refusalOfMove(state);
-  if (!disruption || !pool?.spec || !node?.pod?.marked || !refusal || !isLackOfRoom(refusal)) return { record: kept };
+  // A node whose pod is gone may still be a member for a moment, and needs no room once it has left.
+  const isThere = node?.pod?.marked && node.pod.scheduled;
+  if (!disruption || !pool?.spec || !isThere || !refusal || !isLackOfRoom(refusal)) return { record: kept };
 
   if (!keepsTemporaryNode(state, pool) && !desired.lacksSpareCertificate)
     return { record: { temporaryNodes: { ...temporary, [pool.name]: 'Needed' } } };

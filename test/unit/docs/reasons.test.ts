@@ -10,6 +10,7 @@ const SILENT = [
   /^controller\/(http|cli|manager|workloads\/render)\/|^controller\/runtime\/(?!errors\.ts)/,
   /^controller\/(addons\/dashboards\/(objects|pod)|jobs\/(access|template|metrics))\.ts/,
   /^shared\/(api|kubernetes|preview)\//,
+  /^controller\/workloads\/read\/scheduling\.ts/,
 ];
 
 /**
@@ -23,6 +24,8 @@ const OTHER_WORDS = Object.values({
   actions:
     'Restart Replace Remove Drill RotateCertificates DeleteSnapshot DataNode ElectedManager Up Down Retain Delete',
   units: 'KiB MiB GiB TiB PiB',
+  temporaryNodes: 'Needed Leaving',
+  rolloutSlots: 'Waiting Claimed Held',
   tenants: 'Private Global',
   managedFields: 'Apply',
   evictions: 'DisruptionTarget FailJob PodFailurePolicy',

@@ -150,6 +150,14 @@ describe('a local claim (P5)', () => {
     }
   });
 
+  it('gets no temporary node while OpenSearch has yet to notice that its machine is gone', () => {
+    const cluster = given('local');
+    cluster.data.replacesLocalVolumes = true;
+    strand(cluster, DELETED);
+    cluster.reconcile();
+    expect(cluster.refuse(NO_ROOM).record.temporaryNodes).to.equal(undefined);
+  });
+
   it('is not replaced again if a provisioner has put the new one on the marked machine', () => {
     const cluster = given('local');
     cluster.data.replacesLocalVolumes = true;
