@@ -12,7 +12,7 @@ const KARPENTER = 'karpenter.sh/disrupted:NoSchedule';
 describe('a node whose volume is pinned to its machine (P5)', () => {
   cleanUpClusters({ story: true });
   const [NODE, TEMPORARY] = ['search-local-0', 'search-local-1'];
-  let cluster, before, home;
+  let cluster, before, home, planned;
   const claimUid = async () => (await cluster.get('persistentvolumeclaims', `data-${NODE}`))?.metadata.uid;
   const untaint = () => kubectl(['taint', 'node', home, `${KARPENTER}-`]).catch(() => {});
 
@@ -27,7 +27,7 @@ describe('a node whose volume is pinned to its machine (P5)', () => {
     expect([await cluster.count('replicated'), await cluster.count('single')]).to.eql([100, 100]);
   }
 
-  it('stays on a cordoned machine while its pool has not opted in, and plan shows what opting in does', async function () {
+  it('stays on a cordoned machine while its pool has not opted in', async function () {
     needsSandbox(this);
     const local = {
       persistence: { pvc: { storageClass: 'node-pinned' } },
@@ -52,9 +52,7 @@ describe('a node whose volume is pinned to its machine (P5)', () => {
 
     const input = structuredClone(cluster.manifest);
     input.spec.nodePools[1].persistence.replaceLocalVolumes = true;
-    const { stdout, stderr } = await plugin(['plan', '-n', cluster.namespace, '-f', '-', '-o', 'json'], { input });
-    const steps = outline(JSON.parse(stdout).clusters[0]).filter((step) => !step.startsWith('Run'));
-    expect(steps, stdout + stderr).to.eql([`Add ${TEMPORARY}`, `Replace ${NODE}`, `Remove ${TEMPORARY}`]);
+    planned = await plugin(['plan', '-n', cluster.namespace, '-f', '-', '-o', 'json'], { input });
   });
 
   it('is not moved after all if the machine is uncordoned in mid-drain', async () => {
@@ -99,5 +97,11 @@ describe('a node whose volume is pinned to its machine (P5)', () => {
     expect((await cluster.shards('replicated')).map(({ node }) => node).sort()).to.eql([NODE, 'search-main-0']);
     expect(await cluster.count('replicated')).to.equal(100);
     expect(await cluster.leftovers()).to.eql([]);
+  });
+
+  it('had the move shown by a plan of the opt-in', () => {
+    const { stdout, stderr } = planned;
+    const steps = outline(JSON.parse(stdout).clusters[0]).filter((step) => !step.startsWith('Run'));
+    expect(steps, stdout + stderr).to.eql([`Add ${TEMPORARY}`, `Replace ${NODE}`, `Remove ${TEMPORARY}`]);
   });
 });

@@ -32,7 +32,7 @@ const OTHER_WORDS = Object.values({
   logs: 'Released Replaced Restarted Wrote',
   kubernetes: `Secret OpenSearchCluster Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
     CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling
-    FailedCreate VolumeResizeFailed WaitFor FailedBinding ReplicaFailure In Apply Suspended FileSystemResizePending Unhealthy`,
+    FailedCreate VolumeResizeFailed WaitFor FailedBinding ReplicaFailure In NotIn Apply Suspended FileSystemResizePending Unhealthy`,
 }).flatMap((words) => words.split(/\s+/));
 
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, word]) => word);
