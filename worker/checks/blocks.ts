@@ -4,6 +4,7 @@ import { isUserIndex, MINUTE_MS } from '../../shared/checks/check.ts';
 import { FLOOD_BLOCK, type IndexBlock, type IndexFacts } from '../../shared/checks/snapshot.ts';
 import { digest } from '../../shared/digest.ts';
 import { streamOf } from '../backup/patterns.ts';
+import { readUuid } from '../gateway/cluster.ts';
 import { readStored } from '../gateway/stored.ts';
 import type { Gateway } from '../gateway/transport.ts';
 import { ownershipRecord } from '../objects/ownership-records.ts';
@@ -29,9 +30,11 @@ async function readDeclared(gateway: Gateway) {
 }
 
 /** Returns a test for the blocks of declared indices and of a running restore. Both are recorded before they are set. */
-async function readOurs(context: Pick<Context, 'gateway' | 'cluster'>) {
-  const declared = await readDeclared(context.gateway);
-  const restore = await readRestoreState(context);
+async function readOurs({ gateway, cluster }: Pick<Context, 'gateway' | 'cluster'>) {
+  const declared = await readDeclared(gateway);
+  // A cluster's first observer starts before the cluster has a UUID.
+  const uuid = cluster.uuid ?? (await readUuid(gateway));
+  const restore = await readRestoreState({ gateway, cluster: { ...cluster, uuid } });
   const running = restore && restore.phase !== 'done' ? [...restore.targets.flatMap(partsOf), ...restore.replaced] : [];
   const restoring = new Set(running.map(({ name }) => name));
   return ({ index, setting }: IndexBlock) =>
