@@ -19,7 +19,8 @@ for (const version of ['3', '4']) {
     const helm = (namespace, ...args) =>
       run(cachedProgram('helm', version), [`--kubeconfig=${server.kubeconfig}`, `--namespace=${namespace}`, ...args]);
     // Helm 4 would apply on the server, where kubectl stays a manager of each field and every later change conflicts.
-    const takeOver = version === '3' ? ['--take-ownership'] : ['--take-ownership', '--server-side=false'];
+    const afterKubectl = version === '3' ? [] : ['--server-side=false'];
+    const takeOver = ['--take-ownership', ...afterKubectl];
     const columns = (kinds, paths) => kubectl(['get', kinds, '-A', '--no-headers', `-o=custom-columns=${paths}`]);
     const standing = () => columns(DEFINITIONS, ':.metadata.name,:.metadata.uid,:.metadata.deletionTimestamp');
     const operators = async () => (await columns('deployments', ':.metadata.namespace')).match(/\S+/g) ?? [];
@@ -80,7 +81,7 @@ for (const version of ['3', '4']) {
       await helm(HOME, 'uninstall', LONGEST_RELEASE);
       expect(await operators()).to.eql([]);
       await expectProtected();
-      await helm(HOME, 'install', LONGEST_RELEASE, CHART);
+      await helm(HOME, 'install', LONGEST_RELEASE, CHART, ...afterKubectl);
       expect(await operators()).to.eql([HOME]);
     });
 

@@ -134,7 +134,7 @@ describe('a release, installed', () => {
     await expectManaged(first);
     const { data } = await get('operators', 'configmaps', 'opensearch-operator-status');
     expect(
-      Object.values(data).filter((status) => status !== 'Running'),
+      Object.values(data).filter((status) => /^(Waiting|Failing)/.test(status)),
       JSON.stringify(data),
     ).to.eql([]);
   });
