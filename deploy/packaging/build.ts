@@ -31,7 +31,7 @@ function packChart({ source, folder, version }: Build, { maintainer, repository,
 
 function writeSbom({ folder, version }: Build, name: string, scanned: string[]) {
   const flags = [`--source-name=${name}`, `--source-version=${version}`, `--output=spdx-json=${name}.spdx.json`];
-  // An SBOM is read for its packages. A list of their files would make it ten times as large.
+  // An SBOM is read for its packages. A list of their files would make it several times as large.
   const env = {
     SYFT_CHECK_FOR_APP_UPDATE: 'false',
     SYFT_FILE_METADATA_SELECTION: 'none',
