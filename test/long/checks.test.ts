@@ -147,12 +147,10 @@ describe('standing checks', () => {
       // OpenSearch counts every file in a shard's folder. A sparse one makes the shard large without filling the disk.
       await speed(pair, 4 * SPEEDUP);
       const [{ uuid }] = await pair.call('GET', '/_cat/indices/single?format=json&h=uuid');
-      const script = `truncate -s 101G "$(find data/ -type d -path '*/${uuid}/0/index')/large"`;
-      await pair.kubectl(['exec', 'search-nodes-1', '-c', 'opensearch', '--', 'bash', '-ec', script]);
+      const large = `data/nodes/0/indices/${uuid}/0/index/large`;
+      await pair.kubectl(['exec', 'search-nodes-1', '-c', 'opensearch', '--', 'truncate', '-s', '101G', large]);
       await pair.call('POST', '/single/_doc?refresh=true', {});
       await pair.reports(/^ShardsTooLarge .*index "single"/, SOON);
-      await pair.call('DELETE', '/single');
-      await showsNone(pair);
     }
 
     async function exhaustMemory() {
@@ -183,7 +181,7 @@ describe('standing checks', () => {
       async function keepRoom() {
         const { nodes } = await lone.call('GET', '/_nodes/stats/fs');
         const mark = `${Object.values(nodes)[0].fs.total.available_in_bytes - 40 * 2 ** 20}b`;
-        await set(lone, watermarks(mark, mark, null));
+        await set(lone, watermarks(mark, mark, '200mb'));
       }
       try {
         await repeating(
@@ -201,9 +199,12 @@ describe('standing checks', () => {
       await showsNone(lone);
     }
 
-    const outcomes = await Promise.allSettled([overloadOneNode(), exhaustMemory().finally(fillDisk)]);
+    const outcomes = await Promise.allSettled([
+ overloadOneNode().finally(() => pair.call('DELETE', '/single')).then(() => showsNone(pair)), exhaustMemory().finally(fillDisk)]);
     await onBoth((cluster) => speed(cluster, SPEEDUP));
-    expect(outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? outcome.reason.stack : []))).to.eql([]);
+    const failures = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? outcome.reason.message : []));
+    expect(failures, failures.join('
+')).to.eql([]);
   });
 
   it('names a write block, the shard limit and allocation that is off, also in Diagnose (F89)', async () => {

@@ -21,8 +21,10 @@ export function standingChecks({ cluster, connection, log, signal, ...context }:
   const logged = new Set<string>();
   function report(error: unknown) {
     const message = `Some checks keep their last result, because a read has failed: ${messageOf(error)}`;
-    if (signal.aborted || logged.has(message) || logged.size >= LOGGED_ERRORS) return;
-    logged.add(message);
+    // An error may quote figures, such as the heap in use, that differ each time.
+    const kind = message.replace(/[\d.]+/g, '').slice(0, 200);
+    if (signal.aborted || logged.has(kind) || logged.size >= LOGGED_ERRORS) return;
+    logged.add(kind);
     log.warn(message);
   }
   const reader = snapshotReader({ gateway, cluster }, report);
