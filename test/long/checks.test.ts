@@ -200,11 +200,14 @@ describe('standing checks', () => {
     }
 
     const outcomes = await Promise.allSettled([
- overloadOneNode().finally(() => pair.call('DELETE', '/single')).then(() => showsNone(pair)), exhaustMemory().finally(fillDisk)]);
+      overloadOneNode()
+        .finally(() => pair.call('DELETE', '/single'))
+        .then(() => showsNone(pair)),
+      exhaustMemory().finally(fillDisk),
+    ]);
     await onBoth((cluster) => speed(cluster, SPEEDUP));
     const failures = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? outcome.reason.message : []));
-    expect(failures, failures.join('
-')).to.eql([]);
+    expect(failures, failures.join(' ')).to.eql([]);
   });
 
   it('names a write block, the shard limit and allocation that is off, also in Diagnose (F89)', async () => {
