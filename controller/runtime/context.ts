@@ -28,7 +28,7 @@ export interface Context {
   kubernetes: Kubernetes;
   cache: Cache;
   /** Absent in an installation that may not read Nodes. */
-  machines?: Pick<Machines, 'all'>;
+  machines?: Pick<Machines, 'all' | 'isAwaited'>;
   /** Absent there too. */
   nodeLeases?: NodeLeases;
   /**

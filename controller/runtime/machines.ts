@@ -49,6 +49,8 @@ export function watchMachines(watching: Watching) {
     watcher,
     /** By name. It is undefined while Nodes cannot be listed, which must not be taken for "none". */
     all: (): ReadonlyMap<string, Machine> | undefined => (watcher.synced && !watcher.problem ? known : undefined),
+    /** Whether the first list has yet to succeed, and the operator's rights are not what stops it. */
+    isAwaited: () => !watcher.synced && !watcher.problem?.includes('cannot list resource'),
     /** Calls the listener when a machine appears, changes or is deleted. */
     onChange: (listener: (name: string) => void) => void listeners.add(listener),
   };

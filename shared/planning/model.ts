@@ -142,6 +142,8 @@ export interface Marked {
   deleted?: boolean;
   /** Why the pod could not be scheduled elsewhere, even with a new volume in place of a local one. */
   obstacle?: string;
+  /** The pod tolerates the mark. That is then the obstacle, and a new pod can still be scheduled. */
+  tolerated?: boolean;
 }
 
 export interface ObservedPod extends Disruptable {
@@ -254,6 +256,8 @@ export interface Observed {
   refusedClaims?: ReadonlyMap<string, Reason>;
   /** Whether Nodes can be listed. If not, no pod is `marked`. */
   seesMachines?: boolean;
+  /** The list of Nodes has failed for a reason that passes, so it is not known which pods are marked. */
+  awaitsMachines?: boolean;
   /** How many Jobs the rate limiter lets this cluster start, clean-up aside. Absent for any number. */
   jobStarts?: number;
   /** Absent without limits on rollouts. With `fresh` and a claimed slot, it too was read past the cache. */

@@ -6,7 +6,7 @@ import type { Layout } from '../contracts/jobs/layout.ts';
 import { nodeName } from '../names.ts';
 import { namesOf } from '../planning/pools/nodes.ts';
 import { own } from '../planning/state.ts';
-import { describeMachine } from '../planning/status/moves.ts';
+import { describeMachine } from '../planning/disruption/move-obstacles.ts';
 import type { Step } from '../planning/steps.ts';
 import { steeredMembers } from '../safety/steering.ts';
 import type { World } from './world.ts';

@@ -36,6 +36,6 @@ export async function withPreviewedMarks(context: Context, observed: Observed, i
     return { ...observed, seesMachines: true };
   }
   const machines = new Map(listed.map((node) => [node.metadata.name, machineOf(node)]));
-  const seeing = { ...context, machines: { all: () => machines } };
+  const seeing = { ...context, machines: { all: () => machines, isAwaited: () => false } };
   return withMarks(seeing, cluster, revisions, await withLocality(context, cluster, observed));
 }

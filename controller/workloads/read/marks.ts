@@ -10,7 +10,7 @@ import { cachedIn } from '../../runtime/metadata.ts';
 import type { Revision } from '../render/revision.ts';
 import { volumeOf } from './locality.ts';
 import { revisionInfoOf } from './revision-info.ts';
-import { admits, markOf, type NodeSelector, obstacleTo } from './scheduling.ts';
+import { admits, couldReturnTo, markOf, type NodeSelector, obstacleTo } from './scheduling.ts';
 
 interface Inputs {
   context: Context;
@@ -69,17 +69,22 @@ async function markedOf(inputs: Inputs, pod: ObservedPod): Promise<Marked | unde
   const mark = from?.ready && markOf(from);
   const spec = mark && (await nextSpecOf(inputs, pod));
   if (!spec) return undefined;
-  const neighbours = observed.pods.flatMap(({ name, host = '' }) => {
-    const machine = name === pod.name ? undefined : machines.get(host);
+  // A temporary node may take the only spare machine. The move must still go on, because it saves the shards.
+  const isTemporary = ({ pool, ordinal }: ObservedPod) =>
+    !!own(observed.record.temporaryNodes ?? {}, pool) &&
+    ordinal === cluster.spec.nodePools.find(({ component }) => component === pool)?.replicas;
+  const others = observed.pods.filter((other) => other !== pod && !isTemporary(other));
+  const neighbours = others.flatMap(({ name, host = '' }) => {
+    const machine = machines.get(host);
     return machine ? { labels: cachedIn(context, pods, cluster, name)?.metadata.labels ?? {}, machine } : [];
   });
   const obstacle = obstacleTo({ spec, volume: volume?.local ? undefined : volume?.reach, neighbours }, from, all);
-  return { machine: from.name, mark, obstacle };
+  return { machine: from.name, mark, obstacle, tolerated: couldReturnTo(spec, from) };
 }
 
 export async function withMarks(context: Context, cluster: Cluster, revisions: Revision[], observed: Observed) {
   const machines = context.machines?.all();
-  if (!machines) return observed;
+  if (!machines) return context.machines?.isAwaited() ? { ...observed, awaitsMachines: true } : observed;
   const inputs = { context, cluster, observed, revisions, machines };
   const isConcerned = ({ host, running }: ObservedPod) => {
     const machine = machines.get(host ?? '');

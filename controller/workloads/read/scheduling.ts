@@ -110,10 +110,13 @@ const spreadTests = ({ spec, neighbours }: Placement, machines: Machine[]) =>
       return ({ labels }: Machine) => (pods.get(labels[topologyKey]) ?? Infinity) + 1 - fewest <= maxSkew;
     });
 
+export const couldReturnTo = (spec: Placement['spec'], machine: Machine) =>
+  isTolerated(spec, machine) && isSelected(spec, machine);
+
 /** Why the pod should not be deleted to get it off `from`: it could return there, or no unmarked machine would do. */
 export function obstacleTo(placement: Placement, from: Machine, machines: Machine[]) {
   const { spec, volume } = placement;
-  if (isTolerated(spec, from) && isSelected(spec, from))
+  if (couldReturnTo(spec, from))
     return 'Its pod tolerates that, so it could be scheduled there again. Narrow the tolerations of its pool.';
   const spreads = spreadTests(placement, machines);
   function causeOf(machine: Machine) {

@@ -11,13 +11,15 @@ import type { Desired, DesiredJob } from '../model.ts';
 import { awarenessInForce } from '../pools/awareness.ts';
 import { isLeaving, namesOf, nodesOf } from '../pools/nodes.ts';
 import { lostRoles } from '../pools/roles.ts';
+import { expiresSoon } from '../pools/stale.ts';
 import { combine, type JobSource, type Node, type PlanState, type StageResult } from '../state.ts';
 import { outsideWindow } from '../window.ts';
 import { type Candidate, candidatesOf, inOrder, isRepair, urgencyOf } from './candidates.ts';
 import { carryOut, permitKey } from './carry-out.ts';
 import { DRILL_LANE } from './drill.ts';
+import { withSomewhereToRun } from './move-obstacles.ts';
 import { drainedWith, isMissingTemporary } from './move-room.ts';
-import { withMoves } from './moves.ts';
+import { nextInTurn, withMoves } from './moves.ts';
 import { withRequested } from './request-candidates.ts';
 import { targetOf } from './request.ts';
 import { withinFleetLimits } from './rollout-slot.ts';
@@ -189,9 +191,10 @@ function prepare(state: PlanState, disruption: Disruption): Progress {
 }
 
 /** Whether an error hides if the disruption is still wanted. The drill's lane is unknown whenever all requests are. */
-const isUndecidable = ({ desired, observed }: PlanState, { request }: Disruption) =>
+const isUndecidable = ({ desired, observed }: PlanState, { request, move }: Disruption) =>
   !desired.paused &&
-  (observed.incomplete?.every(({ stalled }) => !stalled) ?? (request && desired.unknownLanes?.includes(DRILL_LANE)));
+  (observed.incomplete?.every(({ stalled }) => !stalled) ??
+    (move ? observed.awaitsMachines : request && desired.unknownLanes?.includes(DRILL_LANE)));
 
 function advance(state: PlanState, candidates: Candidate[]): Progress {
   const { record } = state;
@@ -207,7 +210,10 @@ function advance(state: PlanState, candidates: Candidate[]): Progress {
 
   const [first] = candidates;
   if (!first) return disruption ? { record: { disruption: undefined } } : {};
-  const continues = disruption && current && urgencyOf(state, current) <= urgencyOf(state, first);
+  const next = current?.move && !isRepair(state, first) ? nextInTurn(state, current, candidates) : undefined;
+  if (next) return prepare(state, newDisruption(state, next, candidates));
+  const keepsTurn = current && first.move && !current.move && expiresSoon(state, current.node);
+  const continues = disruption && current && (keepsTurn || urgencyOf(state, current) <= urgencyOf(state, first));
   return prepare(state, continues ? disruption : newDisruption(state, first, candidates));
 }
 
@@ -218,7 +224,8 @@ function advance(state: PlanState, candidates: Candidate[]): Progress {
 export function planDisruption(state: PlanState, mayDisrupt: boolean, awaitsSnapshot = false) {
   const due = candidatesOf(state);
   const pending = inOrder(state, withRequested(state, mayDisrupt ? withMoves(state, due) : due));
-  const provided = withNewClaims(state, mayDisrupt ? pending : []);
+  const placed = withSomewhereToRun(mayDisrupt ? pending : []);
+  const provided = withNewClaims(state, placed.candidates);
   const allowed = allowedNow(state, provided.candidates);
   const work = {
     active: mayDisrupt,
@@ -231,7 +238,7 @@ export function planDisruption(state: PlanState, mayDisrupt: boolean, awaitsSnap
   const progress = advance(state, admitted.candidates);
   return {
     ...progress,
-    ...[provided, allowed, admitted, progress].reduce<StageResult>(combine, {}),
+    ...[placed, provided, allowed, admitted, progress].reduce<StageResult>(combine, {}),
     pending,
     queued: admitted.queued,
     newClaims: provided.newClaims,

@@ -7,6 +7,7 @@ import type { Reason } from '../../reason.ts';
 import { DISRUPTION_LANE } from '../jobs/lanes.ts';
 import { namesOf, nodesOf } from '../pools/nodes.ts';
 import { type Node, own, type PlanState, type Pool, type StageResult } from '../state.ts';
+import { whyItCannotMove } from './move-obstacles.ts';
 
 export const isLackOfRoom = ({ reason, stalled }: Reason) =>
   !!stalled && ['RoomElsewhere', 'NodeEmpty', 'ManagerRemains'].includes(reason);
@@ -27,6 +28,11 @@ const jobOfMove = ({ record: { disruption, jobs } }: PlanState) =>
       )
     : undefined;
 
+export function ageOfMoveJob(state: PlanState) {
+  const job = jobOfMove(state);
+  return job ? state.observed.now - Date.parse(job.createdAt) : 0;
+}
+
 /** What the Job of the move in progress is waiting for. */
 export function refusalOfMove(state: PlanState) {
   const job = jobOfMove(state);
@@ -39,13 +45,15 @@ export const drainedWith = ({ pools }: PlanState, { move, ontoMarked, keepsVolum
     ? namesOf(nodesOf(pools).filter(({ pod }) => pod?.marked && pod.scheduled && pod.revision.data))
     : [];
 
-/** A temporary node stays while any other node of its pool is on a marked machine, so that one serves all their moves. */
+/** A temporary node stays while any other node of its pool has yet to move, so that one serves all their moves. */
 function temporaryNodesOf(state: PlanState): NonNullable<ClusterRecord['temporaryNodes']> {
   const entries = state.pools.flatMap((pool) => {
     const { name, spec, nodes, wanted } = pool;
     if (!spec || !own(state.record.temporaryNodes ?? {}, name)) return [];
     if (!keepsTemporaryNode(state, pool)) return nodes.length > wanted ? [[name, 'Leaving'] as const] : [];
-    const isNeeded = nodes.some(({ ordinal, pod }) => ordinal < spec.replicas && pod?.marked && pod.scheduled);
+    const isNeeded = nodes.some(
+      (node) => node.ordinal < spec.replicas && node.pod?.marked && node.pod.scheduled && !whyItCannotMove(node),
+    );
     return [[name, isNeeded ? 'Needed' : 'Leaving'] as const];
   });
   return Object.fromEntries(entries);
@@ -55,14 +63,16 @@ function temporaryNodesOf(state: PlanState): NonNullable<ClusterRecord['temporar
 function isTemporaryNoHelp(state: PlanState, pool: Pool) {
   const node = pool.nodes.find(isTemporary);
   const { expected } = jobOfMove(state)?.input ?? {};
-  return !!node && (isMissingTemporary(node) || (Array.isArray(expected) && expected.includes(node.name)));
+  // A policy may refuse the StatefulSet's new size.
+  if (!node) return ageOfMoveJob(state) >= state.desired.rejoinMs;
+  return isMissingTemporary(node) || (Array.isArray(expected) && expected.includes(node.name));
 }
 
 /** Records the next resort, and gives up the temporary nodes that are no longer needed. Pools follow in the next plan. */
 export function makeRoom(state: PlanState): StageResult {
   const { desired, record, pools } = state;
   const { disruption } = record;
-  if (!disruption?.move && !record.temporaryNodes) return {};
+  if ((!disruption?.move && !record.temporaryNodes) || state.observed.awaitsMachines) return {};
   const temporary = temporaryNodesOf(state);
   const kept = { temporaryNodes: Object.keys(temporary).length > 0 ? temporary : undefined };
   const pool = pools.find(({ name }) => name === disruption?.pool);

@@ -1,35 +1,20 @@
 /** Moves nodes off machines that are marked for removal, or have been deleted. */
-import { isDown, isDurable, isLeaving, isOnHostPath, nodesOf } from '../pools/nodes.ts';
+import { isDown, isLeaving, nodesOf } from '../pools/nodes.ts';
 import { lostRoles } from '../pools/roles.ts';
+import { expiresSoon } from '../pools/stale.ts';
 import type { Node, PlanState } from '../state.ts';
 import { outsideWindow } from '../window.ts';
 import { afterDrain, type Candidate, mayRecoverShards, restartOf } from './candidates.ts';
 import { refusedEvictions } from './evictions.ts';
-import { isTemporary, keepsTemporaryNode, refusalOfMove } from './move-room.ts';
+import { isPinned, whyClientsWouldNotice, whyItCannotMove } from './move-obstacles.ts';
+import { ageOfMoveJob, keepsTemporaryNode, refusalOfMove } from './move-room.ts';
 
-const isPinned = ({ claim, pod }: Node) => claim?.local === true || (!!pod && isOnHostPath(pod.revision));
+/** How long a move that has no room even at its last resort keeps the other nodes waiting. */
+const STALLED_MOVE_MS = 300_000;
 
 /** The nodes that are to stay in the cluster, and whose machines are not. */
 export const onMarkedMachines = ({ pools }: PlanState) =>
-  nodesOf(pools).filter((node) => node.pod?.marked && !node.pod.deleting && !isLeaving(node) && !isTemporary(node));
-
-/** Why the node cannot leave its machine, whatever asks for that. */
-export function whyItCannotMove(node: Node) {
-  const { pod, claim, pool } = node;
-  if (claim?.local === 'unknown')
-    return 'The operator cannot read its PersistentVolume to see where else it could run.';
-  if (isPinned(node) && !pool.spec?.replacesLocalVolumes) {
-    return `Its volume is on that machine. Set persistence.replaceLocalVolumes in pool ${pool.name}, or request a Replace operation.`;
-  }
-  return pod?.marked?.obstacle;
-}
-
-/** Searches would notice its restart, because no other node can take its shards meanwhile. */
-export const isOnlyDataNode = ({ pools }: PlanState, node: Node) =>
-  !!node.pod?.revision.data &&
-  isDurable(node.pod.revision) &&
-  !isPinned(node) &&
-  !nodesOf(pools).some((other) => other !== node && other.pod?.revision.data);
+  nodesOf(pools).filter((node) => node.pod?.marked && !node.pod.deleting && !isLeaving(node));
 
 const isBeingMoved = ({ record: { disruption } }: PlanState, { pod }: Node) =>
   !!disruption?.move && disruption.nodes[0]?.podUid === pod?.uid;
@@ -44,7 +29,7 @@ function mustMove(state: PlanState, node: Node, refused: ReturnType<typeof refus
   if (isBeingMoved(state, node) || (keepsTemporaryNode(state, node.pool) && node.joined)) return true;
   if (isDown(node)) return pod.startedAt !== undefined && refused.whileUnready(node);
   if (refused.forLastCopy(node)) return true;
-  const isEarly = desired.restartOnCordon && refused.isStable && !isOnlyDataNode(state, node);
+  const isEarly = desired.restartOnCordon && refused.isStable && !whyClientsWouldNotice(state, node);
   return isEarly && !outsideWindow(desired, observed.now);
 }
 
@@ -76,4 +61,11 @@ export function withMoves(state: PlanState, due: Candidate[]): Candidate[] {
     .flatMap((node) => moveOf(state, node, dueFor(node)) ?? []);
   const others = due.filter(({ node }) => !moves.some((move) => move.node === node));
   return [...others, ...moves.map((candidate) => ({ ...candidate, move: true }))];
+}
+
+/** A stalled move takes turns with the other moves, and with the nodes whose certificates are about to expire. */
+export function nextInTurn(state: PlanState, current: Candidate, candidates: Candidate[]) {
+  if (!refusalOfMove(state)?.stalled || ageOfMoveJob(state) < STALLED_MOVE_MS) return undefined;
+  const urgent = candidates.filter(({ move, node }) => move ?? expiresSoon(state, node));
+  return urgent.length > 1 ? urgent[(urgent.indexOf(current) + 1) % urgent.length] : undefined;
 }

@@ -1,22 +1,20 @@
 /** What the status says of nodes on marked machines. */
 import { firstOf, type Reason, waiting } from '../../reason.ts';
+import { describeMachine, whyClientsWouldNotice, whyItCannotMove } from '../disruption/move-obstacles.ts';
 import { isLackOfRoom, isTemporary } from '../disruption/move-room.ts';
-import { isOnlyDataNode, onMarkedMachines, whyItCannotMove } from '../disruption/moves.ts';
-import type { Marked } from '../model.ts';
+import { onMarkedMachines } from '../disruption/moves.ts';
 import { nodesOf } from '../pools/nodes.ts';
 import type { Node, PlanState } from '../state.ts';
 
 export const CANNOT_LIST_NODES = 'The operator cannot list Nodes, so it moves no node by itself.';
-
-export const describeMachine = ({ machine, mark }: Marked) => `Kubernetes node ${machine}, which ${mark}`;
 
 function whyItStays(state: PlanState, node: Node) {
   const { paused, restartOnCordon } = state.desired;
   const obstacle = whyItCannotMove(node);
   if (obstacle) return obstacle;
   if (paused) return 'The cluster is paused.';
-  if (restartOnCordon && isOnlyDataNode(state, node) && !state.record.disruption?.move)
-    return 'Searches would notice an early restart of the only data node.';
+  const noticed = restartOnCordon && !state.record.disruption?.move && whyClientsWouldNotice(state, node);
+  if (noticed) return noticed;
   return node.pool.spec?.ownBudget === 'closed' && !restartOnCordon && node.pod?.scheduled
     ? `The pdb of pool ${node.pool.name} allows no eviction. Relax it, or set updateStrategy.restartOnCordon.`
     : undefined;

@@ -118,6 +118,40 @@ describe('a node on a marked machine', () => {
     }
   });
 
+  it('is not restarted early if it is the only manager', () => {
+    const cluster = given('claim', []);
+    cluster.desired.restartOnCordon = true;
+    cluster.mark('logs-managers-0');
+    const decided = cluster.reconcile();
+    expect(going(decided)).to.equal(undefined);
+    expect(decided.moveBlocked).to.include('fewer than three cluster managers');
+  });
+
+  it('is not stopped by a rollout while its pod could not start again', () => {
+    for (const [volume, mark, next] of [
+      ['local', {}, 'logs-data-1'],
+      ['claim', { obstacle: 'No machine.' }, 'logs-data-1'],
+      ['claim', {}, 'logs-data-2'],
+      ['local', { obstacle: 'It tolerates that.', tolerated: true }, 'logs-data-2'],
+    ] as const) {
+      const cluster = given(volume, []);
+      cluster.mark('logs-data-2', mark);
+      cluster.edit('data');
+      const decided = cluster.reconcile();
+      expect(going(decided), volume).to.eql([next]);
+      expect(!!reasonIn(decided, 'MoveBlocked')?.message.includes('logs-data-2')).to.equal(next !== 'logs-data-2');
+    }
+  });
+
+  it('gives way to the next move once it has stalled for long', () => {
+    const cluster = given();
+    for (const node of ['logs-data-0', 'logs-data-1']) cluster.mark(node);
+    expect(going(cluster.reconcile())).to.eql(['logs-data-1']);
+    expect(going(cluster.refuse({ ...NO_ROOM, reason: 'EveryShardAlive' }))).to.eql(['logs-data-1']);
+    expect(going(cluster.reconcile(301))).to.eql(['logs-data-0']);
+    expect(going(cluster.next())).to.eql(['logs-data-0']);
+  });
+
   it('is not moved by an operator that cannot list Nodes, which says what to do', () => {
     const cluster = given();
     cluster.observed.seesMachines = false;
@@ -203,6 +237,32 @@ describe('a move without room', () => {
     const { expected, leaving } = cluster.jobIn('disruption').input;
     expect(expected).not.to.include('logs-data-3');
     expect(leaving).to.eql(['logs-data-0']);
+  });
+
+  it('goes on without a temporary node if a policy refuses the larger StatefulSet', () => {
+    const cluster = given();
+    cluster.mark('logs-data-0');
+    cluster.reconcile();
+    cluster.refuse(NO_ROOM);
+    expect(cluster.reconcile(60).record.disruption.ontoMarked).to.equal(undefined);
+    expect(cluster.reconcile(600).record.disruption.ontoMarked).to.equal(true);
+  });
+
+  it('moves the temporary node too, if its own machine is marked', () => {
+    const cluster = withTemporaryNode();
+    cluster.observed.pods.push({ ...cluster.podOf('logs-data-2'), name: 'logs-data-3', ordinal: 3, uid: 'temporary' });
+    cluster.report({ lastCopies: [{ node: 'logs-data-3', index: 'orders' }] });
+    cluster.mark('logs-data-3');
+    expect(cluster.next().summary.rollout.left).to.equal(2);
+  });
+
+  it('keeps its Job and its temporary node while a new leader has yet to list the Nodes', () => {
+    const cluster = withTemporaryNode();
+    const { name } = cluster.jobIn('disruption');
+    for (const pod of cluster.observed.pods) pod.marked = undefined;
+    Object.assign(cluster.observed, { seesMachines: undefined, awaitsMachines: true });
+    expect(cluster.next().record.temporaryNodes).to.eql({ data: 'Needed' });
+    expect(cluster.jobIn('disruption').name).to.equal(name);
   });
 
   it('gets none if the user supplies a certificate for each node', () => {
