@@ -2855,6 +2855,25 @@ spec:
                           type: array
                           items:
                             type: string
+                        repairs:
+                          description: The latest repairs, which delay the next one.
+                          type: object
+                          required:
+                            - keys
+                            - count
+                            - notBefore
+                          properties:
+                            keys:
+                              type: array
+                              description: The settings that were put back.
+                              items:
+                                type: string
+                            count:
+                              type: integer
+                              description: How many repairs have followed each other closely.
+                            notBefore:
+                              type: string
+                              description: When these settings may be put back again.
                     undo:
                       type: object
                       required:

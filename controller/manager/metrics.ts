@@ -1,4 +1,4 @@
-import { union } from 'es-toolkit';
+import { sumBy, union } from 'es-toolkit';
 import { Gauge } from 'prom-client';
 import { clusters } from '../../shared/api/cluster/resource.ts';
 import type { ClusterSpec } from '../../shared/api/cluster/spec.ts';
@@ -80,6 +80,10 @@ clusterGauge('condition_reason', '1 if the condition is true, with its reason.',
 clusterGauge('certificate_expiry_timestamp_seconds', 'When the first certificate expires.', [], (status) =>
   status.certificatesExpireAt ? [[{}, Date.parse(status.certificatesExpireAt) / 1000]] : [],
 );
+
+clusterGauge('data_nodes', 'The data nodes that the spec asks for.', [], (_status, { nodePools }) => [
+  [{}, sumBy(nodePools, ({ roles, replicas }) => (roles.includes('data') ? replicas : 0))],
+]);
 
 clusterGauge('backup_scheduled', '1 if backups are on a schedule.', [], (_status, { backup }) => [
   [{}, Number(!!backup?.schedule)],

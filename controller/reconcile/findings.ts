@@ -20,8 +20,12 @@ export function findingsOf(plan: Pick<Plan, 'observation' | 'summary'> | undefin
   return [...kept.filter(({ type }) => type !== 'DiskPressure'), ...disks];
 }
 
-export const refusesWrites = ({ type, reason }: ConditionInput) =>
+export const refusesWrites = ({ type, reason }: Pick<ConditionInput, 'type' | 'reason'>) =>
   type === 'WritesBlocked' && reason !== SOME_WRITES_BLOCKED;
+
+/** Whoever silences `WritesBlocked` for one index must still learn of a cluster that has stopped taking writes. */
+export const isShown = (finding: Pick<ConditionInput, 'type' | 'reason'>, silenced: string[]) =>
+  !silenced.includes(finding.type) || refusesWrites(finding);
 
 /**
  * Returns `Ready` for a cluster that has these warnings. A block shows there only if nothing else does, and it never

@@ -13,7 +13,7 @@ import { ADMIN_PASSWORD_READY } from '../security/admin-password.ts';
 import { type ConditionInput, conditionInput, standardConditions, warningConditions } from '../status/conditions.ts';
 import type { EventInput, StatusUpdate } from '../status/update-status.ts';
 import { isAddonCondition } from './addons.ts';
-import { findingsOf, refusesWrites, withBlock } from './findings.ts';
+import { findingsOf, isShown, refusesWrites, withBlock } from './findings.ts';
 
 /** Saving the record leaves the conditions alone. */
 export function recordUpdate(
@@ -57,7 +57,7 @@ export function reportUpdate(
     ({ type }) => isPartial && !STANDARD.includes(type) && !isObserverCheck(type) && !(type in warnings),
   );
   const findings = findingsOf(decided?.plan, earlier).map((finding) => conditionInput(finding.type, true, finding));
-  const raised = [...warningConditions(warnings), ...findings, ...kept].filter(({ type }) => !silenced.includes(type));
+  const raised = [...warningConditions(warnings), ...findings, ...kept].filter((one) => isShown(one, silenced));
   const conditions = [
     ...standardConditions(reasons, summary.phase, ready).map((one) =>
       one.type === 'Ready' ? withBlock(one, raised) : one,

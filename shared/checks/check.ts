@@ -6,8 +6,11 @@ import type { Snapshot } from './snapshot.ts';
 /** A finding's message holds no figure that changes with each sample, because each new message is a write. */
 export type Verdict = 'passed' | 'unknown' | { message: string; reason?: string };
 
-/** `standing` says that the check's finding is shown now. A check then uses a lower threshold, so that it does not flap. */
-export type Check = (snapshot: Snapshot, standing: boolean) => Verdict;
+/**
+ * `standing` says that the check's finding is shown now. A check then uses a lower threshold, so that it does not flap.
+ * The observer also gives the message that is `shown`, which outlasts the observer in the cluster's condition.
+ */
+export type Check = (snapshot: Snapshot, standing: boolean, shown?: string) => Verdict;
 
 export const MINUTE_MS = 60_000;
 export const DAY_MS = 24 * 60 * MINUTE_MS;

@@ -1,10 +1,10 @@
 /** The checks for disks that are nearly full, or will be. */
-import { compact, sumBy } from 'es-toolkit';
+import { compact, difference, sumBy } from 'es-toolkit';
 import type { Intended } from '../contracts/jobs/checks.ts';
 import { listed } from '../reason.ts';
 import { type Check, DAY_MS, nothingFound, scaled } from './check.ts';
 import { growthOf } from './growth.ts';
-import { type Disk, FLOOD_BLOCK, type Sample, type Watermarks } from './snapshot.ts';
+import { type Disk, FLOOD_BLOCK, type NodeSample, type Sample, type Snapshot, type Watermarks } from './snapshot.ts';
 
 const FLOOD_MARGIN = 0.05;
 const UNITS = 'bkmgtp';
@@ -37,9 +37,32 @@ const hasEveryDisk = ({ complete, nodes }: Sample, { dataNodes }: Intended) =>
 
 const CLEARS_BELOW = 0.02;
 
-export const diskPressure: Check = ({ samples, watermarks, blocks, intended }, standing) => {
+const FLOODED = 'has reached the flood stage';
+
+const nodesIn = (message: string): string[] => message.match(/\S+-\d+\b/g) ?? [];
+
+/** Whether a finding may be about a node that has not answered. */
+const namesAbsentNode = (shown: string | undefined, { nodes }: Sample) =>
+  shown === undefined || /and \d+ more/.test(shown) || nodesIn(shown).some((name) => !nodes.has(name));
+
+/** Whether a message names a node that the shown one lacks, among all or among those at the flood stage. */
+function isWorse(message: string, shown: string) {
+  const flooded = (text: string) => nodesIn(text.slice(0, Math.max(0, text.indexOf(FLOODED))));
+  return [nodesIn, flooded].some((named) => difference(named(message), named(shown)).length > 0);
+}
+
+/** While a node that the finding names is absent, the finding can only get worse. */
+export const diskPressure: Check = (snapshot, standing, shown) => {
+  const verdict = ofPresentDisks(snapshot, standing);
+  const latest = snapshot.samples?.at(-1);
+  if (!standing || !latest || hasEveryDisk(latest, snapshot.intended) || !namesAbsentNode(shown, latest))
+    return verdict;
+  return typeof verdict === 'object' && isWorse(verdict.message, shown ?? '') ? verdict : 'unknown';
+};
+
+const ofPresentDisks: Check = ({ samples, watermarks, blocks }, standing) => {
   const latest = samples?.at(-1);
-  if (!latest || !watermarks || (standing && !hasEveryDisk(latest, intended))) return 'unknown';
+  if (!latest || !watermarks) return 'unknown';
   const disks = [...latest.nodes].map(([name, { disk, holdsData }]) => ({ name, disk, holdsData }));
   if (!standing && !disks.some(({ disk }) => isFull(disk, watermarks))) return nothingFound(latest.complete);
   const full = disks.filter(({ disk }) => isFull(disk, watermarks, CLEARS_BELOW));
@@ -56,7 +79,7 @@ export const diskPressure: Check = ({ samples, watermarks, blocks, intended }, s
   const nearing = names.filter((name) => !flooded.includes(name));
   const sentences = compact([
     flooded.length > 0 &&
-      `The disk of ${listed(flooded)} has reached the flood stage, so its indices are read-only until it is below the high watermark.`,
+      `The disk of ${listed(flooded)} ${FLOODED}, so its indices are read-only until it is below the high watermark.`,
     nearing.length > 0 && nearingFloodStage(nearing),
     REMEDY,
   ]);
@@ -65,22 +88,42 @@ export const diskPressure: Check = ({ samples, watermarks, blocks, intended }, s
 
 const DAYS_AHEAD = { raise: 7, clear: 10 };
 
-export const diskFilling: Check = ({ samples, watermarks, sizes, intended }, standing) => {
+/** Returns the days until the fullest disk of a pool reaches the high watermark. */
+function daysLeft({ sizes, intended }: Snapshot, { high }: Watermarks, pool: string, nodes: NodeSample[]) {
+  const growth = growthOf(sizes, pool, scaled(intended, DAY_MS));
+  if (!growth || growth.perDay <= 0) return Infinity;
+  const rooms = nodes.map(({ disk }) => (usedAt(high, disk) - usedOf(disk)) * disk.total_in_bytes);
+  // `DiskPressure` reports a pool whose disks are all past the watermark.
+  if (Math.max(...rooms) <= 0) return Infinity;
+  // Count from the top of the daily cycle, so that the forecast is the same before and after a deletion.
+  const toTop = growth.top - sumBy(nodes, ({ storeBytes }) => storeBytes);
+  return Math.max(1, Math.ceil((Math.min(...rooms) * nodes.length - Math.max(0, toTop)) / growth.perDay));
+}
+
+const daysIn = (message: string) =>
+  new Map([...message.matchAll(/pool (\S+) within (a|\d+) day/g)].map(([, pool, days]) => [pool, Number(days) || 1]));
+
+/** Merges move the forecast both ways, so the days that are shown rise again only for much more room. */
+function daysToShow(days: number, shown: number | undefined) {
+  if (days > DAYS_AHEAD[shown ? 'clear' : 'raise']) return undefined;
+  return shown && days <= 1.5 * shown + 1 ? Math.min(days, shown) : days;
+}
+
+export const diskFilling: Check = (snapshot, _standing, shown = '') => {
+  const { samples, watermarks, intended } = snapshot;
   const latest = samples?.at(-1);
-  if (!latest || !watermarks || !hasEveryDisk(latest, intended)) return 'unknown';
-  const dataNodes = [...latest.nodes.values()].filter(({ holdsData }) => holdsData);
-  const forecasts = [...Map.groupBy(dataNodes, ({ pool }) => pool)].flatMap(([pool, nodes]) => {
-    const growth = growthOf(sizes, pool, scaled(intended, DAY_MS));
-    if (!growth || growth.perDay <= 0) return [];
-    const rooms = nodes.map(({ disk }) => (usedAt(watermarks.high, disk) - usedOf(disk)) * disk.total_in_bytes);
-    // Count from the top of the daily cycle, so that the forecast is the same before and after a deletion.
-    const toTop = growth.top - sumBy(nodes, ({ storeBytes }) => storeBytes);
-    const days = (Math.min(...rooms) * nodes.length - Math.max(0, toTop)) / growth.perDay;
-    // `DiskPressure` reports a pool whose disks are all past the watermark.
-    return Math.max(...rooms) > 0 ? { pool, days: Math.max(1, Math.ceil(days)) } : [];
+  if (!latest || !watermarks) return 'unknown';
+  const before = daysIn(shown);
+  const near = Object.entries(intended.dataPools).flatMap(([pool, wanted]) => {
+    const nodes = [...latest.nodes.values()].filter((node) => node.holdsData && node.pool === pool);
+    // A pool that lacks a node keeps its last forecast.
+    const days =
+      nodes.length < wanted
+        ? before.get(pool)
+        : daysToShow(daysLeft(snapshot, watermarks, pool, nodes), before.get(pool));
+    return days ? { pool, days } : [];
   });
-  const near = forecasts.filter(({ days }) => days <= DAYS_AHEAD.clear);
-  if (!near.some(({ days }) => standing || days <= DAYS_AHEAD.raise)) return 'passed';
+  if (near.length === 0) return nothingFound(latest.complete);
   const pools = near.map(({ pool, days }) => `pool ${pool} within ${days === 1 ? 'a day' : `${days} days`}`);
   return {
     message: `At the rate of the last three days, a disk reaches the high watermark in ${listed(pools)}. Raise diskSize, add nodes or keep data for less time.`,

@@ -11,15 +11,15 @@ export interface Standing {
   pending?: Partial<Record<CheckName, { passes: boolean; since: number }>>;
 }
 
-/** A finding that is already shown gets a new message within this time. */
+/** A finding that is already shown gets a new message within this time, unless its check gives another. */
 const REWORD_MS = MINUTE_MS;
 
 /** Evaluates every check. A finding changes only once its check has disagreed for long enough, and never on `unknown`. */
 export function evaluate(before: Standing, snapshot: Snapshot, now: number): Standing {
   const pending: Standing['pending'] = {};
-  const findings = OBSERVER_CHECKS.map(({ name, check, raiseAfterMs, clearAfterMs }) => {
+  const findings = OBSERVER_CHECKS.map(({ name, check, raiseAfterMs, clearAfterMs, rewordAfterMs }) => {
     const shown = before.findings.find(({ type }) => type === name);
-    const verdict = check(snapshot, shown !== undefined);
+    const verdict = check(snapshot, shown !== undefined, shown?.message);
     const earlier = before.pending?.[name];
     if (verdict === 'unknown') {
       pending[name] = earlier;
@@ -29,7 +29,7 @@ export function evaluate(before: Standing, snapshot: Snapshot, now: number): Sta
     if (isEqual(found, shown)) return shown;
     const passes = found === undefined;
     const since = earlier?.passes === passes ? earlier.since : now;
-    const delay = passes ? clearAfterMs : shown ? Math.min(raiseAfterMs, REWORD_MS) : raiseAfterMs;
+    const delay = passes ? clearAfterMs : shown ? (rewordAfterMs ?? Math.min(raiseAfterMs, REWORD_MS)) : raiseAfterMs;
     if (now - since >= scaled(snapshot.intended, delay)) return found;
     pending[name] = { passes, since };
     return shown;

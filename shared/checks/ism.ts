@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-/** A force merge and a shrink also set `index.blocks.write`, and leave it set. */
+/** A force merge also sets `index.blocks.write`, and leaves it set. A shrink sets it at least while it runs. */
 const BLOCKING_ACTIONS = ['read_only', 'force_merge', 'shrink'];
 
 const policy = z.object({
@@ -23,4 +23,11 @@ export function blockedStatesOf(given: unknown) {
     for (const { state_name } of states.find((state) => state.name === name)?.transitions ?? [])
       reached.add(state_name);
   return reached;
+}
+
+/** Whether an index may have its policy's write block. ISM does not say in which state a policy has completed. */
+export function mayBeBlocked(progress: { policy: unknown; state?: string; completed?: boolean }) {
+  const blocked = blockedStatesOf(progress.policy);
+  if (!progress.completed) return blocked.has(progress.state ?? '');
+  return policy.parse(progress.policy).states.some(({ name, transitions }) => !transitions.length && blocked.has(name));
 }

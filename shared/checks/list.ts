@@ -13,6 +13,8 @@ interface Listed {
   raiseAfterMs: number;
   /** How long it must then pass before the finding is removed. */
   clearAfterMs: number;
+  /** How long its message must differ before the finding gets the new one. */
+  rewordAfterMs?: number;
   /** It needs a series of samples, so a Job that takes only one cannot evaluate it. */
   overTime?: true;
 }
@@ -30,7 +32,13 @@ const CHECKS: Record<CheckName, Listed | typeof BY_CONTROLLER> = {
   BreakersTripped: { check: breakersTripped, raiseAfterMs: SOON, clearAfterMs: 15 * MINUTE_MS, overTime: true },
   HeapPressure: { check: heapPressure, raiseAfterMs: MINUTE_MS, clearAfterMs: 5 * MINUTE_MS, overTime: true },
   ShardLimitNear: { check: shardLimitNear, raiseAfterMs: 2 * MINUTE_MS, clearAfterMs: MINUTE_MS },
-  DiskFilling: { check: diskFilling, raiseAfterMs: 10 * MINUTE_MS, clearAfterMs: 10 * MINUTE_MS, overTime: true },
+  DiskFilling: {
+    check: diskFilling,
+    raiseAfterMs: 10 * MINUTE_MS,
+    clearAfterMs: 10 * MINUTE_MS,
+    rewordAfterMs: 10 * MINUTE_MS,
+    overTime: true,
+  },
   BackupFailing: BY_CONTROLLER,
   BackupCollapsed: BY_CONTROLLER,
   RepositoryUndeclared: BY_CONTROLLER,

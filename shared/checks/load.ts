@@ -31,22 +31,24 @@ const overWindow =
 
 const namesOf = (series: Series[]) => listed(series.map(({ name }) => name));
 
-/** Counts how often a counter has risen from one sample to the next. It falls to zero when its node restarts. */
+/** Returns the positions of the samples in which a counter has risen. It falls to zero when its node restarts. */
 const rises = ({ all }: Series, counter: (node: NodeSample) => number) =>
-  all.map(counter).filter((count, position, counts) => count > (counts[position - 1] ?? Infinity)).length;
+  all.map(counter).flatMap((count, position, counts) => (count > (counts[position - 1] ?? Infinity) ? position : []));
 
 const REJECTED = {
   writes: 'Send fewer bulk requests at once, or add data nodes.',
   searches: 'Send fewer or cheaper searches, or add replicas and data nodes.',
 };
 
-/** One burst is ordinary back pressure, which clients retry, so it takes two. */
+/** One burst is ordinary back pressure, which clients retry, so it takes two. A burst may span two samples in a row. */
 export const requestsRejected = overWindow((series, standing) => {
   const kinds = (['writes', 'searches'] as const).map((kind) => {
-    const bursts = series.map((node) => ({ node, count: rises(node, ({ rejected }) => rejected[kind]) }));
-    return { kind, bursts: bursts.filter(({ count }) => count > 0) };
+    const bursts = series.map((node) => ({ node, at: rises(node, ({ rejected }) => rejected[kind]) }));
+    return { kind, bursts: bursts.filter(({ at }) => at.length > 0) };
   });
-  const found = kinds.filter(({ bursts }) => bursts.some(({ count }) => standing || count > 1));
+  const found = kinds.filter(({ bursts }) =>
+    bursts.some(({ at }) => standing || Math.max(...at) - Math.min(...at) > 1),
+  );
   const sentences = found.map(
     ({ kind, bursts }) =>
       `OpenSearch has recently rejected ${kind} on ${namesOf(bursts.map(({ node }) => node))}, because too many were waiting. ${REJECTED[kind]}`,
@@ -56,7 +58,9 @@ export const requestsRejected = overWindow((series, standing) => {
 
 export const breakersTripped = overWindow((series) => {
   const trippedOn = (node: Series) =>
-    Object.keys(node.latest.tripped).filter((breaker) => rises(node, ({ tripped }) => tripped[breaker] ?? 0) > 0);
+    Object.keys(node.latest.tripped).filter(
+      (breaker) => rises(node, ({ tripped }) => tripped[breaker] ?? 0).length > 0,
+    );
   const nodes = series.filter((node) => trippedOn(node).length > 0);
   if (nodes.length === 0) return 'passed';
   return {

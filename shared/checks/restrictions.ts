@@ -21,6 +21,12 @@ const reset = ({ key, layer }: { key: string; layer: string }) =>
 
 const namesIn = (blocks: IndexBlock[]) => indexNames(uniq(blocks.map(({ index }) => index)));
 
+/** OpenSearch watches the disks only while it enforces the watermarks. */
+const floodRemedy = ({ watermarks }: Snapshot) =>
+  watermarks?.enforced === false
+    ? `It does not lift the block while cluster.routing.allocation.disk.threshold_enabled is false. Make room, and send PUT <index>/_settings {"${FLOOD_BLOCK}": null}.`
+    : 'Raise diskSize, add nodes or delete indices: it lifts the block once the disk is below the high watermark.';
+
 export const writesBlocked: Check = (snapshot, standing) => {
   const { settings, blocks } = snapshot;
   if (!settings || !blocks) return 'unknown';
@@ -37,7 +43,7 @@ export const writesBlocked: Check = (snapshot, standing) => {
   const sentences = compact([
     whole && `The cluster refuses every write, because ${whole.key} is set. To lift it, send ${reset(whole)}.`,
     flooded.length > 0 &&
-      `OpenSearch refuses writes to ${namesIn(flooded)}, because a disk has reached the flood stage. Raise diskSize, add nodes or delete indices: it lifts the block once the disk is below the high watermark.`,
+      `OpenSearch refuses writes to ${namesIn(flooded)}, because a disk has reached the flood stage. ${floodRemedy(snapshot)}`,
     byHand.length > 0 &&
       `OpenSearch refuses writes to ${namesIn(byHand)}, because of ${keys.join(' and ')}. Set that to null with PUT <index>/_settings, or declare it in an OpensearchIndex if it is meant to stay.`,
     creation &&
@@ -58,7 +64,7 @@ export const allocationDisabled: Check = (snapshot, standing) => {
     limit &&
       limit.value !== 'all' &&
       !isOurs &&
-      `${ALLOCATION} is "${limit.value}", so OpenSearch does not replace lost replicas. To allow that, send ${reset(limit)}. If it is meant to stay, declare it in clusterSettings.`,
+      `${ALLOCATION} is "${limit.value}", so OpenSearch does not replace lost replicas. To allow that, send ${reset(limit)}. If it is meant to stay, silence this check.`,
     limited.length > 0 &&
       `index.routing.allocation.enable keeps OpenSearch from replacing lost replicas of ${indexNames(limited.map(({ name }) => name))}. Set it to null with PUT <index>/_settings.`,
   ]);

@@ -1,21 +1,36 @@
 /** The checks for the number, size and copies of shards. */
 import { sumBy } from 'es-toolkit';
 import { type Check, indexNames, isUserIndex } from './check.ts';
+import type { Snapshot } from './snapshot.ts';
 
 const OF_LIMIT = { raise: 0.9, clear: 0.8 };
 
-export const shardLimitNear: Check = ({ indices, shardLimit }, standing) => {
-  if (!indices || shardLimit === undefined) return 'unknown';
+/** OpenSearch counts only the data nodes that are members, so its limit is lower while one is absent. */
+function enforcedLimit({ samples, shardsPerNode }: Snapshot) {
+  const latest = samples?.at(-1);
+  const present = [...(latest?.nodes.values() ?? [])].filter(({ holdsData }) => holdsData).length;
+  return latest?.complete && present > 0 && shardsPerNode ? present * shardsPerNode : Infinity;
+}
+
+export const shardLimitNear: Check = (snapshot, standing) => {
+  const { indices, shardLimit: ofSpec, intended } = snapshot;
+  if (!indices || ofSpec === undefined) return 'unknown';
   const counted = indices.filter(({ open, searchableSnapshot }) => open && !searchableSnapshot);
   const count = sumBy(counted, ({ shards, replicas }) => shards * (1 + replicas));
+  const enforced = enforcedLimit(snapshot);
+  const lacksNodes = enforced < ofSpec && (standing || count >= enforced);
+  // A node that the operator restarts is about to return.
+  if (lacksNodes && intended.limitsAllocation && standing) return 'unknown';
+  const shardLimit = lacksNodes && !intended.limitsAllocation ? enforced : ofSpec;
   // OpenSearch applies no limit to a cluster without data nodes.
   if (shardLimit === 0 || count < shardLimit * OF_LIMIT[standing ? 'clear' : 'raise']) return 'passed';
   const state =
     count >= shardLimit
       ? `has reached its limit of ${shardLimit} open shards, so OpenSearch creates no index`
       : `is close to its limit of ${shardLimit} open shards, at which OpenSearch creates no more indices`;
+  const cause = shardLimit < ofSpec ? ' The limit is lower because a data node is absent.' : '';
   return {
-    message: `The cluster ${state}. Delete, close or shrink indices, add data nodes, or raise cluster.max_shards_per_node.`,
+    message: `The cluster ${state}.${cause} Delete, close or shrink indices, add data nodes, or raise cluster.max_shards_per_node.`,
   };
 };
 

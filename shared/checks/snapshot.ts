@@ -44,6 +44,8 @@ export interface IndexFacts {
   searchableSnapshot: boolean;
   /** `index.routing.allocation.enable` */
   allocation?: string;
+  /** The index of which it is a shrink, a split or a clone. */
+  resizedFrom?: string;
 }
 
 export const FLOOD_BLOCK = 'index.blocks.read_only_allow_delete';
@@ -61,8 +63,10 @@ export interface Snapshot {
   blocks?: IndexBlock[];
   /** `enforced` is `cluster.routing.allocation.disk.threshold_enabled`. */
   watermarks?: Watermarks & { enforced: boolean };
-  /** How many open shards the cluster may have, including replicas. */
+  /** How many open shards the cluster may have with all data nodes of its spec, including replicas. */
   shardLimit?: number;
+  /** `cluster.max_shards_per_node` */
+  shardsPerNode?: number;
   indices?: IndexFacts[];
   /** For each index that may have a very large shard, the bytes of its largest. */
   largestShards?: { index: string; bytes: number }[];

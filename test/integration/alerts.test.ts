@@ -24,7 +24,7 @@ function cluster(name, { health = 'green', phase = 'Running', holds = {}, gauges
       ['condition', { condition }, Number(!!reason)],
       ['condition_reason', { condition, reason: reason ?? 'NoObstacle' }, Number(!!reason)],
     ]),
-    ...Object.entries({ backup_scheduled: 0, ...gauges }).map(([gauge, value]) => [gauge, {}, value]),
+    ...Object.entries({ backup_scheduled: 0, data_nodes: 3, ...gauges }).map(([gauge, value]) => [gauge, {}, value]),
   ].map(([gauge, labels, value]) => [`cluster_${gauge}`, { ...own, ...labels }, value]);
 }
 
@@ -49,6 +49,7 @@ describe('the alerts, under promtool', () => {
     const gauges = { backup_scheduled: 1, backup_age_seconds: DAY, certificate_expiry_timestamp_seconds: 90 * DAY };
     const reports = () => [
       ...cluster('logs', { gauges, holds: { Ready: 'Running', MmapDisabled: 'MmapDisabled' } }),
+      ...cluster('single', { health: 'yellow', gauges: { data_nodes: 1 } }),
       ...cluster('asleep', {
         health: 'unknown',
         phase: 'Hibernated',
@@ -64,7 +65,8 @@ describe('the alerts, under promtool', () => {
     const reports = () => names.flatMap(([check, name]) => cluster(name, { holds: { [check]: check } }));
     const readOnly = 'OpenSearchClusterReadOnly team/writesblocked';
     const firing = {
-      5: [],
+      1: ['OpenSearchCaChanging team/cachanging'],
+      5: ['OpenSearchCaChanging team/cachanging'],
       6: names
         .filter(([check]) => /^(WritesBlocked|DiskPressure|RequestsRejected|BreakersTripped|CaChanging)$/.test(check))
         .map(([check, name]) => `OpenSearch${check} team/${name}`)

@@ -54,8 +54,16 @@ export function blockExplainer(context: Pick<Context, 'gateway' | 'cluster'>, re
       const known = facts.get(index);
       return known && known.open && !known.searchableSnapshot;
     };
+    // A shrink copies the write block that it needs on its source, and ISM leaves that on the new index.
+    const isFromShrink = ({ index, setting }: IndexBlock) => {
+      const { resizedFrom, shards = 0 } = facts.get(index) ?? {};
+      return setting === ISM_BLOCK && !!resizedFrom && shards < (facts.get(resizedFrom)?.shards ?? Infinity);
+    };
     const relevant = blocks.filter(
-      (block) => takesWrites(block) !== false && (block.setting === FLOOD_BLOCK || isUserIndex(block.index)),
+      (block) =>
+        takesWrites(block) !== false &&
+        !isFromShrink(block) &&
+        (block.setting === FLOOD_BLOCK || isUserIndex(block.index)),
     );
     const maybeByPolicy = relevant.filter(({ setting }) => setting === ISM_BLOCK).map(({ index }) => index);
     await ism.ask(maybeByPolicy, pace(ASK_AGAIN_MS)).catch(report);

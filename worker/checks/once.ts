@@ -20,6 +20,8 @@ export async function checkOnce(context: Context, subject: Subject, shown: Check
   for (let reads = 1; reads < MAX_READS && !hasFailed && isUnexplained(); reads++)
     snapshot = await reader.read(subject);
   const checks = evaluateOnce({ ...snapshot, sizes: [] }, shown);
+  if (!hasFailed && checks.unknown.length > 0)
+    log.warn(`${checks.unknown.join(', ')}: a node is absent or has not answered, or too many indices are blocked.`);
   for (const { type, message } of checks.found) log.info(`${type}: ${message}`);
   return checks;
 }

@@ -1,5 +1,5 @@
-import { blockedStatesOf } from '../../shared/checks/ism.ts';
-import { readManagedStates, readPolicy } from '../gateway/policies.ts';
+import { mayBeBlocked } from '../../shared/checks/ism.ts';
+import { readManagedStates } from '../gateway/policies.ts';
 import type { Gateway } from '../gateway/transport.ts';
 
 /** OpenSearch accepts a request line of 4 KiB. */
@@ -34,17 +34,11 @@ export function policyBlocks(gateway: Gateway) {
       answers = new Map([...answers].filter(([index]) => wanted.has(index)));
       const unasked = blocked.filter((index) => !answers.has(index));
       const old = [...answers].filter(([, { byPolicy, at }]) => !byPolicy && Date.now() - at > againAfterMs);
-      const policies = new Map<string, Set<string>>();
       for (const batch of batchesOf([...unasked, ...old.map(([index]) => index)]).slice(0, MAX_REQUESTS)) {
         const managed = await readManagedStates(gateway, batch);
         for (const index of batch) {
-          const { policy, state = '' } = managed.get(index) ?? {};
-          if (policy && !policies.has(policy)) {
-            const stored = await readPolicy(gateway, 'ism', policy);
-            // An index goes on with its copy of a deleted policy, which may well have set the block.
-            policies.set(policy, stored ? blockedStatesOf(stored.policy) : new Set([state]));
-          }
-          answers.set(index, { byPolicy: !!policy && !!policies.get(policy)?.has(state), at: Date.now() });
+          const progress = managed.get(index);
+          answers.set(index, { byPolicy: !!progress && mayBeBlocked(progress), at: Date.now() });
         }
       }
     },

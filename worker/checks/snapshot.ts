@@ -8,7 +8,7 @@ import type { Intended } from '../../shared/contracts/jobs/checks.ts';
 import { digest } from '../../shared/digest.ts';
 import type { Timeouts } from '../gateway/cluster.ts';
 import { readIndexFacts, readStateId, readWriteBlocks } from '../gateway/index-facts.ts';
-import { areWatermarksEnforced, readSettings, readShardLimit, readWatermarks } from '../gateway/settings.ts';
+import { areWatermarksEnforced, readSettings, readShardLimits, readWatermarks } from '../gateway/settings.ts';
 import { readLargestShards, readNodeStatistics } from '../gateway/statistics.ts';
 import type { Context } from '../runtime/implementation.ts';
 import { blockExplainer } from './blocks.ts';
@@ -46,7 +46,7 @@ export function snapshotReader(context: Pick<Context, 'gateway' | 'cluster'>, re
     samples: cached<Sample[]>(report),
     settings: cached<Part<'settings'>>(report),
     blocks: cached<Part<'blocks'>>(report),
-    limits: cached<Pick<Snapshot, 'watermarks' | 'shardLimit'>>(report),
+    limits: cached<Pick<Snapshot, 'watermarks' | 'shardLimit' | 'shardsPerNode'>>(report),
     indices: cached<Part<'indices'>>(report),
     largestShards: cached<Part<'largestShards'>>(report),
   };
@@ -57,8 +57,8 @@ export function snapshotReader(context: Pick<Context, 'gateway' | 'cluster'>, re
     const nodes = new Map(answers.map(({ name, ...node }) => [name, { ...node, pool: poolOf(cluster, name) }]));
     const at = Date.now();
     const start = samples.findLastIndex((sample) => at - sample.at >= scaled(intended, WINDOW_MS));
-    // A short window must still hold the three samples in which a counter can rise twice.
-    const kept = samples.slice(Math.max(0, Math.min(start, samples.length - 2)));
+    // A short window must still hold the four samples that tell two bursts of rejections from one.
+    const kept = samples.slice(Math.max(0, Math.min(start, samples.length - 3)));
     return (samples = [...kept, { at, nodes, complete: members.every((name) => nodes.has(name)) }]);
   }
 
@@ -67,7 +67,7 @@ export function snapshotReader(context: Pick<Context, 'gateway' | 'cluster'>, re
 
   const readLimits = async ({ dataNodes }: Intended) => ({
     watermarks: { ...(await readWatermarks(gateway, TIMEOUTS)), enforced: await areWatermarksEnforced(gateway) },
-    shardLimit: await readShardLimit(gateway, dataNodes),
+    ...(await readShardLimits(gateway, dataNodes)),
   });
 
   /** This is the most expensive read, and no shard is larger than all the data on its node. */

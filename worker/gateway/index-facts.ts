@@ -32,6 +32,7 @@ const settings = z.object({
   number_of_replicas: z.coerce.number(),
   store: z.object({ type: text }).optional(),
   remote_store: z.object({ enabled: text }).optional(),
+  resize: z.object({ source: z.object({ name: text }) }).optional(),
   routing: z.object({ allocation: z.object({ enable: text }) }).optional(),
 });
 
@@ -41,6 +42,7 @@ const SETTINGS = [
   'store.type',
   'remote_store.enabled',
   'routing.allocation.enable',
+  'resize.source.name',
 ];
 
 export async function readIndexFacts(gateway: Gateway, timeouts: Timeouts): Promise<IndexFacts[]> {
@@ -57,6 +59,7 @@ export async function readIndexFacts(gateway: Gateway, timeouts: Timeouts): Prom
     const searchableSnapshot = store?.type === 'remote_snapshot';
     const remote = searchableSnapshot || isSet(remote_store?.enabled);
     const allocation = routing?.allocation.enable ?? undefined;
-    return { name, open: state === 'open', shards, replicas, remote, searchableSnapshot, allocation };
+    const resizedFrom = settings.index.resize?.source.name ?? undefined;
+    return { name, open: state === 'open', shards, replicas, remote, searchableSnapshot, allocation, resizedFrom };
   });
 }

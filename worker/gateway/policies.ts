@@ -48,11 +48,20 @@ export async function readPolicyIds(gateway: Gateway, indices: string[]) {
   return new Map(indices.map((name) => [name, managed.safeParse(reply[name]).data?.policy_id]));
 }
 
-const managedState = z.object({ policy_id: z.string().nullish(), state: z.object({ name: z.string() }).optional() });
+/** ISM gives only one of `state`, `transition_to` and `policy_completed`. */
+const managedState = z.object({
+  policy: anything,
+  state: z.object({ name: z.string() }).optional(),
+  transition_to: z.string().optional(),
+  policy_completed: z.boolean().default(false),
+});
 
-/** Returns the policy and the state of each of these indices that ISM manages. Without the plugin, it manages none. */
+/**
+ * Returns the state of each of these indices that ISM manages, and the index's own copy of its policy, which no edit
+ * or deletion of the policy changes. Without the plugin, ISM manages none.
+ */
 export async function readManagedStates(gateway: Gateway, indices: string[]) {
-  const query = { filter_path: '*.policy_id,*.state.name' };
+  const query = { show_policy: true, filter_path: '*.policy.states,*.state.name,*.transition_to,*.policy_completed' };
   const reply = await gateway
     .call({ method: 'GET', path: forIndices('explain', indices), query, reply: anything })
     .catch((error: unknown) => {
@@ -61,8 +70,9 @@ export async function readManagedStates(gateway: Gateway, indices: string[]) {
     });
   return new Map(
     Object.entries(reply).flatMap(([index, about]) => {
-      const { policy_id: policy, state } = managedState.safeParse(about).data ?? {};
-      return policy ? [[index, { policy, state: state?.name }] as const] : [];
+      const { policy, state, transition_to, policy_completed } = managedState.safeParse(about).data ?? {};
+      const progress = { policy, state: state?.name ?? transition_to, completed: policy_completed };
+      return policy ? [[index, progress] as const] : [];
     }),
   );
 }

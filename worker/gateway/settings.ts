@@ -92,13 +92,17 @@ export async function areWatermarksEnforced(gateway: Gateway) {
   return (transient ?? persistent ?? defaults) !== 'false';
 }
 
-/** Returns how many open shards the cluster may have, including replicas. */
-export async function readShardLimit(gateway: Gateway, dataNodes: number) {
+/** Returns how many open shards the cluster may have, including replicas, and how many each data node adds. */
+export async function readShardLimits(gateway: Gateway, dataNodes: number) {
   async function effectiveValue(key: string) {
     const { defaults, persistent, transient } = await readLayers(gateway, key);
     return Number(transient ?? persistent ?? defaults);
   }
   const total = await effectiveValue('cluster.routing.allocation.total_shards_limit');
-  const byNodes = dataNodes * (await effectiveValue('cluster.max_shards_per_node'));
-  return total > 0 ? Math.min(total, byNodes) : byNodes;
+  const shardsPerNode = await effectiveValue('cluster.max_shards_per_node');
+  return { shardLimit: Math.min(total > 0 ? total : Infinity, dataNodes * shardsPerNode), shardsPerNode };
+}
+
+export async function readShardLimit(gateway: Gateway, dataNodes: number) {
+  return (await readShardLimits(gateway, dataNodes)).shardLimit;
 }

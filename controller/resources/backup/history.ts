@@ -83,9 +83,10 @@ export function latestBackups(
   return latest;
 }
 
-/** The warning, if the schedule's last run has failed. */
+/** The warning, if the schedule's last run has failed. Once the spec has no schedule, only a user's own runs count. */
 export function failureOf({ spec: { backup } }: Cluster, history: SnapshotResource[]) {
-  const last = history.findLast((run) => run.spec.scheduled && isFinished(run.status ?? {}) && !isCopy(run));
+  const runs = history.filter(({ spec }) => spec.scheduled && (backup?.schedule || spec.requester !== OPERATOR));
+  const last = runs.findLast((run) => isFinished(run.status ?? {}) && !isCopy(run));
   return backup && last?.status?.phase === 'Failed'
     ? `OpenSearchSnapshot ${last.metadata.name} failed: ${last.status.message}`
     : undefined;

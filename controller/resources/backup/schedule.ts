@@ -33,9 +33,11 @@ export function overdueOf(
   history: SnapshotResource[],
   now: Date,
 ) {
-  if (!spec.backup || !scheduledUntil || spec.paused || spec.hibernate) return undefined;
+  if (!spec.backup || !scheduledUntil || spec.hibernate) return undefined;
   const due = dueRun(spec.backup, new Date(scheduledUntil), new Date(now.getTime() - OVERDUE_MS));
   if (!due) return undefined;
+  if (spec.paused)
+    return `The snapshot of ${due.toISOString()} has not been taken, because the cluster is paused or its spec is invalid. End the pause, or fix the spec.`;
   const running = history.find((run) => run.spec.scheduled && !isFinished(run.status ?? {}));
   return running
     ? `The snapshot of ${due.toISOString()} waits for OpenSearchSnapshot ${running.metadata.name}, which has not ended. Its status says why.`

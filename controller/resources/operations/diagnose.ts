@@ -9,6 +9,7 @@ import type { OutputOf } from '../../../shared/contracts/jobs/operations.ts';
 import { diagnose } from '../../../shared/contracts/jobs/requested.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import { firstOf } from '../../../shared/reason.ts';
+import { isShown } from '../../reconcile/findings.ts';
 import { complete } from '../one-off/report.ts';
 import { type Operation, type OperationHandler, singleJob } from './handler.ts';
 
@@ -20,13 +21,12 @@ const withReasons = (findings: string[], { reasons }: Plan) =>
 export function describeChecks({ spec }: Cluster, { conditions }: ClusterStatus, now?: OutputOf<'diagnose'>['checks']) {
   const { found = [], passed = [], unknown = [] } = now ?? {};
   const silenced = spec.checks?.silenced ?? [];
-  const names = CHECK_NAMES.filter((name) => !silenced.includes(name));
   const all = [...found, ...findingsAmong(conditions)];
-  const findings = names.flatMap((name) => {
+  const findings = CHECK_NAMES.flatMap((name) => {
     const finding = passed.includes(name) ? undefined : all.find(({ type }) => type === name);
-    return finding ? `${name}: ${finding.message}` : [];
+    return finding && isShown(finding, silenced) ? `${name}: ${finding.message}` : [];
   });
-  const undecided = names.filter((name) => unknown.includes(name));
+  const undecided = CHECK_NAMES.filter((name) => unknown.includes(name) && !silenced.includes(name));
   const notes = [
     ...(undecided.length > 0
       ? [`These checks could not be run: ${undecided.join(', ')}. The Job's log says why.`]

@@ -76,6 +76,10 @@ spec:
           expr: |-
             max by (namespace, opensearch_cluster) (opensearch_operator_cluster_certificate_expiry_timestamp_seconds offset 15s)
             or on (namespace, opensearch_cluster) (opensearch_cluster:certificate_expiry_timestamp_seconds and on () opensearch_operator:leader_changing)
+        - record: opensearch_cluster:data_nodes
+          expr: |-
+            max by (namespace, opensearch_cluster) (opensearch_operator_cluster_data_nodes offset 15s)
+            or on (namespace, opensearch_cluster) (opensearch_cluster:data_nodes and on () opensearch_operator:leader_changing)
         - record: opensearch_cluster:backup_scheduled
           expr: |-
             max by (namespace, opensearch_cluster) (opensearch_operator_cluster_backup_scheduled offset 15s)
@@ -105,8 +109,11 @@ spec:
           annotations:
             summary: '{{ $labels.namespace }}/{{ $labels.opensearch_cluster }} has shards with no copy. Run a Diagnose operation.'
             runbook_url: docs/troubleshooting.md#opensearchclusterred
+        # A single data node has no place for a replica.
         - alert: OpenSearchClusterYellow
-          expr: max by (namespace, opensearch_cluster) (opensearch_cluster:health{health="yellow"})
+          expr: >-
+            max by (namespace, opensearch_cluster) (opensearch_cluster:health{health="yellow"})
+            unless on (namespace, opensearch_cluster) opensearch_cluster:data_nodes == 1
           for: 1h
           labels: { severity: warning }
           annotations:
@@ -265,9 +272,9 @@ spec:
           annotations:
             summary: '{{ $labels.namespace }}/{{ $labels.opensearch_cluster }} backs up to a repository that its spec does not declare.'
             runbook_url: docs/troubleshooting.md#opensearchrepositoryundeclared
+        # This fires at once, because clients have only caOverlap to prepare for a requested rotation.
         - alert: OpenSearchCaChanging
           expr: opensearch_cluster:condition{condition="CaChanging"}
-          for: 5m
           labels: { severity: warning }
           annotations:
             summary: The CA of {{ $labels.namespace }}/{{ $labels.opensearch_cluster }} is changing, and its clients must trust the new one.

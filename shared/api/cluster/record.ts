@@ -131,6 +131,14 @@ export const clusterRecord = z.object({
         .optional()
         .describe('A digest of each setting that OpenSearch does not return as it was sent.'),
       drifted: z.array(z.string()).optional().describe('The settings that somebody has changed.'),
+      repairs: z
+        .object({
+          keys: z.array(z.string()).describe('The settings that were put back.'),
+          count: z.int().describe('How many repairs have followed each other closely.'),
+          notBefore: z.string().describe('When these settings may be put back again.'),
+        })
+        .optional()
+        .describe('The latest repairs, which delay the next one.'),
     })
     .optional()
     .describe('How the operator watches those settings for drift.'),

@@ -7,12 +7,14 @@ export type Finding = z.infer<typeof finding>;
 
 /** What the checks need to know of the spec and the record, to tell a fault from what is meant. */
 export const intended = z.object({
-  /** The cluster settings with which `clusterSettings` blocks writes or limits allocation. */
+  /** The cluster settings with which `clusterSettings` blocks writes. */
   settings: z.array(z.string()),
   /** Whether the operator has limited allocation to primaries, for a restart. */
   limitsAllocation: z.boolean(),
   /** The data nodes that the spec asks for. Unlike the number of members, this does not change in a restart. */
   dataNodes: z.int(),
+  /** The same for each pool. */
+  dataPools: z.record(z.string(), z.int()).default({}),
   /** `spec.checks.speedup` */
   speedup: z.number().positive(),
 });

@@ -34,7 +34,8 @@ function settingsJob(state: PlanState): JobSource {
   // Under a read-only block, no Job could release the allocation that a restart has limited.
   const blocks = CLUSTER_BLOCKS.some((name) => isSet(set[name]));
   if (blocks && (disruption || hasUndo(undo)) && !jobs.some((job) => job.key === key)) return { reasons };
-  const input = { set, unset: difference(settings, keys), resetTransient: transientResets(state) };
+  const resetTransient = transientResets(state);
+  const input = { set, unset: difference(settings, keys), ...(resetTransient.length > 0 && { resetTransient }) };
   return {
     reasons,
     // From here the cluster may have either the old values or the new, whatever becomes of the Job.

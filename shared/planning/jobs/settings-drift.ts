@@ -1,12 +1,14 @@
 /** Finds the keys of `clusterSettings` that somebody has changed through the REST API, for a Job to put back. */
-import { omit } from 'es-toolkit';
+import { difference, omit, union } from 'es-toolkit';
 import { type ClusterRecord, hasUndo } from '../../api/cluster/record.ts';
+import { MINUTE_MS } from '../../checks/check.ts';
+import { CREATE_INDEX_BLOCK } from '../../checks/intended.ts';
 import { AWARENESS } from '../../contracts/cluster-state.ts';
 import { asStored, markOf, type SettingProbe, settingsResult } from '../../contracts/jobs/settings.ts';
 import { digest } from '../../digest.ts';
 import { listed, waiting } from '../../reason.ts';
 import type { Desired } from '../model.ts';
-import type { PlanState, StageResult } from '../state.ts';
+import { type PlanState, type StageResult, timeOf } from '../state.ts';
 import { DISRUPTION_LANE } from './lanes.ts';
 import { OBSERVER_LANE } from './observer.ts';
 
@@ -24,26 +26,52 @@ function borrowedKeys({ jobs, undo, restoring }: ClusterRecord) {
 export function probesOfSettings(declared: Declared, record: ClusterRecord): SettingProbe[] {
   if (record.applied.settings !== digest(declared)) return [];
   const { since, marks } = record.settingsWatch ?? {};
-  return Object.entries(omit(declared, borrowedKeys(record))).map(([key, value]) => {
+  // OpenSearch itself sets and lifts the block on new indices, as its disks fill and empty.
+  return Object.entries(omit(declared, [CREATE_INDEX_BLOCK, ...borrowedKeys(record)])).map(([key, value]) => {
     const mark = marks?.[key] ?? markOf(asStored(value));
     return { key, mark, ticket: digest([since, key, mark]) };
   });
 }
 
-export function recordSettingsDrift({ desired, observed, record, finished }: PlanState): StageResult {
+const PROMPT_REPAIRS = 3;
+const FORGET_MS = 10 * MINUTE_MS;
+
+const delayAfter = (count: number) =>
+  count < PROMPT_REPAIRS ? 0 : Math.min(2 ** (count - PROMPT_REPAIRS), 60) * MINUTE_MS;
+
+/** Another program may write the same key, so the repairs of a key that keeps drifting come further and further apart. */
+function repair({ record, observed: { now } }: PlanState, drifted: string[]): StageResult {
+  const last = record.settingsWatch?.repairs;
+  const notBefore = last ? Date.parse(last.notBefore) : 0;
+  const { keys = [], count = 0 } = (now < notBefore + FORGET_MS ? last : undefined) ?? {};
+  if (now < notBefore && difference(drifted, keys).length === 0) {
+    const message = `Something keeps changing ${listed(drifted)} in OpenSearch. A Job will put it back after ${timeOf(notBefore)}. Stop the other writer, or take the key out of spec.clusterSettings.`;
+    return { reasons: [waiting('Drifted', message)] };
+  }
+  const repairs = { keys: union(keys, drifted), count: count + 1, notBefore: timeOf(now + delayAfter(count + 1)) };
+  const settingsWatch = { since: record.sequence, drifted, repairs };
+  return { record: { applied: omit(record.applied, ['settings']), settingsWatch } };
+}
+
+export function recordSettingsDrift(state: PlanState): StageResult {
+  const { desired, observed, record, finished } = state;
+  const watch = record.settingsWatch;
   const { clusterSettings: declared } = desired;
   const since = record.sequence;
   const output = finished.find(({ job }) => job.lane === 'settings')?.output;
-  if (output) return { record: { settingsWatch: { since, ...settingsResult.parse(output) } } };
+  if (output)
+    return {
+      record: {
+        settingsWatch: { since, ...(watch?.repairs && { repairs: watch.repairs }), ...settingsResult.parse(output) },
+      },
+    };
 
   const tickets = record.jobs
     .filter(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt)
     .flatMap(({ name }) => observed.jobs.get(name)?.configMap?.drifted ?? []);
   const probes = tickets.length > 0 && !desired.paused ? probesOfSettings(declared, observed.record) : [];
   const drifted = probes.filter(({ ticket }) => tickets.includes(ticket)).map(({ key }) => key);
-  const watch = record.settingsWatch;
-  if (drifted.length > 0)
-    return { record: { applied: omit(record.applied, ['settings']), settingsWatch: { since, drifted } } };
+  if (drifted.length > 0) return repair(state, drifted);
   // The observer may have seen the operator's own change just before it was told to look away.
   const isBorrowed = borrowedKeys(observed.record).some((key) => key in declared);
   return isBorrowed && watch?.since !== since ? { record: { settingsWatch: { ...watch, since } } } : {};

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { failureOf, isBackupRun, latestBackups } from '../../../controller/resources/backup/history.ts';
 import { backupService, dueRun, overdueOf, staleOf } from '../../../controller/resources/backup/schedule.ts';
 import { clusters } from '../../../shared/api/cluster/resource.ts';
-import { clusterLabels } from '../../../shared/names.ts';
+import { clusterLabels, OPERATOR } from '../../../shared/names.ts';
 import { givenCluster } from '../render/given.ts';
 
 const backup = { repository: 'backups', schedule: '0 2 * * *' };
@@ -133,6 +133,23 @@ describe('a schedule with verification', () => {
     const at = (time) => overdueOf(cluster, '2026-03-01T03:00:00Z', [], new Date(time));
     expect(at('2026-03-02T02:04:00Z')).to.equal(undefined);
     expect(at('2026-03-02T02:06:00Z')).to.include('The snapshot of 2026-03-02T02:00:00.000Z has not been asked for');
+  });
+
+  it('warns of a run that a pause holds up, but not in hibernation', () => {
+    const under = (more) =>
+      overdueOf({ spec: { ...cluster.spec, ...more } }, '2026-03-01T03:00:00Z', [], new Date('2026-03-09'));
+    expect(under({ paused: true })).to.include('because the cluster is paused');
+    expect(under({ hibernate: true })).to.equal(undefined);
+  });
+
+  it('no longer warns of a failed run once the schedule is removed', () => {
+    const failed = {
+      metadata: { name: 'run' },
+      spec: { scheduled: true, requester: OPERATOR },
+      status: { phase: 'Failed' },
+    };
+    expect(failureOf(cluster, [failed])).to.include('run failed');
+    expect(failureOf({ spec: { backup: {} } }, [failed])).to.equal(undefined);
   });
 
   it('warns of an old backup once no resource says what became of the next run', () => {

@@ -6,7 +6,7 @@ import { DAY_MS, MINUTE_MS } from '../../../shared/checks/check.ts';
 import { evaluate } from '../../../shared/checks/evaluate.ts';
 import { withSize } from '../../../shared/checks/growth.ts';
 import { intendedOf } from '../../../shared/checks/intended.ts';
-import { blockedStatesOf } from '../../../shared/checks/ism.ts';
+import { blockedStatesOf, mayBeBlocked } from '../../../shared/checks/ism.ts';
 import { OBSERVER_CHECKS } from '../../../shared/checks/list.ts';
 import { read } from '../docs/pages.ts';
 import { disk, GIB, index, INTENDED, node, NODES, samplesOf, snapshot } from './given.ts';
@@ -14,8 +14,8 @@ import { disk, GIB, index, INTENDED, node, NODES, samplesOf, snapshot } from './
 const checkNamed = (wanted: string) => OBSERVER_CHECKS.find(({ name }) => name === wanted).check;
 const verdictsOf =
   (name: string) =>
-  (parts, standing = false) =>
-    checkNamed(name)(snapshot(parts), standing);
+  (parts, standing = false, shown?: string) =>
+    checkNamed(name)(snapshot(parts), standing, shown);
 const settings = (persistent, transient = {}) => ({ settings: { persistent, transient } });
 
 describe('the standing checks', () => {
@@ -90,6 +90,14 @@ describe('the standing checks', () => {
       });
       const states = [state('hot', 'rollover', 'warm'), state('warm', 'read_only', 'cold'), state('cold', 'close')];
       expect([...blockedStatesOf({ states })]).to.eql(['warm', 'cold']);
+      expect(mayBeBlocked({ policy: { states }, completed: true })).to.equal(true);
+      expect(mayBeBlocked({ policy: { states: [state('hot', 'rollover')] }, completed: true })).to.equal(false);
+    });
+
+    it('says how to lift the block of the flood stage while OpenSearch does not watch the disks', () => {
+      const blocks = [block('orders', false, 'index.blocks.read_only_allow_delete')];
+      const watermarks = { high: '90%', flood_stage: '95%', enforced: false };
+      expect(verdict({ blocks, watermarks }).message).to.include('{"index.blocks.read_only_allow_delete": null}');
     });
   });
 
@@ -98,27 +106,33 @@ describe('the standing checks', () => {
     const KEY = 'cluster.routing.allocation.enable';
     const limiting = { intended: { ...INTENDED, limitsAllocation: true } };
 
-    it("finds a limit that is neither a restart's nor declared", () => {
+    it("finds a limit that is not a restart's", () => {
       expect(verdict(settings({}, { [KEY]: 'primaries' })).message).to.include('is "primaries"');
       expect(verdict({ ...settings({}, { [KEY]: 'primaries' }), ...limiting })).to.equal('passed');
       expect(verdict({ ...settings({ [KEY]: 'none' }), ...limiting }).message).to.include('is "none"');
-      expect(verdict({ ...settings({ [KEY]: 'none' }), intended: { ...INTENDED, settings: [KEY] } })).to.equal(
-        'passed',
-      );
+      expect(verdict(settings({ [KEY]: 'none' })).message)
+        .to.include('silence')
+        .and.not.include('clusterSettings');
       expect(verdict(settings({ [KEY]: 'none' }, { [KEY]: 'ALL' }))).to.equal('passed');
       expect(verdict({ indices: [index('orders', { allocation: 'none' })] }).message).to.include('index "orders"');
     });
 
-    it('counts a setting as declared until the Job has reset it, but never for a harmless value', () => {
+    it('counts a block as declared until the Job has reset it, but never for a harmless value', () => {
       const nodePools = [
-        { roles: ['data'], replicas: 2 },
+        { component: 'data', roles: ['data'], replicas: 2 },
         { roles: ['cluster_manager'], replicas: 3 },
       ];
       const of = (clusterSettings, applied) =>
         intendedOf({ clusterSettings, nodePools }, { settings: applied, undo: NOTHING_TO_UNDO });
-      expect(of({ [KEY]: 'none' }, [])).to.eql({ ...INTENDED, dataNodes: 2, settings: [KEY] });
-      expect(of({}, [KEY]).settings).to.eql([KEY]);
-      expect(of({ [KEY]: 'all', 'cluster.blocks.read_only': false }, [KEY]).settings).to.eql([]);
+      const BLOCK = 'cluster.blocks.read_only';
+      expect(of({ [BLOCK]: true }, [])).to.eql({
+        ...INTENDED,
+        dataNodes: 2,
+        dataPools: { data: 2 },
+        settings: [BLOCK],
+      });
+      expect(of({}, [BLOCK]).settings).to.eql([BLOCK]);
+      expect(of({ [BLOCK]: false }, [BLOCK]).settings).to.eql([]);
     });
   });
 
@@ -142,6 +156,16 @@ describe('the standing checks', () => {
 
     it('stays while a node is restarting', () => {
       expect(at(40, true, { intended: { ...INTENDED, dataNodes: 4 } })).to.equal('unknown');
+    });
+
+    it('follows the other disks while a data node is absent', () => {
+      const intended = { ...INTENDED, dataNodes: 4 };
+      const without = (used, shown) =>
+        verdictsOf('DiskPressure')({ samples: samplesOf(() => ({ disk: disk(used) })), intended }, true, shown);
+      const nearing = at(91).message;
+      expect([without(40, nearing), without(96, nearing)]).to.eql(['passed', at(96)]);
+      const both = nearing.replace('logs-data-0', 'logs-data-0, logs-data-3');
+      expect([without(40, both), without(91, both), without(96, both)]).to.eql(['unknown', 'unknown', at(96)]);
     });
 
     it('reads watermarks that are sizes', () => {
@@ -175,6 +199,26 @@ describe('the standing checks', () => {
       expect(follow((day) => 50 + 2 * day, 5.5, { watermarks }).at(-1).message).to.include('within 5 days');
     });
 
+    it('judges each pool that has all its nodes', () => {
+      const last = (dataPools) =>
+        follow((day) => 70 + 2 * day, 5, { intended: { ...INTENDED, dataNodes: 4, dataPools } }).at(-1);
+      expect(last({ data: 3, cold: 1 }).message).to.include('pool data within');
+      expect(last({ data: 4 })).to.equal('passed');
+    });
+
+    it('keeps its days while merges come and go or a node is absent, and raises them for much more room', () => {
+      const sizes = range(73).map((hour) => ({ at: hour * 60 * MINUTE_MS, pools: { data: (hour / 4) * GIB } }));
+      let shown;
+      function daysAt(used, parts = {}) {
+        const samples = samplesOf(() => ({ disk: disk(used) }));
+        shown = verdictsOf('DiskFilling')({ samples, sizes, ...parts }, !!shown, shown).message;
+        return /within (\d+)/.exec(shown)?.[1];
+      }
+      expect([81.9, 82.1, 81.9, 82.1, 79].map((used) => daysAt(used))).to.eql(['5', '4', '4', '4', '4']);
+      expect(daysAt(40, { intended: { ...INTENDED, dataPools: { data: 4 } } })).to.equal('4');
+      expect([daysAt(73), daysAt(60)]).to.eql(['9', undefined]);
+    });
+
     it('sees growth beneath a daily deletion, at every hour of the day', () => {
       const verdicts = follow((day) => 60 + 2 * day + 10 * (day % 1), 8);
       expect(verdicts.slice(-60)).not.to.include('passed');
@@ -196,14 +240,14 @@ describe('the standing checks', () => {
       );
 
     it('take two bursts to rise, and one to stay', () => {
-      expect(rejecting([0, 900, 900])).to.equal('passed');
+      expect([rejecting([0, 900, 900]), rejecting([0, 400, 900, 900])]).to.eql(['passed', 'passed']);
       expect(rejecting([0, 5, 5, 9]).message).to.include('rejected writes on logs-data-0,');
       expect(rejecting([0, 900, 900], true)).to.eql(rejecting([0, 5, 5, 9]));
     });
 
     it('ignore what was counted before the first sample, and a counter that a restart resets', () => {
       expect(rejecting([900, 900, 0, 0], true)).to.equal('passed');
-      expect(rejecting([900, 0, 3, 6])).to.have.keys('message');
+      expect(rejecting([900, 0, 3, 6, 9])).to.have.keys('message');
     });
 
     it('name the breaker', () => {
@@ -256,6 +300,25 @@ describe('the standing checks', () => {
       expect(verdict(1500).message).to.include('has reached its limit');
       expect(verdict(1500, false, { open: false })).to.equal('passed');
       expect(verdict(1500, false, { searchableSnapshot: true })).to.equal('passed');
+    });
+
+    it('use the limit that OpenSearch enforces while a data node is absent, unless the operator restarts it', () => {
+      const verdict = (shards, standing = false, limitsAllocation = false) =>
+        verdictsOf('ShardLimitNear')(
+          {
+            indices: [index('orders', { shards })],
+            shardLimit: 4000,
+            intended: { ...INTENDED, dataNodes: 4, limitsAllocation },
+          },
+          standing,
+        );
+      expect(verdict(1550).message).to.include('has reached its limit of 3000').and.include('a data node is absent');
+      expect(verdict(1400, true).message).to.include('is close to its limit of 3000');
+      expect([verdict(1400), verdict(1550, false, true), verdict(1550, true, true)]).to.eql([
+        'passed',
+        'passed',
+        'unknown',
+      ]);
     });
 
     it('find a shard above 100 GiB, until it is below 80', () => {

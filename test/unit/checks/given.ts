@@ -3,7 +3,7 @@ import { MINUTE_MS } from '../../../shared/checks/check.ts';
 
 export const GIB = 2 ** 30;
 export const NODES = ['logs-data-0', 'logs-data-1', 'logs-data-2'];
-export const INTENDED = { settings: [], limitsAllocation: false, dataNodes: 3, speedup: 1 };
+export const INTENDED = { settings: [], limitsAllocation: false, dataNodes: 3, dataPools: { data: 3 }, speedup: 1 };
 
 /** A disk of 100 GiB. */
 export const disk = (usedGiB: number) => ({ total_in_bytes: 100 * GIB, available_in_bytes: (100 - usedGiB) * GIB });
@@ -45,6 +45,7 @@ export const snapshot = (parts = {}) => ({
   blocks: [],
   watermarks: { high: '90%', flood_stage: '95%', enforced: true },
   shardLimit: 3000,
+  shardsPerNode: 1000,
   indices: [index('orders')],
   largestShards: [],
   samples: samplesOf(),

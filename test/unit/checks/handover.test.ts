@@ -5,7 +5,10 @@ import { EMPTY_RECORD, NOTHING_TO_UNDO } from '../../../shared/api/cluster/recor
 import { clusters } from '../../../shared/api/cluster/resource.ts';
 import { INTENDED } from './given.ts';
 
-const cluster = { namespace: 'test', spec: { clusterSettings: {}, nodePools: [{ roles: ['data'], replicas: 3 }] } };
+const cluster = {
+  namespace: 'test',
+  spec: { clusterSettings: {}, nodePools: [{ component: 'data', roles: ['data'], replicas: 3 }] },
+};
 const finding = { type: 'HeapPressure', reason: 'HeapPressure', message: 'It is full.' };
 const sizesAt = (...times: number[]) => times.map((at) => ({ at, pools: { data: 1 } }));
 

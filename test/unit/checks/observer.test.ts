@@ -43,7 +43,16 @@ const POLICY = {
 
 /** Makes the fake answer the checks' calls, and counts them. `blocked` has the ISM state of each index with a write block. */
 function answerChecks(fake) {
-  const served = { blocked: {}, stores: {}, storeBytes: GIB, version: 0, failing: /^$/, requests: 0, bytes: 0 };
+  const served = {
+    blocked: {},
+    stores: {},
+    sources: {},
+    storeBytes: GIB,
+    version: 0,
+    failing: /^$/,
+    requests: 0,
+    bytes: 0,
+  };
   const byIndex = (value) => mapValues(fake.state.indices, value);
   const cluster_uuid = fake.state.uuid;
   const allocation = { total_shards_limit: '-1', disk: { threshold_enabled: 'true' } };
@@ -58,6 +67,7 @@ function answerChecks(fake) {
         number_of_shards: `${shards.length}`,
         number_of_replicas: '1',
         store: served.stores[name],
+        resize: served.sources[name] && { source: { name: served.sources[name] } },
       });
       const indices = byIndex((shards, name) => ({ state: 'open', settings: { index: settingsOf(shards, name) } }));
       return { cluster_uuid, metadata: { indices } };
@@ -78,11 +88,10 @@ function answerChecks(fake) {
         .at(-1)
         .split(',')
         .filter((name) => served.blocked[name]);
-      return Object.fromEntries(
-        names.map((name) => [name, { policy_id: 'logs', state: { name: served.blocked[name] } }]),
-      );
+      const policy = query.get('show_policy') === 'true' ? POLICY : undefined;
+      const progress = (state) => (typeof state === 'string' ? { state: { name: state } } : state);
+      return Object.fromEntries(names.map((name) => [name, { policy, ...progress(served.blocked[name]) }]));
     }
-    if (path === '/_plugins/_ism/policies/logs') return { _seq_no: 1, _primary_term: 1, policy: POLICY };
     if (path.startsWith('/_component_template/')) return { component_templates: [] };
     if (filter.endsWith('max_shards_per_node')) return { defaults: { cluster: { max_shards_per_node: '1000' } } };
     const key = Object.keys(allocation).find((one) => filter.includes(`.${one}`) && !filter.endsWith('watermark'));
@@ -125,6 +134,17 @@ describe("the observer's standing checks", () => {
     expect((await run()).found[0].message).to.include('indices "orders", "today", because');
     served.failing = /_ism/;
     expect(await run()).to.deep.include({ found: [], unknown: ['WritesBlocked'] });
+  });
+
+  it('pass the block of an index between two states, of a completed policy and of a shrink, but not of a split', async () => {
+    const fake = await givenOpenSearch();
+    const served = answerChecks(fake);
+    served.blocked = { done: { policy_completed: true }, moving: { transition_to: 'warm' }, small: null, split: null };
+    served.sources = { small: 'deleted', split: 'done' };
+    for (const name of ['done', 'moving', 'small']) fake.state.indices[name] = [['n-0', 'n-1']];
+    fake.state.indices.split = range(2).map(() => ['n-0', 'n-1']);
+    const { found } = await checkOnce(contextOf(fake), { intended: INTENDED, members: fake.state.nodes }, []);
+    expect(found[0].message).to.include('writes to index "split", because');
   });
 
   it('keep what they inherit while every read fails, beside a good health sample, and write once', async () => {

@@ -49,8 +49,16 @@ describe('findings in the status of a cluster', () => {
   it("can be silenced, also those of the controller's checks", () => {
     const warnings = { BackupFailing: 'It failed.', CaChanging: 'Soon.', MmapDisabled: 'Slow.' };
     const silenced = ['WritesBlocked', 'BackupFailing', 'CaChanging'];
-    const { ready, types } = report(formed([finding('WritesBlocked')]), { warnings, silenced });
+    const { ready, types } = report(formed([finding('WritesBlocked', 'SomeWritesBlocked')]), { warnings, silenced });
     expect([ready.reason, types]).to.eql(['Running', ['MmapDisabled']]);
+  });
+
+  it('cannot be silenced for a cluster that refuses writes', () => {
+    const [silenced, found] = [['WritesBlocked'], [finding('WritesBlocked')]];
+    const { phase, ready, types } = report(formed(found), { silenced });
+    expect([phase, ready.status, types]).to.eql(['Degraded', 'False', ['WritesBlocked']]);
+    const diagnosed = describeChecks({ spec: { checks: { silenced } } }, {}, { found, passed: [], unknown: [] });
+    expect(diagnosed.findings).to.eql(['WritesBlocked: About WritesBlocked.']);
   });
 
   it('are in Diagnose, the most telling first, with what its Job has seen in place of the conditions', () => {

@@ -32,6 +32,32 @@ describe('a declared cluster setting that somebody changes (F51)', () => {
     }
   });
 
+  it('is put back less and less often if it keeps changing, and another key at once', () => {
+    const cluster = givenDeclared();
+    for (const key of [BUCKETS, BUCKETS, BUCKETS]) {
+      cluster.reportDrift(key);
+      cluster.finish();
+    }
+    for (const seconds of [60, 120]) {
+      expect(reasonIn(cluster.reportDrift(BUCKETS), 'Drifted').message).to.include(`keeps changing ${BUCKETS}`);
+      cluster.reconcile(seconds - 10);
+      expect(cluster.jobIn('settings')).to.equal(undefined);
+      cluster.reconcile(10);
+      expect(cluster.jobIn('settings')).not.to.equal(undefined);
+      cluster.finish();
+    }
+    cluster.reportDrift(AUTO_CREATE);
+    expect(cluster.jobIn('settings')).not.to.equal(undefined);
+  });
+
+  it('is not the block on new indices, which OpenSearch sets and lifts', () => {
+    const cluster = givenDeclared();
+    cluster.desired.clusterSettings = { [BUCKETS]: 5, 'cluster.blocks.create_index': true };
+    cluster.reconcile();
+    cluster.finish();
+    expect(cluster.probes().map(({ key }) => key)).to.eql([BUCKETS]);
+  });
+
   it('is compared with what OpenSearch returned, if that is not what was sent', () => {
     const probes = givenDeclared({ marks: { [BUCKETS]: 'theirs' } }).probes();
     expect(probes.filter(({ mark }) => mark === 'theirs').map(({ key }) => key)).to.eql([BUCKETS]);
