@@ -17,7 +17,7 @@ const ours = () => registry.getMetricsAsArray().filter(({ name }) => name.starts
 const holds = (type, reason = type, status = 'True') => ({ type, status, reason });
 const resource = (name, conditions, cluster?) => ({
   metadata: { namespace: 'team', name },
-  spec: { opensearchCluster: { name: cluster } },
+  spec: { opensearchCluster: { name: cluster }, nodePools: [] },
   status: { conditions },
 });
 
@@ -76,7 +76,13 @@ describe('metrics', () => {
     const hoursAgo = (hours) => new Date(Date.now() - hours * 3_600_000).toISOString();
     const cluster = {
       metadata: { namespace: 'team', name: 'logs' },
-      spec: { backup: { schedule: '0 2 * * *' } },
+      spec: {
+        backup: { schedule: '0 2 * * *' },
+        nodePools: [
+          { roles: ['data'], replicas: 1 },
+          { roles: ['cluster_manager'], replicas: 3 },
+        ],
+      },
       status: { health: 'yellow', backup: { lastGoodAt: hoursAgo(1), lastVerifiedAt: hoursAgo(2) } },
     };
     let leads = true;
@@ -86,6 +92,7 @@ describe('metrics', () => {
     expect(of('backup_age_seconds')).to.be.closeTo(3600, 60);
     expect(of('verified_backup_age_seconds')).to.be.closeTo(7200, 60);
     expect([of('backup_scheduled'), of('health', ',health="yellow"'), of('health', ',health="red"')]).to.eql([1, 1, 0]);
+    expect(of('data_nodes')).to.equal(1);
     leads = false;
     expect(Object.keys(await scrape()).filter((key) => key.startsWith('cluster_'))).to.eql([]);
     expect(await scrape()).to.include({ leader: 0 });
@@ -125,7 +132,7 @@ describe('metrics', () => {
     );
   });
 
-  it('have 16 series for each of 1,000 clusters, however many users it has', async () => {
+  it('have 17 series for each of 1,000 clusters, however many users it has', async () => {
     const ready = [holds('Ready', 'Running'), ...['Reconciling', 'Stalled'].map((type) => holds(type, 'No', 'False'))];
     const time = new Date().toISOString();
     const status = {
@@ -137,7 +144,7 @@ describe('metrics', () => {
       opensearchclusters: range(1000).map((number) => ({ ...resource(`c${number}`, ready), status })),
       opensearchusers: range(20_000).map((number) => resource(`u${number}`, ready, `c${number % 1000}`)),
     });
-    expect(Object.keys(samples).filter((key) => key.includes('opensearch_cluster='))).to.have.length(16_000);
+    expect(Object.keys(samples).filter((key) => key.includes('opensearch_cluster='))).to.have.length(17_000);
   });
 
   describe('that the monitoring component and the manual speak of', () => {
