@@ -184,4 +184,16 @@ describe('a node on a hostPath whose machine is cordoned (F79)', () => {
     expect(await cluster.leftovers()).to.eql([]);
     await allDocuments(cluster);
   });
+
+  it('is moved by the operator, if the pool opts in', async () => {
+    await kubectl(['uncordon', home]);
+    home = await machine();
+    await cluster.patch({ updateStrategy: { restartOnCordon: true } });
+    await cluster.editPool('data', (data) => (data.persistence.replaceLocalVolumes = true));
+    await kubectl(['cordon', home]);
+    await eventually('another machine', async () => ![home, undefined].includes(await machine()), { seconds: 180 });
+    await cluster.ready();
+    expect((await cluster.status()).record.hosts[NODE].name).to.equal(await machine());
+    await allDocuments(cluster);
+  });
 });

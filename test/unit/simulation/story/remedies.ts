@@ -2,7 +2,7 @@ import { put, remove, resourceOf } from '../kubernetes/store.ts';
 import { CLUSTER, pool, VERSIONS, type Spec } from '../spec.ts';
 import { note, type World } from '../world.ts';
 import { apply } from './edits.ts';
-import { recreate } from './faults.ts';
+import { deletePod, recreate } from './faults.ts';
 import { replaceLocalVolumes } from './machines.ts';
 import { upgradeOperator } from './surroundings.ts';
 
@@ -58,6 +58,14 @@ export const remedies: Record<string, Remedy> = {
   ResumeBeforeUpgrade: useVersion('ResumeBeforeUpgrade', /(?:OpenSearch|back on) (\d+\.\d+)/),
   NodesAbsent(world) {
     if (world.lastPlan.moveBlocked?.includes('replaceLocalVolumes')) replaceLocalVolumes(world);
+  },
+  /** A limit that the manual states: without a permit, the operator deletes no pod with data on an emptyDir. */
+  Unreachable(world) {
+    for (const pod of world.api.pods.values()) {
+      if (!pod.crashLooping || pod.revision.volume !== 'emptyDir') continue;
+      note(world, `the user deletes ${pod.name}, which keeps crashing while no Job can reach the cluster`);
+      deletePod(world, pod);
+    }
   },
   RoomElsewhere: addPool('room', 'd'),
   NodeEmpty: addPool('room', 'd'),
