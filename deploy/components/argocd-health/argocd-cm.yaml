@@ -20,6 +20,9 @@ data:
         if conditions.Stalled.status == "True" then
           return { status = "Degraded", message = conditions.Stalled.message }
         end
+        if conditions.Ready.reason == "WritesBlocked" then
+          return { status = "Degraded", message = conditions.Ready.message }
+        end
         if status.phase == "Paused" or status.phase == "Hibernated" then
           return { status = "Suspended", message = conditions.Reconciling.message }
         end
