@@ -5,7 +5,7 @@ export const HIDDEN = '<hidden>';
 
 const WORDS =
   'pass(?:word|wd|phrase)|(?<![a-z])pass(?![a-z])|pwd|secret|token|credential|authorization|(?:api|access|account|private|master|signing|encryption)[-_.]?key';
-const SECRET_NAME = new RegExp(`${WORDS}|[-_.]key$|^hash$|webhook`, 'i');
+const SECRET_NAME = new RegExp(`${WORDS}|[-_.]key$|^hash$|webhook|[-_.]salt$|customHeaders`, 'i');
 
 /** These fields name a Secret or a file, and hold no secret themselves. */
 const REFERENCE = /^secretName$|[-_.]filepath$/;
@@ -48,7 +48,7 @@ export function redact(value: unknown, path: string[] = [], collect?: Collect): 
   if (typeof value !== 'string' && typeof value !== 'number') return value;
   // A webhook's address has its secret in the path.
   const isSecret = path.includes('destination') || (SECRET_NAME.test(key) && !REFERENCE.test(key));
-  if (isSecret || (key === 'value' && NAMED_VALUES.includes(parent))) {
+  if (isSecret || (key === 'value' && (NAMED_VALUES.includes(parent) || SECRET_NAME.test(parent)))) {
     collect?.(String(value), isSecret);
     return HIDDEN;
   }

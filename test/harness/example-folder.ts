@@ -1,4 +1,4 @@
-/** A copy of `deploy/examples/folder` that a test may edit, with the password that a user would add. */
+/** A copy of `deploy/examples/folder` that a test may edit, with a generator for the Secret that it needs. */
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -19,6 +19,7 @@ export function exampleFolder() {
     expect(text.replace(before, after), `${before} in ${file}`).not.to.equal(text);
     write(file, text.replace(before, after));
   }
+  replace('kustomization.yaml', /$/, 'secretGenerator:\n  - { name: passwords, files: [clerk=clerk.password] }\n');
   write('clerk.password', CLERK_PASSWORD);
   return { path, write, replace };
 }

@@ -41,8 +41,8 @@ describe('kubectl opensearch', function () {
   const given = () => ({ server, kubernetes });
   describe('commands', () => describeCommands(given));
   describe('plan', () => describePlan(given));
-  describe('plan of a folder', () => describeFolder(given));
   describe('status', () => describeStatus(given));
+  describe('plan of a folder', () => describeFolder(given));
   describe('logging in', () => {
     it('may take longer than 20 seconds', async () => {
       const { code, stdout, stderr } = await loggingIn;

@@ -43,14 +43,16 @@ function hostOf({ cache, config }: Context, { cluster, access }: AddonInputs): D
   return { name, ip };
 }
 
+export const missingVolume = (kind: string, name: string) =>
+  new UnusableError(`${kind}Missing`, `Dashboards needs ${kind} "${name}". Create it, or remove it from the spec.`);
+
 async function followVolumes(context: ReconcileContext, cluster: Cluster, { additionalVolumes = [] }: DashboardsSpec) {
   const restarting: string[] = [];
   for (const wanted of additionalVolumes.flatMap(ofVolume)) {
     const { kind, name, restarts, optional } = wanted;
     const ref = { name, namespace: cluster.namespace };
     const object = await (kind === 'Secret' ? context.follow(secrets, ref) : context.follow(configMaps, ref));
-    const missing = `Dashboards needs ${kind} "${name}". Create it, or remove it from the spec.`;
-    if (!object && !optional) throw new UnusableError(`${kind}Missing`, missing);
+    if (!object && !optional) throw missingVolume(kind, name);
     if (object && restarts) restarting.push(await fingerprint(context, cluster, wanted, object));
   }
   return restarting;

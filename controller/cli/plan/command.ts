@@ -16,7 +16,7 @@ const FAIL_ON = {
   change: (plan) => plan.clusters.some(changesCluster) || plan.resources.some(({ action }) => action),
   disruption: (plan) => stepsOf(plan).some(isDisruption) || plan.resources.some(({ disruption }) => disruption),
   outage: (plan) => [...stepsOf(plan), ...plan.resources].some(({ outage }) => outage),
-  deletion: (plan) => plan.resources.some(({ deletes }) => deletes),
+  deletion: (plan) => outcomesOf(plan).some(({ deletes }) => deletes),
   unknown: (plan) => outcomesOf(plan).some(({ unknown }) => unknown.length > 0),
 } satisfies Record<string, (plan: FolderPlan) => boolean>;
 

@@ -82,7 +82,8 @@ function stepLines(steps: Step[]) {
 }
 
 export function summaryOf({ steps, changes, unknown }: PreviewResult) {
-  if (steps.length === 0) return changes.length > 0 ? 'No node is touched.' : 'Nothing changes.';
+  const doubt = unknown.length > 0 ? ', as far as is known' : '';
+  if (steps.length === 0) return `${changes.length > 0 ? 'No node is touched' : 'Nothing changes'}${doubt}.`;
   const nodes = (action: Step['action']) =>
     sumBy(steps, (step) => (step.action === action ? (step.nodes?.length ?? 0) : 0));
   const counts = Object.entries({ add: 'Add', restart: 'Restart', replace: 'Replace', remove: 'Remove' } as const)
@@ -94,12 +95,13 @@ export function summaryOf({ steps, changes, unknown }: PreviewResult) {
     counts.length > 0 && `Nodes: ${counts.join(', ')}.`,
     bytes > 0 && `About ${size(bytes)} moves.`,
     outages > 0 && `Unavailable in ${counted(outages, 'step')}.`,
-    outages === 0 && (unknown.length > 0 ? 'No unavailability, as far as is known.' : 'No unavailability.'),
+    outages === 0 && `No unavailability${doubt}.`,
   ];
   return compact(sentences).join(' ');
 }
 
-const remarksOf = ({ notes, unknown }: Outcome) => [
+const remarksOf = ({ deletes, notes, unknown }: Outcome) => [
+  ...compact([deletes && red(`  ! ${deletes}`)]),
   ...notes.map((note) => dim(`Note: ${note}`)),
   ...unknown.map((what) => yellow(`Not known: ${what}`)),
 ];
@@ -128,11 +130,11 @@ export function describePreview(preview: PreviewResult) {
 const ACTIONS = { Create: ' (new)', Update: '', Delete: ' (deleted)', Run: ' (new, runs once)' };
 
 export function describeResource(result: ResourceResult) {
-  const { kind, namespace, name, action, changes, outage, deletes, refusal } = result;
+  const { kind, namespace, name, action, changes, outage, refusal } = result;
   return compact([
     bold(`${kind} ${namespace}/${name}${action ? ACTIONS[action] : ''}`),
     ...changes.map(changeLine),
-    ...compact([outage, deletes]).map((harm) => red(`  ! ${harm}`)),
+    outage && red(`  ! ${outage}`),
     ...remarksOf(result),
     refusal && red(`Refused (${refusal.reason}): ${refusal.message}`),
   ]);

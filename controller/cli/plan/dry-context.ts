@@ -75,7 +75,8 @@ export async function dryContext(session: Session, resource: ClusterResource, in
   };
   async function follow<T extends Resource>(kind: Kind<T>, ref: Ref) {
     const given = namedIn(inputs.beside, kind.kind, ref.name);
-    return given ? (asStored(given) as object as Stored<T>) : kubernetes.get(kind, ref);
+    if (given) return asStored(given) as object as Stored<T>;
+    return inputs.pruned?.includes(`${kind.kind}/${ref.name}`) ? undefined : kubernetes.get(kind, ref);
   }
   const ensure = createEnsure(kubernetes, { peek: (kind, ref) => objectsOf(kind).get(ref.name) });
   const log = createLog({ level: 'error', stream: process.stderr });

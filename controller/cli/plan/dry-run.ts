@@ -1,9 +1,9 @@
 /** Asks the API server what `kubectl apply` would store: its defaults, its refusals and other people's fields. */
-import { isPlainObject, mapValues, omit, union } from 'es-toolkit';
+import { isPlainObject, mapValues, omit, pick, union } from 'es-toolkit';
 import { hasStatus, type Kind, type Ref, type Resource, type Stored } from '../../../shared/kubernetes/api.ts';
 import { collection, pathOf } from '../../../shared/kubernetes/client.ts';
 import { messageOf } from '../../../shared/logging.ts';
-import { LAST_APPLIED } from '../../../shared/names.ts';
+import { annotations, LAST_APPLIED } from '../../../shared/names.ts';
 import { type Reason, stalled } from '../../../shared/reason.ts';
 import { createScrubber } from '../redact.ts';
 import { textOf, type Session } from '../session.ts';
@@ -17,6 +17,8 @@ export type StoredResource = Stored<Resource & { spec: RawObject }>;
 export interface Outcome extends Required<Ref> {
   exists: boolean;
   changes: Change[];
+  /** What data it deletes or replaces. */
+  deletes?: string;
   /** Where it would stop. The steps before it would still run. */
   refusal?: Reason;
   notes: string[];
@@ -75,11 +77,29 @@ export function refusalRedactor(manifests: RawObject[]) {
   });
 }
 
+/** The annotations with which a user gives data up. */
+const CONSENTS = {
+  [annotations.acceptCollapse]: 'Retention may delete the last backups of the data that later backups lack.',
+  [annotations.acceptDataLoss]: 'The lost index is created again, empty.',
+};
+
+function compare(live: StoredResource, resource: StoredResource) {
+  const acting = ({ metadata }: StoredResource) =>
+    pick(metadata.annotations ?? {}, [...Object.keys(CONSENTS), annotations.rotateCa]);
+  const [was, is] = [acting(live), acting(resource)];
+  const [, deletes] = Object.entries(CONSENTS).find(([key]) => is[key] && is[key] !== was[key]) ?? [];
+  return { changes: [...changesOf(live.spec, resource.spec), ...changesOf(was, is, 'metadata.annotations')], deletes };
+}
+
+/** Helm 3 keeps what it last applied in a Secret of its own. */
+const hidesRemovals = (live: StoredResource) =>
+  !!live.metadata.annotations?.['meta.helm.sh/release-name'] && !serverSideManager(live);
+
 /** `makesNamespace` tells whether the resource's Namespace is among the manifests. */
 export async function dryRun(
   session: Session,
   ours: Ours,
-  beside: RawObject[],
+  around: Omit<Surroundings, 'unknown'>,
   makesNamespace: boolean,
 ): Promise<DryRun> {
   const { name, namespace, definition } = ours;
@@ -88,12 +108,17 @@ export async function dryRun(
     StoredResource | undefined;
   const outcome: Outcome = { name, namespace, exists: !!live, changes: [], notes: [], unknown: [] };
   const unknown = (what: string) => void (outcome.unknown.includes(what) || outcome.unknown.push(what));
-  const run = { ...ours, beside, unknown, live, outcome };
+  const run = { ...ours, ...around, unknown, live, outcome };
   const request = requestOf(definition.kind, manifest, { name, namespace }, live);
   const query = { ...('query' in request && request.query), dryRun: 'All', fieldValidation: 'Strict' };
   try {
     const resource = JSON.parse(await textOf(session.stream({ ...request, query }))) as StoredResource;
-    if (live) outcome.changes = [...changesOf(live.spec, resource.spec), ...(await changedData(session, ours, run))];
+    if (live) {
+      Object.assign(outcome, compare(live, resource));
+      outcome.changes.push(...(await changedData(session, ours, run)));
+      if (hidesRemovals(live))
+        unknown('Which fields the manifest removes: Helm does not record in the resource what it has set.');
+    }
     return { ...run, resource };
   } catch (error) {
     if (isRejection(error)) {

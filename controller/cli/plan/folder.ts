@@ -6,7 +6,7 @@ import type { Session } from '../session.ts';
 import { inNamespace, namedIn, type Ours, oursIn } from './applied.ts';
 import { dryRun, refusalRedactor } from './dry-run.ts';
 import { previewCluster, type PreviewResult } from './preview.ts';
-import { previewPruning } from './prune.ts';
+import { previewPruning, prunedInputs } from './prune.ts';
 import { previewResources, type ResourceResult } from './resources.ts';
 
 const DRY_RUNS_AT_ONCE = 8;
@@ -30,15 +30,18 @@ export async function planManifests(session: Session, manifests: Manifest[], { p
   if (ours.length === 0 && !prune)
     throw new Error(`The manifests hold no ${clusters.kind}, and no other kind of ours.`);
   const objects = manifests.map(({ value }) => value);
-  const besideIn = memoize((namespace: string) => inNamespace(session, manifests, namespace));
-  const tryOne = (one: Ours) =>
-    dryRun(session, one, besideIn(one.namespace), !!namedIn(objects, 'Namespace', one.namespace));
+  const around = memoize(async (namespace: string) => {
+    const beside = inNamespace(session, manifests, namespace);
+    return { beside, pruned: selector ? await prunedInputs(session, namespace, beside, selector) : [] };
+  });
+  const tryOne = async (one: Ours) =>
+    dryRun(session, one, await around(one.namespace), !!namedIn(objects, 'Namespace', one.namespace));
   const runs = await Promise.all(ours.map(limitAsync(tryOne, DRY_RUNS_AT_ONCE)));
 
   const previews: PreviewResult[] = [];
   for (const run of runs.filter(({ definition }) => definition.kind.kind === clusters.kind))
     previews.push(await previewCluster(session, run));
-  const pruned = prune ? await previewPruning(session, runs, selector) : [];
+  const pruned = prune ? await previewPruning(session, manifests, runs, selector) : [];
   const resources = [...(await previewResources(session, runs, pruned)), ...pruned];
   const safe = refusalRedactor(ours.map(({ manifest }) => manifest));
   return { clusters: previews.map(safe), resources: resources.map(safe) } satisfies FolderPlan;

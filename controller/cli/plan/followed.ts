@@ -13,12 +13,20 @@ import type { Change } from './changes.ts';
 export interface Surroundings {
   /** The objects of the namespace that would be applied together. */
   beside: RawObject[];
+  /** The stored Secrets and ConfigMaps that pruning would delete, as `Kind/name`. */
+  pruned?: string[];
   /** Told of what could not be found out. */
   unknown: (what: string) => void;
 }
 
 /** Only whether a stored Secret exists, and whose it is. */
-export async function peekSecret({ stream }: Session, ref: Ref, cluster: string, { beside, unknown }: Surroundings) {
+export async function peekSecret(
+  { stream }: Session,
+  ref: Ref,
+  cluster: string,
+  { beside, pruned, unknown }: Surroundings,
+) {
+  if (pruned?.includes(`${secrets.kind}/${ref.name}`)) return undefined;
   const accept = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
   try {
     const reply = await textOf(stream({ method: 'GET', path: pathOf(secrets, ref), accept }));

@@ -10,6 +10,9 @@ import type { ResourceResult } from './resources.ts';
 /** GitHub refuses a comment of over 65,536 characters. */
 const MOST = { characters: 60_000, rows: 50 };
 
+/** kustomize ends a generated name with a digest of the data, against which a reader could test guesses at a password. */
+const NAME_SUFFIX = /(?<=\w-)[bcdfghkmt245-9]{10}\b/g;
+
 interface Section {
   title: string;
   effect: string;
@@ -23,7 +26,7 @@ const code = (text: string) => `\`${text.slice(0, 400).replace(/[^\w ./-]/g, '?'
 
 function effectOf({ action, deletes, outage, disruption }: ResourceResult) {
   const warnings = compact([deletes && 'deletes data', disruption && 'stops nodes', outage && 'causes an outage']);
-  return `${action ?? 'No change'}${warnings.length > 0 ? `, which **${warnings.join(' and ')}**` : ''}.`;
+  return `${action ?? 'No known change'}${warnings.length > 0 ? `, which **${warnings.join(' and ')}**` : ''}.`;
 }
 
 const sectionsOf = ({ clusters: previews, resources }: FolderPlan): Section[] => [
@@ -31,8 +34,10 @@ const sectionsOf = ({ clusters: previews, resources }: FolderPlan): Section[] =>
     .filter((one) => changesCluster(one) || isNotable(one))
     .map((one) => ({
       title: code(`${clusters.kind} ${one.namespace}/${one.name}`),
-      effect: one.refusal ? `**Refused:** ${code(one.refusal.reason)}` : summaryOf(one),
-      rank: one.refusal ? 0 : 2,
+      effect: one.refusal
+        ? `**Refused:** ${code(one.refusal.reason)}`
+        : `${summaryOf(one)}${one.deletes ? ' It **deletes data**.' : ''}`,
+      rank: one.refusal ? 0 : one.deletes ? 1 : 2,
       lines: describePreview(one).slice(1),
     })),
   ...resources
@@ -52,7 +57,7 @@ function block({ title, lines }: Section) {
       .replace(/^ {2}([-+])/, '$1')
       .replace(/^ {2}~/, '!'),
   );
-  const body = plainLines.join('\n').replace(/^\n/, '');
+  const body = plainLines.join('\n').replace(/^\n/, '').replace(NAME_SUFFIX, '…');
   const longest = (body.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
   const fence = '`'.repeat(longest + 1);
   return `### ${title}\n\n${fence}diff\n${body}\n${fence}`;
@@ -62,7 +67,9 @@ function headingOf(plan: FolderPlan) {
   const refused = [...plan.clusters, ...plan.resources].filter(({ refusal }) => refusal).length;
   const changed = plan.clusters.filter(changesCluster).length + plan.resources.filter(({ action }) => action).length;
   if (refused > 0) return `${counted(refused, 'resource')} would be refused`;
-  return changed > 0 ? `${counted(changed, 'resource')} would change` : 'nothing changes';
+  const unknown = [...plan.clusters, ...plan.resources].flatMap((one) => one.unknown).length;
+  if (unknown === 0) return changed > 0 ? `${counted(changed, 'resource')} would change` : 'nothing changes';
+  return `${changed > 0 ? `${counted(changed, 'resource')} would change` : 'no known change'}, and ${counted(unknown, 'thing')} could not be checked`;
 }
 
 export function markdownOf(plan: FolderPlan) {

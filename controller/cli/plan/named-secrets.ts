@@ -1,11 +1,14 @@
 /** The Secrets that the operator itself reads for a cluster, as opposed to those that only its pods mount. */
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
-import { secrets } from '../../../shared/kubernetes/kinds.ts';
+import type { Resource } from '../../../shared/kubernetes/api.ts';
+import { configMaps, secrets } from '../../../shared/kubernetes/kinds.ts';
 import type { Reason } from '../../../shared/reason.ts';
+import { missingVolume } from '../../addons/dashboards/reconcile.ts';
 import type { ReconcileContext } from '../../runtime/context.ts';
 import { readLogin } from '../../security/accounts.ts';
 import { readFiles } from '../../security/files.ts';
 import { UnusableError, type UserSecret, userSecret } from '../../security/user-secret.ts';
+import { ofVolume } from '../../workloads/render/followed.ts';
 
 type Use = [field: string, name: string | undefined, read?: (secret: UserSecret) => unknown];
 
@@ -26,6 +29,7 @@ function usesOf({ spec: { security, dashboards, general } }: Cluster): Use[] {
     ['security.config.adminSecret', config?.adminSecret?.name],
     ['security.config.adminCredentialsSecret', config?.adminCredentialsSecret?.name, readLogin],
     ['security.config.securityConfigSecret', config?.securityConfigSecret?.name, readFiles],
+    ...ofLayer('dashboards.tls', ofDashboards?.tls?.enable ? ofDashboards.tls : undefined),
     ['dashboards.opensearchCredentialsSecret', ofDashboards?.opensearchCredentialsSecret?.name, readLogin],
     ['general.monitoring.monitoringUserSecret', monitoring?.monitoringUserSecret, readLogin],
   ];
@@ -44,6 +48,12 @@ export async function secretProblems(context: ReconcileContext, cluster: Cluster
       if (!(error instanceof UnusableError)) throw error;
       problems.push(error.problem);
     }
+  }
+  const volumes = cluster.spec.dashboards?.enable ? (cluster.spec.dashboards.additionalVolumes ?? []) : [];
+  for (const { kind, name } of volumes.flatMap(ofVolume).filter(({ optional }) => !optional)) {
+    const ref = { name, namespace: cluster.namespace };
+    if (!(await context.follow<Resource>(kind === 'Secret' ? secrets : configMaps, ref)))
+      problems.push(missingVolume(kind, name).problem);
   }
   return problems;
 }

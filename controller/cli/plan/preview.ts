@@ -70,7 +70,12 @@ function refusalOf(problem: Reason) {
 async function runPreview(session: Session, result: PreviewResult, resource: ClusterResource, given: DryRun) {
   const { unknown } = given;
   const attached = [operationKind, snapshots];
-  const context = await dryContext(session, resource, { attached, beside: given.beside, unknown });
+  const context = await dryContext(session, resource, {
+    attached,
+    beside: given.beside,
+    pruned: given.pruned,
+    unknown,
+  });
   const { cluster: accepted, problems, incomplete } = await accept(context, resource);
   const [problem] = [...incomplete, ...problems];
   if (problem) return refusalOf(problem);

@@ -1,14 +1,18 @@
 /** What a GitOps tool that prunes would delete: the stored resources of our kinds that the manifests no longer hold. */
-import { uniq } from 'es-toolkit';
+import { compact, uniq } from 'es-toolkit';
 import { get } from 'es-toolkit/compat';
 import { clusters } from '../../../shared/api/cluster/resource.ts';
+import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
 import type { ObjectKind, ObjectResource } from '../../../shared/api/objects/kind.ts';
 import { objectKinds } from '../../../shared/api/objects/kinds.ts';
-import type { Resource, Stored } from '../../../shared/kubernetes/api.ts';
+import { ignoreStatus, type Kind, type Resource, type Stored } from '../../../shared/kubernetes/api.ts';
+import { configMaps, secrets } from '../../../shared/kubernetes/kinds.ts';
 import { stalled } from '../../../shared/reason.ts';
 import { retains } from '../../cluster/ownership.ts';
 import { declare, deletionRuleOf } from '../../resources/objects/declared.ts';
+import type { Manifest } from '../manifest-file.ts';
 import type { ClusterResource, Session } from '../session.ts';
+import { makerOfSecret, namedIn, type RawObject } from './applied.ts';
 import type { DryRun } from './dry-run.ts';
 import { clusterNamedBy, type ResourceResult } from './resources.ts';
 
@@ -30,9 +34,12 @@ function ofCluster(cluster: ClusterResource): ResourceResult {
     return { ...result, refusal: stalled('Rejected', message) };
   }
   const stops = { ...result, disruption: true, outage: 'Every node stops.' };
-  return retains(cluster)
-    ? { ...stops, notes: ['Its claims and Secrets are kept, and its emptyDir volumes are not.'] }
-    : { ...stops, deletes: 'Its claims are deleted, with all their data.' };
+  if (!retains(cluster)) return { ...stops, deletes: 'Its claims are deleted, with all their data.' };
+  const isVolatile = clusterSpec
+    .safeParse(cluster.spec)
+    .data?.nodePools.some(({ persistence }) => persistence?.emptyDir);
+  const deletes = isVolatile ? 'The data in its emptyDir volumes is deleted.' : undefined;
+  return { ...stops, deletes, notes: ['Its claims and Secrets are kept.'] };
 }
 
 function ofObject(kind: ObjectKind, resource: Stored<ObjectResource>, cluster: unknown, isTakenOver: boolean) {
@@ -46,13 +53,47 @@ function ofObject(kind: ObjectKind, resource: Stored<ObjectResource>, cluster: u
   };
 }
 
-export async function previewPruning(
-  { kubernetes, namespace: usual }: Session,
-  runs: DryRun[],
-  labelSelector?: string,
+/** The Secrets and ConfigMaps with these labels that the manifests lack. A controller may have copied labels to its own. */
+export async function prunedInputs(
+  { kubernetes }: Session,
+  namespace: string,
+  beside: RawObject[],
+  labelSelector: string,
 ) {
+  const ofKind = async (kind: Kind<Resource>) => {
+    const stored = await kubernetes
+      .listWithVersion(kind, { namespace, labelSelector, metadataOnly: true })
+      .catch(ignoreStatus(403));
+    return (stored?.items ?? [])
+      .map(({ metadata }) => metadata)
+      .filter(
+        ({ name, ownerReferences }) =>
+          !ownerReferences?.length && !namedIn(beside, kind.kind, name) && !makerOfSecret(beside, name),
+      )
+      .map(({ name }) => `${kind.kind}/${name}`);
+  };
+  return [...(await ofKind(secrets)), ...(await ofKind(configMaps))];
+}
+
+/** A pull request may remove all that a folder had in a namespace, so labels are looked for in every namespace. */
+async function namespacesToPrune(session: Session, manifests: Manifest[], runs: DryRun[], labelSelector?: string) {
+  if (session.namespaceGiven) return [session.namespace];
+  if (labelSelector) {
+    const kinds: Kind<Resource>[] = [clusters, ...objectKinds.map(({ kind }) => kind)];
+    const found = await Promise.all(kinds.map((kind) => session.kubernetes.list(kind, undefined, { labelSelector })));
+    return uniq(found.flat().map(({ metadata }) => metadata.namespace));
+  }
+  const named = manifests.map(
+    ({ value }) => (value as Resource).metadata?.[value.kind === 'Namespace' ? 'name' : 'namespace'],
+  );
+  const all = uniq(compact([...runs.map(({ namespace }) => namespace), ...named]));
+  return all.length > 0 ? all : [session.namespace];
+}
+
+export async function previewPruning(session: Session, manifests: Manifest[], runs: DryRun[], labelSelector?: string) {
+  const { kubernetes } = session;
   const results: ResourceResult[] = [];
-  for (const namespace of runs.length > 0 ? uniq(runs.map((run) => run.namespace)) : [usual]) {
+  for (const namespace of await namespacesToPrune(session, manifests, runs, labelSelector)) {
     const ofKind = (kind: string) =>
       runs.filter((run) => run.namespace === namespace && run.definition.kind.kind === kind);
     const isLeftOut =

@@ -19,8 +19,6 @@ export interface ResourceResult extends Outcome {
   disruption?: boolean;
   /** What it makes unavailable. */
   outage?: string;
-  /** What data it deletes or replaces. */
-  deletes?: string;
 }
 
 export const clusterNamedBy = (resource: object) => String(get(resource, 'spec.opensearchCluster.name'));

@@ -8,6 +8,7 @@ spec:
     additionalVolumes:
       - name: synonyms
         path: /usr/share/opensearch/config/synonyms
+        restartPods: true
         configMap:
           name: synonyms
   nodePools:

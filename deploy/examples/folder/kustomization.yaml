@@ -1,5 +1,5 @@
 # A cluster and its objects, as a GitOps tool would apply them. See docs/gitops.md.
-# First: openssl rand -hex 16 | tr -d '\n' > clerk.password
+# First: kubectl create secret generic passwords --from-literal=clerk=...
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namePrefix: staging-
@@ -12,9 +12,8 @@ resources:
 labels:
   - pairs:
       app.kubernetes.io/part-of: shop
-secretGenerator:
-  - name: passwords
-    files: [clerk=clerk.password]
 configMapGenerator:
   - name: synonyms
     files: [synonyms.txt]
+    # The nodes mount it, and a node that is rolled back needs it under its old name.
+    options: { disableNameSuffixHash: true }

@@ -10,7 +10,7 @@ import { plugin } from '../../harness/plugin.ts';
 import { form } from './formed.ts';
 import { listOf, manifest } from './given.ts';
 
-const namespace = 'shop';
+const namespace = 'git';
 const ofShop = { opensearchCluster: { name: 'staging-shop' } };
 const object = (kind, name, spec = {}) => declare(kind, name, { ...ofShop, ...spec });
 const request = (kind, name, spec) => ({
@@ -50,9 +50,9 @@ export function describeFolder(given) {
     const { code, stdout, stderr } = await plan(['-k', folder.path]);
     expect([code, stderr], stdout).to.eql([0, '']);
     expect(stdout)
-      .to.include('OpenSearchCluster shop/staging-shop (new)')
-      .and.include('namespace shop does not exist yet');
-    expect(stdout).to.match(/OpensearchUser shop\/staging-clerk \(new\)[^]*passwordFrom.name: staging-passwords-\w+/);
+      .to.include('OpenSearchCluster git/staging-shop (new)')
+      .and.include('namespace git does not exist yet');
+    expect(stdout).to.match(/OpensearchUser git\/staging-clerk \(new\)[^]*passwordFrom.name: staging-passwords-\w+/);
   });
 
   describe('that has been applied', () => {
@@ -86,9 +86,9 @@ export function describeFolder(given) {
         '',
         '| Resource | Effect |',
         '| --- | --- |',
-        '| `OpensearchUserRoleBinding shop/staging-clerks` | Delete, which **deletes data**. |',
-        '| `OpensearchRole shop/staging-product-reader` | Update. |',
-        '| `OpensearchIndex shop/staging-products` | Delete. |',
+        '| `OpensearchUserRoleBinding git/staging-clerks` | Delete, which **deletes data**. |',
+        '| `OpensearchRole git/staging-product-reader` | Update. |',
+        '| `OpensearchIndex git/staging-products` | Delete. |',
       ]);
       expect(stdout).to.include(
         '````diff\n! indexPermissions[0].allowedActions: +indices_all, +```\\n@everyone <img>\n````',
@@ -109,7 +109,7 @@ export function describeFolder(given) {
         plan(['-f', path]),
         plan(['-k', plain]),
       ]);
-      const tenants = ({ stdout }) => stdout.match(/(?<=OpensearchTenant shop\/)\w+/g);
+      const tenants = ({ stdout }) => stdout.match(/(?<=OpensearchTenant git\/)\w+/g);
       expect([flat.code, tenants(flat), deep.code, tenants(deep)]).to.eql([3, ['top'], 0, ['top', 'below']]);
       expect([unbuilt.code, broken.code]).to.eql([1, 1]);
       expect(unbuilt.stderr).to.include(`is a kustomization. Use -k ${path}.`);
@@ -164,6 +164,28 @@ export function describeFolder(given) {
       expect(resources[0].changes.map(({ field }) => field)).to.eql(['the data of Secret fixed']);
     });
 
+    it('shows an annotation that gives data up, in any namespace what pruning takes, and no digest of a password', async () => {
+      const folder = exampleFolder();
+      const consent = `  name: products\n  annotations: { ${annotations.acceptDataLoss}: '1' }\nspec:`;
+      folder.replace('indices.yaml', '  name: products\nspec:', consent);
+      folder.write('clerk.password', 'CANARY-changed');
+      const unnamed = exampleFolder();
+      unnamed.replace('kustomization.yaml', /configMapGenerator:[^]*(?=secretGenerator)/, '');
+      unnamed.replace('cluster.yaml', /(?<=configMap:\s+name: )synonyms/, 'staging-synonyms');
+      const selector = ['-l', 'app.kubernetes.io/part-of=shop'];
+      const [accepted, emptied, missing] = await Promise.all([
+        plan(['-k', folder.path, '-o', 'markdown', '--fail-on', 'deletion']),
+        plugin(['plan', '-f', '-', ...selector], { env: { KUBECONFIG: server.kubeconfig } }),
+        plan(['-k', unnamed.path, ...selector]),
+      ]);
+      expect(accepted.code).to.equal(3);
+      expect(accepted.stdout)
+        .to.include('The lost index is created again, empty.')
+        .and.include('staging-passwords-… → staging-passwords-…');
+      expect(emptied.stdout).to.include('OpenSearchCluster git/staging-shop (deleted)');
+      expect(missing.stdout).to.include('Refused (ConfigMapMissing)');
+    });
+
     it('names a kind that is misspelt', async () => {
       const { code, stderr } = await plan(['-f', '-'], { ...object('Role', 'r'), kind: 'OpenSearchRole' });
       expect([code, stderr]).to.eql([
@@ -184,6 +206,10 @@ export function describeFolder(given) {
         cluster('missing', files('absent')),
         cluster('unusable', files('files')),
         secret('files', { 'roles.yml': 'a: [CANARY' }),
+        cluster(
+          'dashboards',
+          (spec) => (spec.dashboards = { enable: true, tls: { enable: true, secret: { name: 'absent' } } }),
+        ),
         cluster('heap', ({ nodePools }) => (nodePools[1].resources = { limits: { memory: '512Mi' } })),
         cluster('unit', ({ nodePools }) => (nodePools[0].resources = { requests: { memory: 4 } })),
       );
@@ -191,6 +217,7 @@ export function describeFolder(given) {
       expect(reasonsOf(clusters)).to.eql({
         missing: 'SecretMissing',
         unusable: 'SecretInvalid',
+        dashboards: 'SecretMissing',
         heap: 'InvalidSpec',
         unit: 'InvalidSpec',
       });
@@ -207,7 +234,7 @@ export function describeFolder(given) {
         });
       }
       const { stdout } = await plan(['-f', '-'], cluster('kept'));
-      expect(stdout).to.include('shop/kept (resumes)\nIt resumes cluster uuid-9, with its data, from 2 kept claims.');
+      expect(stdout).to.include('git/kept (resumes)\nIt resumes cluster uuid-9, with its data, from 2 kept claims.');
     });
 
     it('shows a cluster that pruning would delete, and refuses if it is protected', async () => {

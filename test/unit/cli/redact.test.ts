@@ -13,6 +13,14 @@ describe('redaction', () => {
       .and.not.contain('CANARY');
   });
 
+  it('hides headers, the masking salt, and a value below a secret name', () => {
+    const settings = {
+      'opensearch.customHeaders': '{"X-Auth":"CANARY"}',
+      'plugins.security.compliance.salt': 'CANARY',
+    };
+    expect(JSON.stringify(redact({ settings, token: { value: 'CANARY' } }))).not.to.contain('CANARY');
+  });
+
   it('hides secrets in text, however they are written', () => {
     for (const line of [
       'JVM arguments [-Xms1g, -Dproxy.password=CANARY, -Xmx1g]',
