@@ -11,16 +11,39 @@ spec:
     resourceRules:
       - apiGroups: [apiextensions.k8s.io]
         apiVersions: ['*']
-        operations: [DELETE]
+        operations: [DELETE, UPDATE]
         resources: [customresourcedefinitions]
   matchConditions:
     - name: our-group
       expression: oldObject.metadata.name.endsWith('.opensearch-operator.io')
+  # The major, minor and patch numbers of the label that a release sets. A CRD from a checkout has none.
+  variables:
+    - name: stored
+      expression: >-
+        string(oldObject.metadata.?labels[?'app.kubernetes.io/version'].orValue(''))
+        .find('^[0-9]{1,18}([.][0-9]{1,18}){2}').findAll('[0-9]+').map(part, int(part))
+    - name: applied
+      expression: >-
+        string(object.metadata.?labels[?'app.kubernetes.io/version'].orValue(''))
+        .find('^[0-9]{1,18}([.][0-9]{1,18}){2}').findAll('[0-9]+').map(part, int(part))
   validations:
-    - expression: oldObject.metadata.?annotations[?'opensearch-operator.io/allow-deletion'].orValue('') == 'true'
+    - expression: >-
+        request.operation != 'DELETE'
+        || oldObject.metadata.?annotations[?'opensearch-operator.io/allow-deletion'].orValue('') == 'true'
       message: >-
         Deleting this CRD would delete every resource of its kind, and the operator can be removed without that.
         To delete it anyway, first annotate it with opensearch-operator.io/allow-deletion=true.
+      reason: Forbidden
+    # Kubernetes drops the fields that a schema lacks, and `helm rollback` applies the older schema without asking.
+    - expression: >-
+        request.operation != 'UPDATE' || size(variables.stored) == 0 || size(variables.applied) == 0
+        || (variables.applied[0] != variables.stored[0] ? variables.applied[0] > variables.stored[0]
+        : variables.applied[1] != variables.stored[1] ? variables.applied[1] > variables.stored[1]
+        : variables.applied[2] >= variables.stored[2])
+      message: >-
+        An older CRD would drop the newer fields from every resource of its kind. An older operator can run without it:
+        with Helm, upgrade to the older chart with install.definitions=false. To replace the CRD anyway, first remove
+        its label app.kubernetes.io/version.
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

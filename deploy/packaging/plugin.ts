@@ -1,16 +1,17 @@
-import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import project from '../../package.json' with { type: 'json' };
 import { sha256Of } from './checksums.ts';
 import type { Build } from './images.ts';
 import { toYaml } from './manifests.ts';
 import type { Catalogue } from './options.ts';
-import { PROJECT, run } from './programs.ts';
+import { run } from './programs.ts';
 
 /** Writes the plugin as one archive that both npm and krew can install, and its krew manifest. Returns the archive's name. */
 export function packPlugin({ source, folder, version }: Build, { downloadUrl, repository, license }: Catalogue) {
   const archive = `kubectl-opensearch-${version}.tar.gz`;
-  symlinkSync(join(PROJECT, 'node_modules'), join(source, 'node_modules'));
+  // The checkout's libraries may differ from the lock file, and esbuild would write their paths into the bundle.
+  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: source });
   if (license) cpSync(license, join(source, 'LICENSE'), { dereference: true });
   // An archive that was packed without its scripts would lack the bundle, whatever the user's npm config says.
   run('npm', ['pack', '--ignore-scripts=false', '--pack-destination=.'], { cwd: source });

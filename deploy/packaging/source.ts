@@ -6,10 +6,11 @@ import { OPERATOR } from '../../shared/names.ts';
 import { PROJECT, run } from './programs.ts';
 import { type Image, PARTS, type Part } from './record.ts';
 
-export function describeCheckout() {
-  const [commit = '', seconds] = run('git', ['log', '-1', '--format=%H %ct']).split(' ');
+export function describeCheckout(cwd = PROJECT) {
+  const [commit = '', seconds] = run('git', ['log', '-1', '--format=%H %ct'], { cwd }).split(' ');
   const committedAt = new Date(Number(seconds) * 1000).toISOString().replace('.000', '');
-  return { commit, committedAt, dirty: run('git', ['status', '--porcelain']) !== '' };
+  // The copy includes untracked files, which the user's git config may hide from the status.
+  return { commit, committedAt, dirty: run('git', ['status', '--porcelain', '--untracked-files=all'], { cwd }) !== '' };
 }
 
 /** Reads a JSON or YAML file, and writes it back with these fields. */
@@ -25,6 +26,8 @@ export function copySource(source: string, version: string) {
       cpSync(join(PROJECT, file), join(source, file), { recursive: true, verbatimSymlinks: true });
   }
   setFields(join(source, 'package.json'), { version });
+  // By this label, the policy crd-protection refuses to replace a CRD with an older one.
+  setFields(join(source, 'crds/kustomization.yaml'), { labels: [{ pairs: { 'app.kubernetes.io/version': version } }] });
 }
 
 /** The install file, the chart, the bundle and the plugin all take their images from the kustomizations. */

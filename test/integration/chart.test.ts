@@ -154,7 +154,7 @@ describe('the Helm chart', function () {
     expect(spec.template.spec).to.deep.include(placement);
     expect(spec.template.spec.containers[0]).to.deep.include({
       image: 'mirror.example/search/controller:dev',
-      resources: controller.resources,
+      resources: { requests: { cpu: '25m', memory: '128Mi' }, limits: { memory: '2Gi' } },
     });
     expect(objects.map(idOf).filter((id) => id.includes('-api'))).to.eql([]);
   });
@@ -166,6 +166,7 @@ describe('the Helm chart', function () {
       expect(message).to.include(word);
     expect(await refusal({ scope: 'namespace', config: { namespaces: ['a'] } })).to.include('Remove config.namespaces');
     expect(await refusal({ scope: 'namespace', config: { api: { enabled: true } } })).to.include('needs a ClusterRole');
+    expect(await refusal({ scope: 'namespace', config: { readNodes: true } })).to.include('Remove config.readNodes');
   });
 
   it("takes the oldest Kubernetes that the manual promises, also under a provider's version", async () => {

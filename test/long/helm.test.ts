@@ -1,6 +1,8 @@
 /** Who owns what, over the life of Helm's releases. It needs an API server, but no nodes. */
-import { join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect } from 'chai';
+import { setFields } from '../../deploy/packaging/source.ts';
 import { startApiServer } from '../harness/api-server.ts';
 import { CHART, LONGEST_RELEASE } from '../harness/helm.ts';
 import { cachedProgram, PROJECT, run } from '../harness/process.ts';
@@ -8,6 +10,7 @@ import { eventually } from '../harness/wait.ts';
 
 const HOME = 'opensearch-operator';
 const DEFINITIONS = 'crd,validatingadmissionpolicies,validatingadmissionpolicybindings';
+const VERSION = 'app.kubernetes.io/version';
 const ONE_NAMESPACE = ['--create-namespace', '--set=scope=namespace'];
 
 const outcome = (promise) => promise.then(() => 'accepted', String);
@@ -85,10 +88,37 @@ for (const version of ['3', '4']) {
       expect(await operators()).to.eql([HOME]);
     });
 
-    it('leave the definitions when an upgrade turns them off', async () => {
+    it('keep a newer field through a rollback, and go back without the definitions', async () => {
+      const newer = join(dirname(server.kubeconfig), 'newer');
+      await run('cp', ['--recursive', '--dereference', CHART, newer]);
+      setFields(join(newer, 'Chart.yaml'), { version: '10.0.0-rc.1', appVersion: '10.0.0-rc.1' });
+      const file = join(newer, 'source/crds/opensearchclusters.yaml');
+      const schema = readFileSync(file, 'utf8');
+      writeFileSync(file, schema.replace(/^( +)deletionProtection:$/m, '$1added: { type: string }\n$&'));
+      await helm(HOME, 'upgrade', LONGEST_RELEASE, newer);
+      const added = () => kubectl(['get', 'opensearchcluster/demo', '-o=jsonpath={.spec.added}']);
+      await eventually('the newer schema', async () => {
+        await kubectl(['patch', 'opensearchcluster/demo', '--type=merge', '-p={"spec":{"added":"kept"}}']);
+        return added();
+      });
+
+      expect(await outcome(helm(HOME, 'rollback', LONGEST_RELEASE))).to.include('An older CRD would drop');
+      expect(await columns('deployments', ':.metadata.labels')).not.to.include('10.0.0');
       await helm(HOME, 'upgrade', LONGEST_RELEASE, CHART, '--set=install.definitions=false');
       await helm(HOME, 'uninstall', LONGEST_RELEASE);
+      expect(await added()).to.equal('kept');
       await expectProtected();
+    });
+
+    it('compare the versions of a CRD by number, and take any once the label is removed', async () => {
+      const label = (to, ...flags) =>
+        kubectl(['label', 'crd/opensearchroles.opensearch-operator.io', '--overwrite', `${VERSION}=${to}`, ...flags]);
+      const tried = (to) => outcome(label(to, '--dry-run=server'));
+      await label('10.10.10');
+      for (const older of ['9.11.11', '10.9.11', '10.10.9']) expect(await tried(older)).to.include('An older CRD');
+      for (const other of ['11.0.0', '10.10.11', 'main']) expect(await tried(other)).to.equal('accepted');
+      await kubectl(['label', 'crd', '--all', `${VERSION}-`]);
+      expect(await tried('0.0.1')).to.equal('accepted');
     });
 
     it('run in two namespaces, with the definitions in one release', async () => {

@@ -111,27 +111,29 @@ describe('a release, installed', () => {
     expect(await kubectl(['get', POLICIES, '-o=jsonpath={..deletionTimestamp}'])).to.equal('');
   });
 
-  it('installs from install.yaml', async () => {
-    await kubectl(['apply', '-f', join(folderOf(first), 'install.yaml')]);
-    await expectVersion(first);
-    await expectManaged(first);
-    await kubectl(['delete', 'deployment/opensearch-operator', '-n=opensearch-operator']);
+  it('installs from install.yaml, and deleting that file leaves the cluster serving and protected', async () => {
+    const file = join(folderOf(next), 'install.yaml');
+    await kubectl(['apply', '-f', file]);
+    await expectVersion(next);
+    await expectManaged(next);
+    expect(await kubectl(['delete', '-f', file]).then(() => 'accepted', String)).to.include('Deleting this CRD would');
     await expectServingAlone();
+    expect(await tryDeletingCluster()).to.include('is protected');
   });
 
   it("runs the bundle's Deployment for one namespace, which brings the protection with it", async () => {
     for (const name of (await kubectl(['get', POLICIES, '-o=name'])).match(/\S+opensearch-operator.io/g)) {
       await kubectl(['patch', name, '--type=merge', '-p={"metadata":{"finalizers":null}}']);
-      await kubectl(['delete', name]);
+      await kubectl(['delete', name, '--ignore-not-found']);
     }
     await eventually('the protection to end', async () => (await tryDeletingCluster()) === 'accepted');
 
     await kubectl(['apply', '-f', '-'], {
-      input: asOlmInstalls(join(folderOf(first), 'bundle'), 'operators', [cluster.namespace]),
+      input: asOlmInstalls(join(folderOf(next), 'bundle'), 'operators', [cluster.namespace]),
     });
-    await expectVersion(first);
+    await expectVersion(next);
     await eventually('the protection', async () => (await tryDeletingCluster()).includes('is protected'));
-    await expectManaged(first);
+    await expectManaged(next);
     const { data } = await get('operators', 'configmaps', 'opensearch-operator-status');
     expect(
       Object.values(data).filter((status) => /^(Waiting|Failing)/.test(status)),

@@ -14,7 +14,7 @@ import {
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { parse } from 'yaml';
-import { objectsIn } from '../../deploy/packaging/manifests.ts';
+import { kustomize, objectsIn } from '../../deploy/packaging/manifests.ts';
 import { definitions } from '../../shared/api/crd/files.ts';
 import { freePorts } from '../harness/api-server.ts';
 import { template } from '../harness/helm.ts';
@@ -207,6 +207,21 @@ describe('npm run release', () => {
     expect(await plugin('--version')).to.equal(`${first}\n`);
     expect(await plugin('manifests')).to.equal(read('install.yaml'));
     expect(read('LICENSE', home)).to.equal(LICENCE);
+  });
+
+  it("has no path of the checkout in the plugin, whose archive also holds what the operator's removal needs", async () => {
+    const home = join(WORK, 'plugin');
+    expect(read('dist/plugin/main.mjs', home).includes(`${PROJECT}/node_modules`)).to.equal(false);
+    await run('test', ['-x', join(home, 'deploy/release-finalizers')]);
+    for (const folder of ['crds', 'deploy/operator', 'deploy/single-namespace', 'deploy/definitions'])
+      expect(objectsIn(kustomize(join(home, folder))), folder).not.to.eql([]);
+  });
+
+  it('labels the CRDs of the install file with the version, so that older ones cannot replace them', () => {
+    const crds = objectsIn(read('install.yaml')).filter(({ kind }) => kind === 'CustomResourceDefinition');
+    expect(crds.map(({ metadata }) => metadata.labels['app.kubernetes.io/version'])).to.eql(
+      definitions.map(() => first),
+    );
   });
 
   it('pushes no folder that has changed, or that names another registry', async () => {

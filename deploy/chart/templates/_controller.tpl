@@ -7,6 +7,9 @@
     {{- if $config.namespaces -}}
       {{- fail "With scope=namespace, the operator watches only the release's namespace. Remove config.namespaces, or set scope=cluster." -}}
     {{- end -}}
+    {{- if $config.readNodes -}}
+      {{- fail "Reading Nodes needs a ClusterRole. Remove config.readNodes, or set scope=cluster." -}}
+    {{- end -}}
     {{- if $config.api.enabled -}}
       {{- fail "The HTTP API needs a ClusterRole, to review tokens. Remove config.api.enabled, or set scope=cluster." -}}
     {{- end -}}
@@ -25,7 +28,8 @@
   {{- $_ = merge $template.metadata (deepCopy (pick $values "labels" "annotations")) -}}
 
   {{- range $key, $value := pick $values "replicas" }}{{ $_ = set $.object.spec $key $value }}{{ end -}}
-  {{- range $key, $value := pick $values "imagePullPolicy" "resources" }}{{ $_ = set $container $key $value }}{{ end -}}
+  {{- range $key, $value := pick $values "imagePullPolicy" }}{{ $_ = set $container $key $value }}{{ end -}}
+  {{- $_ = mergeOverwrite $container (deepCopy (pick $values "resources")) -}}
   {{- range $key, $value := pick $values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "priorityClassName" -}}
     {{- $_ = set $template.spec $key $value -}}
   {{- end -}}

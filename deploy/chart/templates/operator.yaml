@@ -1,6 +1,7 @@
 {{- /*
-No name contains the release's name. The controller's Lease and status have fixed names too, and two releases that
-would manage the same clusters collide at once, which Helm refuses.
+No name contains the release's name. The controller's Lease and status have fixed names too. So Helm refuses a second
+release with scope=cluster, and a second operator in one namespace. It does not refuse a release with scope=namespace in
+a namespace that an operator elsewhere watches, because those two share no name.
 */ -}}
 {{- $objects := dict "items" list -}}
 {{- include "opensearch-operator.read" (dict "root" $ "into" $objects "path" "source/deploy/operator") -}}
