@@ -40,6 +40,10 @@ spec:
         - name: Operation
           type: string
           jsonPath: .status.operation
+        - name: URL
+          type: string
+          jsonPath: .status.url
+          priority: 1
         - name: Backup
           type: date
           jsonPath: .status.backup.lastGoodAt
@@ -101,6 +105,27 @@ spec:
             - rule: "!self.spec.?networkPolicy.?enable.orValue(false) || !self.spec.general.?hostNetwork.orValue(false)"
               message: "cannot select pods on the host's network: unset general.hostNetwork"
               fieldPath: .spec.networkPolicy
+            - rule: "!(self.spec.?expose.?api.hasValue() || self.spec.?expose.?dashboards.hasValue()) || !((self.spec.security.?enabled.orValue(true) == false) || (self.spec.security.?tls.?http.?enabled.orValue(true) == false)) || self.spec.?expose.?allowInsecure.orValue(false)"
+              message: "this cluster has no security, so whoever reaches it can read and delete all its data: set expose.allowInsecure if you mean that"
+              fieldPath: .spec.expose
+            - rule: self.spec.?expose.?dashboards.?service.?type.orValue('ClusterIP') == 'ClusterIP' || self.spec.?dashboards.?tls.?enable.orValue(false) || self.spec.?expose.?allowInsecure.orValue(false)
+              message: "passwords would travel in plain text: set dashboards.tls.enable, or expose.allowInsecure if you mean that"
+              fieldPath: .spec.expose.dashboards.service.type
+            - rule: "!self.spec.?expose.?dashboards.hasValue() || self.spec.?dashboards.?enable.orValue(false)"
+              message: needs dashboards.enable
+              fieldPath: .spec.expose.dashboards
+            - rule: "!self.spec.?expose.?api.hasValue() || (has(self.spec.general.serviceName) ? [self.metadata.name + '-external'].all(name, self.spec.general.serviceName != name && !self.spec.nodePools.exists(pool, self.spec.general.serviceName + '-' + pool.component == name)) : !self.spec.nodePools.exists(pool, pool.component == 'external'))"
+              message: needs the name <metadata.name>-external, which the Service of the cluster or of a pool has
+              fieldPath: .spec.expose.api
+            - rule: "!self.spec.?expose.?dashboards.hasValue() || (has(self.spec.general.serviceName) ? [self.metadata.name + '-dashboards-external'].all(name, self.spec.general.serviceName != name && !self.spec.nodePools.exists(pool, self.spec.general.serviceName + '-' + pool.component == name)) : !self.spec.nodePools.exists(pool, pool.component == 'dashboards-external'))"
+              message: needs the name <metadata.name>-dashboards-external, which the Service of the cluster or of a pool has
+              fieldPath: .spec.expose.dashboards
+            - rule: "!self.spec.?expose.?api.hasValue() || !self.spec.?networkPolicy.?enable.orValue(false) || has(self.spec.networkPolicy.clients)"
+              message: must name the proxy or the networks that use spec.expose.api, because the default admits only this namespace
+              fieldPath: .spec.networkPolicy.clients
+            - rule: "!self.spec.?expose.?dashboards.hasValue() || !self.spec.?networkPolicy.?enable.orValue(false) || has(self.spec.networkPolicy.dashboardsClients)"
+              message: must name the proxy or the networks that use spec.expose.dashboards, because the default admits only this namespace
+              fieldPath: .spec.networkPolicy.dashboardsClients
           properties:
             metadata:
               type: object
@@ -2152,6 +2177,273 @@ spec:
                       description: Fields to override in their containers.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                expose:
+                  description: Addresses outside Kubernetes for the REST API and Dashboards.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.api) || !has(self.dashboards) || !(has(self.api.ingress) || has(self.api.route)) || !(has(self.dashboards.ingress) || has(self.dashboards.route)) || !has(self.api.hosts) || !has(self.dashboards.hosts) || !self.api.hosts.exists(host, host in self.dashboards.hosts)"
+                      message: the REST API and Dashboards need different hosts
+                      fieldPath: .dashboards.hosts
+                  properties:
+                    api:
+                      description: The REST API, and gRPC through the Service. Its objects are <name>-external.
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: has(self.service) || (has(self.ingress) || has(self.route))
+                          message: set service, ingress or route
+                        - rule: has(self.hosts) || !(has(self.ingress) || has(self.route)) && self.?service.?type.orValue('') == 'LoadBalancer'
+                          message: is needed, unless there is only a Service of the type LoadBalancer
+                          fieldPath: .hosts
+                        - rule: "!(has(self.ingress) || has(self.route)) || !has(self.hosts) || !self.hosts.exists(host, host.matches('^[0-9.]+$'))"
+                          message: an Ingress or a route takes DNS names, and no IP address
+                          fieldPath: .hosts
+                      properties:
+                        hosts:
+                          description: "The DNS names or IPv4 addresses that clients use. They enter the generated certificate, and the first is in the URL. Default: the load balancer's address."
+                          minItems: 1
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: set
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$
+                        service:
+                          description: The Service, which an Ingress or a route sends its requests to.
+                          type: object
+                          x-kubernetes-validations:
+                            - rule: "!has(self.loadBalancerSourceRanges) || self.?type.orValue('') == 'LoadBalancer'"
+                              message: has no effect without the type LoadBalancer
+                              fieldPath: .loadBalancerSourceRanges
+                            - rule: "!has(self.loadBalancerClass) || self.?type.orValue('') == 'LoadBalancer'"
+                              message: has no effect without the type LoadBalancer
+                              fieldPath: .loadBalancerClass
+                            - rule: "!has(self.externalTrafficPolicy) || self.?type.orValue('ClusterIP') != 'ClusterIP'"
+                              message: has no effect without the type LoadBalancer or NodePort
+                              fieldPath: .externalTrafficPolicy
+                          properties:
+                            type:
+                              description: "Default: ClusterIP."
+                              type: string
+                              enum:
+                                - ClusterIP
+                                - NodePort
+                                - LoadBalancer
+                            annotations:
+                              description: Annotations for the Service. They replace the operator's own.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            loadBalancerSourceRanges:
+                              description: "The networks that the load balancer lets in, such as 192.0.2.0/24. Default: all."
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 49
+                                pattern: ^[0-9a-fA-F:.]+\/[0-9]{1,3}$
+                            loadBalancerClass:
+                              description: As in a Service, where it cannot change.
+                              type: string
+                              minLength: 1
+                              maxLength: 317
+                            externalTrafficPolicy:
+                              description: As in a Service. With Local, the pods and their NetworkPolicy see the client's address.
+                              type: string
+                              enum:
+                                - Cluster
+                                - Local
+                        ingress:
+                          description: An Ingress for the hosts.
+                          type: object
+                          x-kubernetes-validations:
+                            - rule: self.?tlsSecretName.orValue('') != '' || !has(self.annotations) || !('cert-manager.io/issuer' in self.annotations || 'cert-manager.io/cluster-issuer' in self.annotations || 'kubernetes.io/tls-acme' in self.annotations)
+                              message: must name a Secret for cert-manager to write, or it would overwrite the certificate of the pods
+                              fieldPath: .tlsSecretName
+                          properties:
+                            className:
+                              description: "The IngressClass. Default: the default class."
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            tlsSecretName:
+                              description: "The Secret with the certificate that clients see. Default: the one that the pods serve. Empty: the ingress controller's own."
+                              type: string
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                            annotations:
+                              description: Annotations for the Ingress. They replace the operator's own.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        route:
+                          description: An HTTPRoute of the Gateway API for the hosts.
+                          type: object
+                          required:
+                            - parentRefs
+                          properties:
+                            parentRefs:
+                              minItems: 1
+                              maxItems: 8
+                              type: array
+                              description: The Gateways that serve the route.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    description: The name of the Gateway.
+                                  namespace:
+                                    description: "Its namespace. Default: the cluster's."
+                                    type: string
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                  sectionName:
+                                    description: "Its HTTPS listener. Default: every listener, plain HTTP included."
+                                    type: string
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            annotations:
+                              description: Annotations for the HTTPRoute. They replace the operator's own.
+                              type: object
+                              additionalProperties:
+                                type: string
+                    dashboards:
+                      description: Dashboards. Its objects are <name>-dashboards-external.
+                      type: object
+                      x-kubernetes-validations:
+                        - rule: has(self.service) || (has(self.ingress) || has(self.route))
+                          message: set service, ingress or route
+                        - rule: has(self.hosts) || !(has(self.ingress) || has(self.route)) && self.?service.?type.orValue('') == 'LoadBalancer'
+                          message: is needed, unless there is only a Service of the type LoadBalancer
+                          fieldPath: .hosts
+                        - rule: "!(has(self.ingress) || has(self.route)) || !has(self.hosts) || !self.hosts.exists(host, host.matches('^[0-9.]+$'))"
+                          message: an Ingress or a route takes DNS names, and no IP address
+                          fieldPath: .hosts
+                      properties:
+                        hosts:
+                          description: "The DNS names or IPv4 addresses that clients use. They enter the generated certificate, and the first is in the URL. Default: the load balancer's address."
+                          minItems: 1
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: set
+                          items:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?(\.[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)*$
+                        service:
+                          description: The Service, which an Ingress or a route sends its requests to.
+                          type: object
+                          x-kubernetes-validations:
+                            - rule: "!has(self.loadBalancerSourceRanges) || self.?type.orValue('') == 'LoadBalancer'"
+                              message: has no effect without the type LoadBalancer
+                              fieldPath: .loadBalancerSourceRanges
+                            - rule: "!has(self.loadBalancerClass) || self.?type.orValue('') == 'LoadBalancer'"
+                              message: has no effect without the type LoadBalancer
+                              fieldPath: .loadBalancerClass
+                            - rule: "!has(self.externalTrafficPolicy) || self.?type.orValue('ClusterIP') != 'ClusterIP'"
+                              message: has no effect without the type LoadBalancer or NodePort
+                              fieldPath: .externalTrafficPolicy
+                          properties:
+                            type:
+                              description: "Default: ClusterIP."
+                              type: string
+                              enum:
+                                - ClusterIP
+                                - NodePort
+                                - LoadBalancer
+                            annotations:
+                              description: Annotations for the Service. They replace the operator's own.
+                              type: object
+                              additionalProperties:
+                                type: string
+                            loadBalancerSourceRanges:
+                              description: "The networks that the load balancer lets in, such as 192.0.2.0/24. Default: all."
+                              minItems: 1
+                              maxItems: 256
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 49
+                                pattern: ^[0-9a-fA-F:.]+\/[0-9]{1,3}$
+                            loadBalancerClass:
+                              description: As in a Service, where it cannot change.
+                              type: string
+                              minLength: 1
+                              maxLength: 317
+                            externalTrafficPolicy:
+                              description: As in a Service. With Local, the pods and their NetworkPolicy see the client's address.
+                              type: string
+                              enum:
+                                - Cluster
+                                - Local
+                        ingress:
+                          description: An Ingress for the hosts.
+                          type: object
+                          x-kubernetes-validations:
+                            - rule: self.?tlsSecretName.orValue('') != '' || !has(self.annotations) || !('cert-manager.io/issuer' in self.annotations || 'cert-manager.io/cluster-issuer' in self.annotations || 'kubernetes.io/tls-acme' in self.annotations)
+                              message: must name a Secret for cert-manager to write, or it would overwrite the certificate of the pods
+                              fieldPath: .tlsSecretName
+                          properties:
+                            className:
+                              description: "The IngressClass. Default: the default class."
+                              type: string
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            tlsSecretName:
+                              description: "The Secret with the certificate that clients see. Default: the one that the pods serve. Empty: the ingress controller's own."
+                              type: string
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)?$
+                            annotations:
+                              description: Annotations for the Ingress. They replace the operator's own.
+                              type: object
+                              additionalProperties:
+                                type: string
+                        route:
+                          description: An HTTPRoute of the Gateway API for the hosts.
+                          type: object
+                          required:
+                            - parentRefs
+                          properties:
+                            parentRefs:
+                              minItems: 1
+                              maxItems: 8
+                              type: array
+                              description: The Gateways that serve the route.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    description: The name of the Gateway.
+                                  namespace:
+                                    description: "Its namespace. Default: the cluster's."
+                                    type: string
+                                    maxLength: 63
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                  sectionName:
+                                    description: "Its HTTPS listener. Default: every listener, plain HTTP included."
+                                    type: string
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            annotations:
+                              description: Annotations for the HTTPRoute. They replace the operator's own.
+                              type: object
+                              additionalProperties:
+                                type: string
+                    allowInsecure:
+                      description: Allow exposing a cluster without security, or Dashboards without TLS on a port of its own.
+                      type: boolean
                 networkPolicy:
                   description: NetworkPolicies for the cluster's pods.
                   type: object
@@ -2492,6 +2784,12 @@ spec:
                   type: string
                 clusterUUID:
                   description: The cluster's UUID, once it has formed.
+                  type: string
+                url:
+                  description: Where spec.expose.api serves the REST API.
+                  type: string
+                dashboardsUrl:
+                  description: Where spec.expose.dashboards serves Dashboards.
                   type: string
                 certificatesExpireAt:
                   description: When the first of the certificates expires.

@@ -85,6 +85,12 @@ nameReference:
         kind: OpenSearchCluster
         path: spec/dashboards/tls/caSecret/name
       - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/expose/api/ingress/tlsSecretName
+      - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/expose/dashboards/ingress/tlsSecretName
+      - group: opensearch-operator.io
         kind: OpensearchUser
         path: spec/passwordFrom/name
   - kind: ConfigMap

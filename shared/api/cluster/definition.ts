@@ -1,5 +1,6 @@
 import { type Definition, READY_COLUMNS } from '../definition.ts';
 import type { Rule } from '../validation.ts';
+import { exposeRules } from './expose-spec.ts';
 import { featureRules } from './feature-rules.ts';
 import { clusters } from './resource.ts';
 import { clusterSpec } from './spec.ts';
@@ -68,7 +69,7 @@ export const clusterDefinition: Definition = {
   description: 'An OpenSearch cluster, on which every operation runs as a Job.',
   spec: clusterSpec,
   status: clusterStatus,
-  rules: [...nameRules, ...restoreRules, ...featureRules],
+  rules: [...nameRules, ...restoreRules, ...featureRules, ...exposeRules],
   columns: [
     { name: 'Health', type: 'string', jsonPath: '.status.health' },
     { name: 'Nodes', type: 'string', jsonPath: '.status.readyNodes' },
@@ -76,6 +77,7 @@ export const clusterDefinition: Definition = {
     { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
     ...READY_COLUMNS,
     { name: 'Operation', type: 'string', jsonPath: '.status.operation' },
+    { name: 'URL', type: 'string', jsonPath: '.status.url', priority: 1 },
     { name: 'Backup', type: 'date', jsonPath: '.status.backup.lastGoodAt', priority: 1 },
     { name: 'Verified', type: 'date', jsonPath: '.status.backup.lastVerifiedAt', priority: 1 },
   ],

@@ -7,6 +7,7 @@ import { dynamicSettings } from '../settings.ts';
 import { keyedBy, validations } from '../validation.ts';
 import { checksSpec } from './checks.ts';
 import { dashboardsSpec } from './dashboards-spec.ts';
+import { exposeSpec } from './expose-spec.ts';
 import { generalSpec } from './general-spec.ts';
 import { networkPolicySpec } from './network-spec.ts';
 import { poolSpec } from './pool-spec.ts';
@@ -79,6 +80,7 @@ export const clusterSpec = z.preprocess(
     initHelper: ignoredObject('the init container uses the OpenSearch image.'),
     confMgmt: ignoredObject('scaling down always drains.'),
     dashboards: dashboardsSpec.optional().describe('OpenSearch Dashboards.'),
+    expose: exposeSpec.optional().describe('Addresses outside Kubernetes for the REST API and Dashboards.'),
     networkPolicy: networkPolicySpec.optional().describe("NetworkPolicies for the cluster's pods."),
   }),
 );

@@ -34,6 +34,8 @@ export const clusterStatus = z.object({
     .optional()
     .describe('What is being done now, such as "drain logs-data-3" or "wait for logs-data-2".'),
   clusterUUID: z.string().optional().describe("The cluster's UUID, once it has formed."),
+  url: z.string().optional().describe('Where spec.expose.api serves the REST API.'),
+  dashboardsUrl: z.string().optional().describe('Where spec.expose.dashboards serves Dashboards.'),
   certificatesExpireAt: z.string().optional().describe('When the first of the certificates expires.'),
   adminPasswordVersion: z
     .string()

@@ -9,7 +9,7 @@ import { PROJECT } from '../../harness/process.ts';
 
 const nodes = { component: 'nodes', replicas: 1, roles: ['cluster_manager', 'data'] };
 
-const manifest = ({ name = 'logs', general = {}, pool = {}, ...rest }) => ({
+export const manifest = ({ name = 'logs', general = {}, pool = {}, ...rest }) => ({
   apiVersion: API_VERSION,
   kind: 'OpenSearchCluster',
   metadata: { name },

@@ -31,9 +31,11 @@ describe('crds/', () => {
       expect(undescribed(crd.spec.versions[0].schema.openAPIV3Schema, '')).to.eql([]);
     });
 
-    it(`lets ${crd.spec.names.kind} refer to no other namespace`, () => {
+    it(`lets ${crd.spec.names.kind} refer to no other namespace, but for a Gateway`, () => {
       const { spec } = crd.spec.versions[0].schema.openAPIV3Schema.properties;
-      expect(JSON.stringify(spec)).not.to.match(/"\w*namespaces?":/i);
+      // A route names its Gateway, whose listener decides which namespaces may attach. The operator reads nothing there.
+      const besideGateways = JSON.stringify(spec, (key, value) => (key === 'parentRefs' ? undefined : value));
+      expect(besideGateways).not.to.match(/"\w*namespaces?":/i);
     });
 
     it(`keeps ${crd.spec.names.kind} small enough for a client-side apply`, () => {
