@@ -11,9 +11,9 @@ import { QUOTES_ERROR } from '../../shared/reconcile/errors.ts';
 import type { Report, ResourceStatus } from '../../shared/reconcile/ports.ts';
 import { ADMIN_PASSWORD_READY } from '../security/admin-password.ts';
 import { type ConditionInput, conditionInput, standardConditions, warningConditions } from '../status/conditions.ts';
+import { findingsOf, isShown, refusesWrites, withBlock } from '../status/findings.ts';
 import type { EventInput, StatusUpdate } from '../status/update-status.ts';
 import { isAddonCondition } from './addons.ts';
-import { findingsOf, isShown, refusesWrites, withBlock } from './findings.ts';
 
 /** Saving the record leaves the conditions alone. */
 export function recordUpdate(

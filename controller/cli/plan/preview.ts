@@ -157,7 +157,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
 export async function previewCluster(session: Session, run: DryRun): Promise<PreviewResult> {
   const result: PreviewResult = { ...run.outcome, steps: [] };
   try {
-    if (run.resource) result.refusal = await runPreview(session, result, run.resource as ClusterResource, run);
+    if (run.resource) result.refusal = await runPreview(session, result, run.resource, run);
   } catch (error) {
     if (error instanceof ReasonError) result.refusal = refusalOf(error.problem);
     else if (isRejection(error)) result.refusal = stalled('Rejected', messageOf(error));

@@ -9,7 +9,7 @@ import type { OutputOf } from '../../../shared/contracts/jobs/operations.ts';
 import { diagnose } from '../../../shared/contracts/jobs/requested.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import { firstOf } from '../../../shared/reason.ts';
-import { isShown } from '../../reconcile/findings.ts';
+import { isShown } from '../../status/findings.ts';
 import { complete } from '../one-off/report.ts';
 import { type Operation, type OperationHandler, singleJob } from './handler.ts';
 

@@ -5,7 +5,7 @@ import { observerFindingsIn } from '../../shared/checks/list.ts';
 import { SOME_WRITES_BLOCKED } from '../../shared/checks/restrictions.ts';
 import type { Finding } from '../../shared/contracts/jobs/checks.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
-import type { ConditionInput } from '../status/conditions.ts';
+import type { ConditionInput } from './conditions.ts';
 
 /** Without a report from an observer, the earlier findings stay, because nothing has shown that they are over. */
 export function findingsOf(plan: Pick<Plan, 'observation' | 'summary'> | undefined, earlier: Condition[]): Finding[] {
