@@ -88,6 +88,9 @@ describe('a secured cluster of three nodes on day two', () => {
     expect(Date.parse(rollouts.at(-1).estimatedCompletion)).to.be.closeTo(Date.now(), 90_000);
     expect(await witness.stop()).to.include(UNHARMED);
     expect(await labelsOf(cluster)).to.eql(['second', 'second', 'second']);
+    const logs = await cluster.jobLogs('restart');
+    for (const node of order) expect(logs).to.include(`Steering searches away from ${node}`);
+    expect(logs).not.to.include('Searches are not steered');
     expect(await cluster.leftovers()).to.eql([`${EXCLUDED}=theirs`]);
   });
 
