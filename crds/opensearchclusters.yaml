@@ -2814,7 +2814,7 @@ spec:
                       description: Its name in the repository.
                       type: string
                     notGood:
-                      description: Snapshots that have failed, or have not passed their verification, until they are deleted.
+                      description: The latest 1,000 snapshots that have failed, or have not passed verification, until they are deleted.
                       type: array
                       items:
                         type: string
@@ -2843,7 +2843,7 @@ spec:
                             description: How many such indices there are, if more than ten.
                             type: integer
                     foreignRepositories:
-                      description: Repositories that the operator has taken a snapshot in, but that somebody else registered.
+                      description: Up to 32 repositories that the operator has taken a snapshot in, but that somebody else registered.
                       type: array
                       items:
                         type: string

@@ -47,7 +47,7 @@ export const writesBlocked: Check = (snapshot, standing) => {
     byHand.length > 0 &&
       `OpenSearch refuses writes to ${namesIn(byHand)}, because of ${keys.join(' and ')}. Set that to null with PUT <index>/_settings, or declare it in an OpensearchIndex if it is meant to stay.`,
     creation &&
-      `OpenSearch creates no index, because ${CREATE_INDEX_BLOCK} is set. It sets that itself while every disk is past the high watermark. Make room there, or else send ${reset(creation)}.`,
+      `OpenSearch creates no index, because ${CREATE_INDEX_BLOCK} is set. It sets that itself while every disk is past the high watermark, and lifts it about a minute after one has room. Make room there, or else send ${reset(creation)}.`,
   ]);
   if (sentences.length === 0) return nothingFound(complete);
   if (standing && !complete && !isSevere) return 'unknown';

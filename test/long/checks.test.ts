@@ -66,7 +66,12 @@ describe('standing checks', () => {
 
   before(async function () {
     needsSandbox(this);
-    const quick = { ...ANY_DISK, 'cluster.info.update.interval': '10s' };
+    // OpenSearch lifts its block on new indices only once its interval between reroutes has passed.
+    const intervals = {
+      'cluster.info.update.interval': '10s',
+      'cluster.routing.allocation.disk.reroute_interval': '5s',
+    };
+    const quick = { ...ANY_DISK, ...intervals };
     const checks = { speedup: SPEEDUP };
     const fewThreads = { ...quick, 'thread_pool.search.size': 1, 'thread_pool.search.queue_size': 3 };
     const general = {

@@ -50,7 +50,7 @@ export const backupStatus = z.object({
   notGood: z
     .array(z.string())
     .optional()
-    .describe('Snapshots that have failed, or have not passed their verification, until they are deleted.'),
+    .describe('The latest 1,000 snapshots that have failed, or have not passed verification, until they are deleted.'),
   collapses: z
     .array(collapse)
     .optional()
@@ -58,7 +58,7 @@ export const backupStatus = z.object({
   foreignRepositories: z
     .array(z.string())
     .optional()
-    .describe('Repositories that the operator has taken a snapshot in, but that somebody else registered.'),
+    .describe('Up to 32 repositories that the operator has taken a snapshot in, but that somebody else registered.'),
   scheduledUntil: z.string().optional().describe('The operator has handled every scheduled run up to this time.'),
   scratchIndices: z.boolean().optional().describe("A verification's temporary index may exist."),
 });
