@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: opensearchusers.opensearch-operator.io
+  labels:
+    servicebinding.io/provisioned-service: "true"
 spec:
   group: opensearch-operator.io
   scope: Namespaced
@@ -44,6 +46,12 @@ spec:
             - rule: "(has(self.spec.name) ? self.spec.name : self.metadata.name) == (has(oldSelf.spec.name) ? oldSelf.spec.name : oldSelf.metadata.name)"
               message: "cannot change: create another resource, and delete this one"
               fieldPath: .spec.name
+            - rule: has(self.spec.passwordFrom) || has(self.spec.connectionSecret)
+              message: set passwordFrom, or set connectionSecret to get a generated password
+              fieldPath: .spec
+            - rule: "!has(self.spec.passwordFrom) || !has(self.spec.connectionSecret) || self.spec.passwordFrom.name != self.spec.connectionSecret.name"
+              message: must differ from passwordFrom.name, because the operator writes this Secret
+              fieldPath: .spec.connectionSecret.name
           properties:
             metadata:
               type: object
@@ -52,7 +60,6 @@ spec:
               type: object
               required:
                 - opensearchCluster
-                - passwordFrom
               properties:
                 opensearchCluster:
                   type: object
@@ -71,11 +78,11 @@ spec:
                   maxLength: 255
                   pattern: ^\.?[^-+_<*,/\\.\s](\.?[^*,/\\.\t\n\r])*\.?$
                 passwordFrom:
+                  description: Where the password is. Without it, the operator generates one for connectionSecret.
                   type: object
                   required:
                     - name
                     - key
-                  description: Where the password is.
                   properties:
                     name:
                       type: string
@@ -88,6 +95,21 @@ spec:
                     optional:
                       description: A missing Secret is waited for, and does not count as stalled.
                       type: boolean
+                connectionSecret:
+                  description: A Secret for an application, with the address, the name, the password and the CA.
+                  type: object
+                  required:
+                    - name
+                  x-kubernetes-validations:
+                    - rule: "!self.name.matches('-(ca|(admin|dashboards|http|transport)-cert|(admin|dashboards|monitoring)-password|security-(dashboards|monitoring|node|state|worker)|fingerprint-key|objects-order|user-passwords)$')"
+                      message: "ends like one of a cluster's own Secrets, such as -ca or -admin-password: choose another name"
+                      fieldPath: .name
+                  properties:
+                    name:
+                      type: string
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      description: Its name, in this namespace. The operator creates it.
                 opendistroSecurityRoles:
                   description: Roles that the user has without a binding.
                   type: array
@@ -207,4 +229,13 @@ spec:
                     failures:
                       type: integer
                       description: How many attempts at that have failed in a row.
+                binding:
+                  description: The connection Secret, once it exists. A ServiceBinding reads this field.
+                  type: object
+                  required:
+                    - name
+                  properties:
+                    name:
+                      type: string
+                      description: Its name.
               default: {}

@@ -77,6 +77,13 @@ export const annotations = {
   acceptCollapse: `${GROUP}/accept-collapse`,
   /** On a cluster, by the user: each new value replaces the generated CA. */
   rotateCa: `${GROUP}/rotate-ca`,
+  /**
+   * On an OpensearchUser, by the user: each new value replaces its generated password. On a connection Secret whose
+   * password is generated: the value that this password answers, which may be empty.
+   */
+  rotatePassword: `${GROUP}/rotate-password`,
+  /** On a connection Secret: its own name, a slash, and the name of its user in OpenSearch. */
+  connection: `${GROUP}/connection`,
   /** On the Secret with the security state: the next time at which a renewal or rotation step is due. */
   renewAt: `${GROUP}/renew-at`,
   /** On the same Secret, by the certificates service: the `renewAt` time that has been reached. */
@@ -131,6 +138,12 @@ export const acceptedSpecName = (cluster: string) => `${cluster}-accepted-spec`;
 /** The Secret with the current batch of declared objects, and the directory in which the Job mounts it. */
 export const objectsSecretName = (cluster: string) => `${cluster}-objects-order`;
 export const OBJECTS_DIRECTORY = '/etc/operator-objects';
+
+/** The Secret with the passwords that the operator has generated for declared users. */
+export const userPasswordsName = (cluster: string) => `${cluster}-user-passwords`;
+
+/** The ConfigMap with the CAs that clients should trust. */
+export const caConfigMapName = (cluster: string) => `${cluster}-ca`;
 
 /** On a resource whose object is to be deleted with it. `deploy/release-finalizers` knows the name too. */
 export const OBJECT_FINALIZER = `${GROUP}/object`;

@@ -2,7 +2,10 @@ import { Command } from 'commander';
 import { serviceName } from '../../shared/api/cluster/resource.ts';
 import { securityEnabled } from '../../shared/api/cluster/security-spec.ts';
 import { clusterSpec } from '../../shared/api/cluster/spec.ts';
-import { secrets } from '../../shared/kubernetes/kinds.ts';
+import { hasStatus, ignoreStatus } from '../../shared/kubernetes/api.ts';
+import { configMaps, secrets } from '../../shared/kubernetes/kinds.ts';
+import { caConfigMapName } from '../../shared/names.ts';
+import { isOwnedBy } from '../runtime/metadata.ts';
 import { readLogin } from '../security/accounts.ts';
 import { secretNames } from '../security/names.ts';
 import { userSecret } from '../security/user-secret.ts';
@@ -29,8 +32,20 @@ export const credentialsCommand = new Command('credentials')
         throw new Error(`Secret "${secret}" (${role}) does not exist. See "kubectl opensearch status ${name}".`);
       return userSecret(found, secret, role);
     }
-    // The workers' Secret holds the CA no matter who issued the certificates.
-    const readCa = async () => (await open(secretNames(name).worker, 'the CA')).text('ca.crt');
+    async function readCa() {
+      const ref = { name: caConfigMapName(name), namespace };
+      const found = await session.kubernetes.get(configMaps, ref).catch(ignoreStatus(403));
+      const published = found && isOwnedBy(found, { uid }) ? found.data?.['ca.crt'] : undefined;
+      if (published) return published;
+      // The workers' Secret holds the CA no matter who issued the certificates.
+      const secret = await open(secretNames(name).worker, 'the CA').catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+        throw new Error(
+          `ConfigMap "${ref.name}" is missing, is not the operator's, or is not yours to read. See "kubectl opensearch status ${name}".`,
+        );
+      });
+      return secret.text('ca.crt');
+    }
     if (options.ca) return void process.stdout.write(await readCa());
 
     const source = spec.security.config?.adminCredentialsSecret?.name || secretNames(name).password;

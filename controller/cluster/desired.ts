@@ -150,6 +150,7 @@ export async function buildDesired(
     problems: [...problems, ...security.problems],
     /** See `Observed.incomplete`. */
     incomplete: unusable,
+    ca: security.ca,
     certificatesExpireAt: security.expiresAt,
     certificateFindings: security.findings,
     adminPassword: security.adminPassword,

@@ -10,6 +10,7 @@ import { recordOf, statusOf } from '../cluster/status.ts';
 import { inheritedRecord } from '../cluster/undo.ts';
 import { requestedRenewal } from '../resources/operations/rotation.ts';
 import type { ReconcileContext } from '../runtime/context.ts';
+import { publishCa } from '../security/ca-config-map.ts';
 import { placePods } from '../workloads/write/hosts.ts';
 
 /** Loads the spec, the record and the Secrets. It throws if no Job can run. */
@@ -32,5 +33,6 @@ export async function loadCluster(context: ReconcileContext, resource: Stored<Op
   const built = await buildDesired(context, cluster, record, { renewal, paused: accepted.pausedByUser });
   problems.push(...built.problems);
   incomplete.push(...built.incomplete);
-  return { ...built, cluster, status, record, problems, incomplete };
+  const caWarning = built.ca && !accepted.pausedByUser ? await publishCa(context, cluster, built.ca) : undefined;
+  return { ...built, caWarning, cluster, status, record, problems, incomplete };
 }

@@ -115,7 +115,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       const status = statusOf(resource);
       const own = decided && loaded && warningsOf(context, loaded.cluster, decided.observed, decided.plan);
       const { certificateFindings, adminPassword } = loaded ?? {};
-      const all = { ...own, ...certificateFindings, ...warnings };
+      const all = { ...own, ...certificateFindings, ...(loaded && { CaNotPublished: loaded.caWarning }), ...warnings };
       const update = reportUpdate(
         status,
         { ...rest, decided, warnings: all, password: adminPassword?.condition },

@@ -7,10 +7,15 @@ import { driftReason } from '../../shared/planning/jobs/settings-drift.ts';
 import { namesOf } from '../../shared/planning/pools/nodes.ts';
 import type { Summary } from '../../shared/planning/status/summary.ts';
 import { waiting } from '../../shared/reason.ts';
-import { QUOTES_ERROR } from '../../shared/reconcile/errors.ts';
 import type { Report, ResourceStatus } from '../../shared/reconcile/ports.ts';
 import { ADMIN_PASSWORD_READY } from '../security/admin-password.ts';
-import { type ConditionInput, conditionInput, standardConditions, warningConditions } from '../status/conditions.ts';
+import {
+  type ConditionInput,
+  conditionInput,
+  standardConditions,
+  warningConditions,
+  withSteadyMessages,
+} from '../status/conditions.ts';
 import { findingsOf, isShown, refusesWrites, withBlock } from '../status/findings.ts';
 import type { EventInput, StatusUpdate } from '../status/update-status.ts';
 import { isAddonCondition } from './addons.ts';
@@ -35,8 +40,6 @@ export function recordUpdate(
   return { fields: clusterStatus.parse({ ...fields, clusterUUID, restoredFrom, record }), events };
 }
 
-const withoutIds = (message: string) => message.replace(/[0-9a-f-]{8,}|\d{4,}/g, '');
-
 const STANDARD = ['Ready', 'Reconciling', 'Stalled'];
 
 const CHANGING: ClusterStatus['phase'][] = ['Forming', 'Scaling', 'Updating', 'Upgrading', 'RollingBack'];
@@ -58,7 +61,7 @@ export function reportUpdate(
   );
   const findings = findingsOf(decided?.plan, earlier).map((finding) => conditionInput(finding.type, true, finding));
   const raised = [...warningConditions(warnings), ...findings, ...kept].filter((one) => isShown(one, silenced));
-  const conditions = [
+  const wanted = [
     ...standardConditions(reasons, summary.phase, ready).map((one) =>
       one.type === 'Ready' ? withBlock(one, raised) : one,
     ),
@@ -66,11 +69,7 @@ export function reportUpdate(
     ...(addons ?? ofAddons),
     ...sortBy(raised, ['type']),
   ];
-  // An error may quote a port or a request's id, and each new message would cause a write and another reconcile.
-  for (const condition of conditions.filter(({ reason }) => QUOTES_ERROR.includes(reason))) {
-    const was = earlier.find(({ type, reason }) => type === condition.type && reason === condition.reason);
-    if (was && withoutIds(was.message) === withoutIds(condition.message)) condition.message = was.message;
-  }
+  const conditions = withSteadyMessages(wanted, earlier);
   function isNew({ type, reason, message }: ConditionInput) {
     const was = earlier.find((one) => one.type === type && one.status === 'True');
     // The message of `CaChanging` has the time by which clients must act, so another time is announced again.

@@ -5,7 +5,7 @@ import type { Connection } from '../../shared/contracts/jobs/protocol.ts';
 import { parseJson } from '../../shared/json.ts';
 import { ignoreStatus, type Stored } from '../../shared/kubernetes/api.ts';
 import { type Pod, pods as podKind, type Secret, secrets } from '../../shared/kubernetes/kinds.ts';
-import { annotations } from '../../shared/names.ts';
+import { annotations, userPasswordsName } from '../../shared/names.ts';
 import type { DesiredJob } from '../../shared/planning/model.ts';
 import { type Reason, stalled, waiting } from '../../shared/reason.ts';
 import { ReasonError } from '../../shared/reconcile/errors.ts';
@@ -20,6 +20,8 @@ import { certificateJobs, securityJobs } from './jobs.ts';
 import { lostState, markVolumes } from './loss.ts';
 import { nodeSecurity, reloads, workerAccess, workerSecurity } from './mounts.ts';
 import { clientSecretNames, type DnsScope, secretNames, SHARED } from './names.ts';
+import { bundle } from './pem.ts';
+import { trustedCas } from './rotation.ts';
 import { advanceServed, loadedExpiries, type Served, servedBy } from './served.ts';
 import { type Client, CLIENTS, securityState, type SecurityState, STATE_KEY } from './state.ts';
 import { openStore, type Store } from './store.ts';
@@ -38,6 +40,8 @@ export interface Secured {
   workerKey: string;
   jobs: DesiredJob[];
   problems: Reason[];
+  /** The CAs that clients should trust. */
+  ca?: string;
   /** The first end among the certificates that are issued, or that a running node still holds. */
   expiresAt?: string;
   /** What the standing checks of certificates have found, by their names. */
@@ -108,6 +112,7 @@ function describe(scope: DnsScope, state: SecurityState, served: Served, pods: S
     node: nodeSecurity(scope.cluster, certificates, now),
     ...forWorkers,
     clients: clientAccess(scope.cluster, state, forWorkers.tls.serverName, now),
+    ca: bundle(trustedCas(certificates.slots.http, now)),
     expiresAt: new Date(Math.min(...ends, ...loadedExpiries(served, pods))).toISOString(),
     findings: certificateFindings(scope.cluster, state, now),
     served,
@@ -153,6 +158,7 @@ export async function secure(
   // Secrets whose data we do not keep in step still follow the deletion policy.
   const others = [
     names.password,
+    userPasswordsName(cluster.name),
     ...CLIENTS.flatMap((client) => Object.values(clientSecretNames(cluster.name, client))),
   ]
     .filter((name) => context.cache.get(secrets, { name, namespace: cluster.namespace }))

@@ -1,4 +1,4 @@
-import { isEqual, mapValues } from 'es-toolkit';
+import { isEqual, isUndefined, mapValues, omitBy } from 'es-toolkit';
 import { type Cluster, clusters, volumeOwners } from '../../shared/api/cluster/resource.ts';
 import { ApiError, type Stored } from '../../shared/kubernetes/api.ts';
 import { type Secret, secrets } from '../../shared/kubernetes/kinds.ts';
@@ -11,8 +11,13 @@ export interface SecretContent {
   name: string;
   /** Absent to leave the data as it is. */
   files?: Record<string, string>;
-  annotations?: Record<string, string>;
+  /** One that is `undefined` is removed. */
+  annotations?: Record<string, string | undefined>;
+  /** Only a new Secret gets it, because Kubernetes lets no type change. */
+  type?: string;
 }
+
+const defined = (entries: SecretContent['annotations'] = {}) => omitBy(entries, isUndefined) as Record<string, string>;
 
 export type Store = ReturnType<typeof openStore>;
 
@@ -37,7 +42,7 @@ export function openStore(context: ReconcileContext, cluster: Cluster) {
   function updated(live: Stored<Secret>, content: SecretContent): Stored<Secret> {
     const otherOwners = live.metadata.ownerReferences?.filter(({ kind }) => kind !== clusters.kind) ?? [];
     const ownerReferences = [...otherOwners, ...volumeOwners(cluster)];
-    const annotations = { ...live.metadata.annotations, ...content.annotations };
+    const annotations = defined({ ...live.metadata.annotations, ...content.annotations });
     const metadata = { ...live.metadata, ownerReferences, annotations };
     return { ...live, metadata, data: encode(content) ?? live.data };
   }
@@ -54,9 +59,14 @@ export function openStore(context: ReconcileContext, cluster: Cluster) {
   /** Fails with a conflict unless `live` is still what the API server has. */
   async function write(live: Found, content: SecretContent) {
     if (live) return differs(live, content) ? kubernetes.replace(secrets, updated(live, content)) : live;
-    const { name, annotations } = content;
+    const { name, type } = content;
+    const annotations = content.annotations && defined(content.annotations);
     const ours = { labels: clusterLabels(cluster.name), ownerReferences: volumeOwners(cluster) };
-    return kubernetes.create(secrets, { metadata: { name, namespace, annotations, ...ours }, data: encode(content) });
+    return kubernetes.create(secrets, {
+      metadata: { name, namespace, annotations, ...ours },
+      type,
+      data: encode(content),
+    });
   }
 
   /** Writes the copies of `source` in order, and skips Secrets that the operator does not own. */

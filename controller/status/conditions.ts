@@ -1,6 +1,7 @@
 import type { Phase } from '../../shared/api/cluster/status.ts';
 import type { Condition } from '../../shared/api/condition.ts';
 import { type Reason, shortened } from '../../shared/reason.ts';
+import { QUOTES_ERROR } from '../../shared/reconcile/errors.ts';
 
 export type ConditionInput = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
 
@@ -41,6 +42,18 @@ export const warningConditions = (warnings: Record<string, string | undefined>) 
   Object.entries(warnings).flatMap(([type, message]) =>
     message ? conditionInput(type, true, { reason: type, message }) : [],
   );
+
+const withoutIds = (message: string) => message.replace(/[0-9a-f-]{8,}|\d{4,}/g, '');
+
+/** An error may quote a port or a request's id, and each new message would cause a write and another reconcile. */
+export const withSteadyMessages = (conditions: ConditionInput[], earlier: ConditionInput[] = []) =>
+  conditions.map((condition) => {
+    if (!QUOTES_ERROR.includes(condition.reason) && condition.type !== 'CaNotPublished') return condition;
+    const was = earlier.find(({ type, reason }) => type === condition.type && reason === condition.reason);
+    return was && withoutIds(was.message) === withoutIds(condition.message)
+      ? { ...condition, message: was.message }
+      : condition;
+  });
 
 /** The present, as Kubernetes writes times. */
 export const timestamp = () => new Date().toISOString().replace(/\.\d+Z$/, 'Z');

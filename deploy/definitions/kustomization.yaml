@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - ../../crds
   - deletion-protection.yaml
+  - password-protection.yaml
   - removal-protection.yaml
   - user-roles.yaml
 # Flux and Argo CD then leave these objects in place, and do not retry a deletion that is refused.

@@ -53,3 +53,20 @@ rules:
       - patch
       - delete
       - deletecollection
+---
+# Generated from the zod schemas by `npm run generate`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: service-binding.opensearch-operator.io
+  labels:
+    servicebinding.io/controller: "true"
+rules:
+  - apiGroups:
+      - opensearch-operator.io
+    resources:
+      - opensearchusers
+    verbs:
+      - get
+      - list
+      - watch

@@ -5,6 +5,8 @@ import type { Rule } from './validation.ts';
 export interface Definition {
   kind: Omit<Kind<Resource>, 'type'>;
   description: string;
+  /** The labels of its CRD. */
+  labels?: Record<string, string>;
   spec: z.ZodType;
   status: z.ZodType;
   /** Rules over the whole resource, which can see its name. */

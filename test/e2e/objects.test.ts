@@ -99,6 +99,16 @@ describe('Objects declared inside a cluster', () => {
     expect(await asClerk('GET', '/events-shop/_search')).to.equal(403);
   });
 
+  it('gives a user a connection Secret', async () => {
+    await objects.apply(edit('clerk', { connectionSecret: { name: 'clerk-login' } }));
+    await objects.reach('Synced', [current.clerk]);
+    const keys = ['host', 'port', 'username', 'password', 'ca.crt'];
+    const [host, port, name, secret, ca] = await Promise.all(keys.map((key) => cluster.secret('clerk-login', key)));
+    const endpoint = { host, port: Number(port), ca, auth: `${name}:${secret}` };
+    expect((await cluster.request('GET', '/orders/_search', undefined, endpoint)).status).to.equal(200);
+    expect((await cluster.get('configmaps', 'demo-ca')).data).to.eql({ 'ca.crt': ca });
+  });
+
   it('takes a new password within 15 s, and shows it nowhere', async () => {
     const old = password;
     password = 'another-0ne';
@@ -107,6 +117,10 @@ describe('Objects declared inside a cluster', () => {
       seconds: 15,
     });
     expect(await asClerk('GET', '/orders/_search', undefined, old)).to.equal(401);
+    await eventually(
+      'the connection Secret',
+      async () => (await cluster.secret('clerk-login', 'password')) === password,
+    );
     const visible = await cluster.kubectl(['get', 'opensearch,configmaps,jobs,events', '-o', 'json']);
     expect(visible + (await cluster.jobLogs('objects'))).not.to.match(/another-0ne|\$2[aby]\$/);
   });
@@ -299,6 +313,7 @@ describe('Objects declared inside a cluster', () => {
       ];
       for (const path of [...entries.map((one) => `${SECURITY}/${one}`), ...others])
         expect(await statusOf(path), path).to.equal(404);
+      expect(await cluster.get('secrets', 'clerk-login')).to.equal(undefined);
       expect(await cluster.count('orders')).to.equal(1);
     });
 

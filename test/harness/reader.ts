@@ -49,7 +49,7 @@ export async function startReader(namespace: string, substitutions: Substitution
   }
 
   function save({ place, text }: Block) {
-    const [, name] = /^# (\S+\.yaml)\n/.exec(text) ?? [];
+    const [, name] = /^(?:#|\/\/) (\S+\.(?:yaml|m?js))\n/.exec(text) ?? [];
     if (!name) throw new Error(`The block at ${place} does not name its file.`);
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), substitute(text));
@@ -75,7 +75,7 @@ export async function startReader(namespace: string, substitutions: Substitution
     async follow(blocks: Block[]) {
       const start = printed.length;
       for (const block of blocks) {
-        if (block.language === 'yaml') save(block);
+        if (block.language === 'yaml' || block.language === 'js') save(block);
         else if (block.language === 'sh') await run(block);
         else if (block.language !== 'text') throw new Error(`Cannot tell what to do with the block at ${block.place}.`);
       }

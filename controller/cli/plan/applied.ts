@@ -67,6 +67,7 @@ const SECRET_MAKERS = new Map([
 
 export const makerOfSecret = (objects: RawObject[], name: string) =>
   objects.find((object) => {
+    if (object.apiVersion === API_VERSION) return get(object, 'spec.connectionSecret.name') === name;
     const field = SECRET_MAKERS.get(String(object.kind));
     return field && (get(object, field) ?? get(object, 'metadata.name')) === name;
   })?.kind as string | undefined;

@@ -85,7 +85,7 @@ const CONSENTS = {
 
 function compare(live: StoredResource, resource: StoredResource) {
   const acting = ({ metadata }: StoredResource) =>
-    pick(metadata.annotations ?? {}, [...Object.keys(CONSENTS), annotations.rotateCa]);
+    pick(metadata.annotations ?? {}, [...Object.keys(CONSENTS), annotations.rotateCa, annotations.rotatePassword]);
   const [was, is] = [acting(live), acting(resource)];
   const [, deletes] = Object.entries(CONSENTS).find(([key]) => is[key] && is[key] !== was[key]) ?? [];
   return { changes: [...changesOf(live.spec, resource.spec), ...changesOf(was, is, 'metadata.annotations')], deletes };

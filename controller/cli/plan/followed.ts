@@ -19,18 +19,23 @@ export interface Surroundings {
   unknown: (what: string) => void;
 }
 
+/** The API server sends none of the Secret's data. */
+export async function secretMetadata({ stream }: Session, ref: Ref) {
+  const accept = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
+  const reply = await textOf(stream({ method: 'GET', path: pathOf(secrets, ref), accept }));
+  return (JSON.parse(reply) as Resource).metadata ?? {};
+}
+
 /** Only whether a stored Secret exists, and whose it is. */
 export async function peekSecret(
-  { stream }: Session,
+  session: Session,
   ref: Ref,
   cluster: string,
   { beside, pruned, unknown }: Surroundings,
 ) {
   if (pruned?.includes(`${secrets.kind}/${ref.name}`)) return undefined;
-  const accept = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
   try {
-    const reply = await textOf(stream({ method: 'GET', path: pathOf(secrets, ref), accept }));
-    const { metadata = {} } = JSON.parse(reply) as Resource;
+    const metadata = await secretMetadata(session, ref);
     return { kind: secrets.kind, metadata: { ...ref, ...pick(metadata, ['labels', 'ownerReferences']) } };
   } catch (error) {
     if (hasStatus(error, 404)) {

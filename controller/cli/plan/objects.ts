@@ -12,6 +12,7 @@ import { readPassword } from '../../security/accounts.ts';
 import { UnusableError, userSecret } from '../../security/user-secret.ts';
 import { listReferring, type Session } from '../session.ts';
 import { asStored, namedIn } from './applied.ts';
+import { connectionPreview } from './connections.ts';
 import type { DryRun } from './dry-run.ts';
 import { peekSecret } from './followed.ts';
 import type { ResourceResult } from './resources.ts';
@@ -53,12 +54,14 @@ export async function checkObjects(session: Session, cluster: Cluster, runs: Dry
   // Any other reserved name is in a Secret.
   const reserved = cluster.spec.security.config?.adminCredentialsSecret?.name ? [] : ['internal_users/admin'];
   const [isForbidden, isOverLimit] = [ownershipCheck(cluster, new Set(reserved)), limitCheck()];
+  const previewConnection = connectionPreview(session, cluster);
   const idOf = ({ kind, resource }: Declared) => `${kind.type}/${resource.metadata.name}`;
   for (const declared of oldestFirst(unionBy([...planned.keys()].reverse(), all, idOf))) {
     const problem = isForbidden(declared) ?? declared.problem ?? isOverLimit(declared);
     const run = planned.get(declared);
     if (!run) continue;
-    run.outcome.refusal = problem ?? (await passwordProblem(session, cluster, run, declared));
+    run.outcome.refusal =
+      problem ?? (await passwordProblem(session, cluster, run, declared)) ?? (await previewConnection(run, declared));
     const ignored = uniq(declared.rendering?.ignored ?? []);
     if (ignored.length > 0) run.outcome.notes.push(`These fields have no effect: ${listed(ignored)}.`);
   }

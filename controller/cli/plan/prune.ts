@@ -46,9 +46,14 @@ function ofObject(kind: ObjectKind, resource: Stored<ObjectResource>, cluster: u
   const result = deletionOf(kind.kind.kind, resource);
   const name = `"${kind.nameOf(resource)}"`;
   if (isTakenOver) return { ...result, notes: [`${name} passes to the resource that now declares it.`] };
-  if (!deletionRuleOf(cluster)(declare(kind, resource))) return { ...result, notes: [`${name} stays in OpenSearch.`] };
+  const declared = declare(kind, resource);
+  const secret = declared.rendering?.connectionSecret?.name;
+  const ofSecret = (fate: string) => (secret ? [`Its connection Secret "${secret}" ${fate}.`] : []);
+  if (!deletionRuleOf(cluster)(declared))
+    return { ...result, notes: [`${name} stays in OpenSearch.`, ...ofSecret('stays too')] };
   return {
     ...result,
+    notes: ofSecret('is deleted'),
     deletes: `${name} is deleted in OpenSearch${kind.type === 'index' ? ', with its documents' : ''}.`,
   };
 }

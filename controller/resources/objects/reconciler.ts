@@ -10,6 +10,7 @@ import type { Context } from '../../runtime/context.ts';
 import { NameTakenError } from '../../runtime/ensure.ts';
 import type { SubReconciler, WhyNoJobs } from '../sub-reconciler.ts';
 import { LANE, prepareBatch } from './batch.ts';
+import { keepConnections } from './connections.ts';
 import { declaredFor, deletionRule } from './declared.ts';
 import { asDeclared, type Deletion, deletionOf, readDeletions, uuidOnVolumes, writeDeletions } from './deferred.ts';
 import { hasFinalizer, report } from './report.ts';
@@ -95,7 +96,9 @@ export const objectsReconciler: SubReconciler = {
     ];
     const restoring = isRestoring(context, cluster, status);
     const found = declared.length > 0 ? await statesOf(context, cluster, status, declared) : [];
-    const states = found.map((state) => pausedForRestore(state, cluster, status, restoring));
+    const states = (await keepConnections(context, cluster, found)).map((state) =>
+      pausedForRestore(state, cluster, status, restoring),
+    );
     const { job, problem } = await prepareBatch(context, cluster, status, states, restoring);
     return {
       desiredJobs: () => (job ? [job] : []),

@@ -3,12 +3,14 @@ import { ignoreStatus, type Resource } from '../../../shared/kubernetes/api.ts';
 import { OBJECT_FINALIZER } from '../../../shared/names.ts';
 import { listed } from '../../../shared/reason.ts';
 import type { Context } from '../../runtime/context.ts';
-import { standardConditions, warningConditions } from '../../status/conditions.ts';
+import { standardConditions, warningConditions, withSteadyMessages } from '../../status/conditions.ts';
 import { changedStatus, type EventInput, type StatusUpdate, updateStatus } from '../../status/update-status.ts';
 import type { ObjectState } from './state.ts';
 
 /** The rest wait for the next reconcile, which each write brings about, so the cluster's own work waits for few. */
 const WRITES_IN_A_RECONCILE = 32;
+
+const WRONG_HOST = 'HostNotInCertificate';
 
 const SYNCED = { reason: 'Synced', message: 'The object in OpenSearch is as declared.' };
 
@@ -19,17 +21,25 @@ function setFinalizer({ kubernetes }: Context, { kind, resource: { metadata }, h
   return kubernetes.patch(kind.kind, metadata, { metadata: { resourceVersion: metadata.resourceVersion, finalizers } });
 }
 
-function updateOf({ resource, rendering, reason, sync }: ObjectState): StatusUpdate {
+function updateOf({ resource, rendering, reason, sync, connection }: ObjectState): StatusUpdate {
   const ignored = listed(rendering?.ignored ?? []);
   const conditions = [
     ...standardConditions(compact([reason]), undefined, SYNCED),
-    ...warningConditions({ IgnoredFields: ignored && `These fields have no effect: ${ignored}.` }),
+    ...warningConditions({
+      IgnoredFields: ignored && `These fields have no effect: ${ignored}.`,
+      [WRONG_HOST]: connection?.warning,
+    }),
   ];
   const now = pick(reason ?? SYNCED, ['reason', 'message']);
   const isNew = !resource.status?.conditions?.some((was) => was.type === 'Ready' && was.reason === now.reason);
   const isWarning = reason?.stalled ?? reason?.reason === 'Drifted';
   const event: EventInput = { type: isWarning ? 'Warning' : 'Normal', ...now };
-  return { fields: { sync }, conditions, events: isNew && (!reason || isWarning) ? [event] : [] };
+  const fields = { sync, ...(connection && { binding: connection.binding }) };
+  return {
+    fields,
+    conditions: withSteadyMessages(conditions, resource.status?.conditions),
+    events: isNew && (!reason || isWarning) ? [event] : [],
+  };
 }
 
 /** Brings finalizers and statuses in line: first what a Job waits for, then what a Job has found. */

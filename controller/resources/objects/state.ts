@@ -12,6 +12,7 @@ import { readPassword } from '../../security/accounts.ts';
 import { UnusableError, userSecret } from '../../security/user-secret.ts';
 import { configuredEntries, limitCheck, ownershipCheck } from './admission.ts';
 import { type Declared, deletionRule } from './declared.ts';
+import { type Generated, generatedPasswords } from './generated-passwords.ts';
 import { hasFinalizer } from './report.ts';
 import { precedesRestore, revisionSuffix } from './restores.ts';
 import { observerReports, outcomesOf } from './results.ts';
@@ -44,10 +45,25 @@ export interface ObjectState extends Declared {
   item?: Item;
   due?: boolean;
   probe?: Probe;
+  /** The resource is not deleted, has a valid spec, and is the one that may write its object. */
+  admitted?: boolean;
+  /** A user's password, once a Job has found that OpenSearch has it. */
+  login?: Login;
+  /** A Job has deleted the object. */
+  removed?: boolean;
+  /** Absent where the Secrets were not looked at, so that the status keeps its `binding`. */
+  connection?: { binding?: { name: string }; warning?: string };
 }
 
-interface Password {
-  password?: string;
+export interface Login {
+  password: string;
+  /** Only of a generated password: the rotation that it answers. */
+  request?: string;
+}
+
+interface Password extends Partial<Login> {
+  /** Why a generated password is not yet replaced. The user is still written. */
+  postponed?: Reason;
   /** Changes with the password. The Secret's UID is its key, so only a reader of the Secret could test a guess. */
   version?: string;
   problem?: Reason;
@@ -64,6 +80,11 @@ async function passwordOf(context: ReconcileContext, namespace: string, { render
     if (!(error instanceof UnusableError)) throw error;
     return { problem: { ...error.problem, stalled: !from.optional || undefined } };
   }
+}
+
+/** The password is random, so its digest gives nothing to guess at, and stays the same when its Secret is restored. */
+function ofGenerated({ password, request, problem }: Generated): Password {
+  return password ? { password, request, version: digest([password]), postponed: problem } : { problem };
 }
 
 interface Facts extends Password {
@@ -105,7 +126,8 @@ function stateOfDeleted(declared: Declared, facts: Facts, remaining: ObjectState
   const held = { ...released, held: true };
   const last = sync?.revision === REMOVAL ? sync : undefined;
   const keepsData = deferred !== undefined && target.type === 'index';
-  if (!(deletes || keepsData) || !hasFinalizer(resource) || (last && !last.failure)) return released;
+  if (last && !last.failure) return { ...released, removed: hasFinalizer(resource) };
+  if (!(deletes || keepsData) || !hasFinalizer(resource)) return released;
 
   const successor = remaining.find((other) => other.target.type === target.type && other.target.name === target.name);
   if (successor) {
@@ -132,20 +154,25 @@ function createdAtOf({ target }: Declared, sync: Sync | undefined) {
 }
 
 function stateOfPresent(declared: Declared, facts: Facts): ObjectState {
-  const { sync, ticket, drifted, deletes, password, version, problem } = facts;
+  const { sync, ticket, drifted, deletes, password, request, version, problem, postponed } = facts;
   const { resource, rendering, target, content } = declared;
   if (problem) return { ...declared, sync, held: deletes && hasFinalizer(resource), reason: problem };
   const acceptedLoss = resource.metadata.annotations?.[annotations.acceptDataLoss];
-  const revision = digest([content, version ?? acceptedLoss]) + facts.suffix;
+  // The prefix shows that a Job has written this password, even if the rest of the spec has been edited since.
+  const prefix = rendering?.connectionSecret ? `${version}-` : '';
+  const revision = prefix + digest([content, version ?? acceptedLoss]) + facts.suffix;
   const last = sync?.revision === revision ? sync : undefined;
   // Once a resource has been told that the object is not its own, only `adoptExisting` changes that.
   const inherit = sync?.failure?.reason !== 'AlreadyExists';
   const watched = last?.failure ? undefined : last?.createdAt;
+  const isWritten = prefix ? sync?.revision.startsWith(prefix) && sync.revision.endsWith(facts.suffix) : last;
+  const works = isWritten && !sync?.failure && !drifted;
   return {
     ...declared,
     sync,
     held: deletes,
-    reason: last ? (last.failure ?? (drifted ? DRIFTED : undefined)) : PENDING,
+    reason: last ? (last.failure ?? (drifted ? DRIFTED : postponed)) : PENDING,
+    login: password && works ? { password, request } : undefined,
     item: {
       ...itemOf(declared, facts, revision),
       body: { ...rendering?.body, ...(password && { password }) },
@@ -186,10 +213,17 @@ export async function statesOf(context: ReconcileContext, cluster: Cluster, stat
 
   const configured = configuredEntries(context, cluster);
   const [checkOwnership, checkLimit] = [ownershipCheck(cluster, configured), limitCheck()];
-  const remaining = present.map((declared, position) => {
+  const checked = present.map((declared) => {
     const refusal = checkOwnership(declared);
-    const problem = refusal ?? declared.problem ?? checkLimit(declared) ?? passwords[position]?.problem;
-    return stateOfPresent(declared, { ...passwords[position], ...factsOf(declared, refusal), problem });
+    return { declared, refusal, obstacle: refusal ?? declared.problem ?? checkLimit(declared) };
+  });
+  const admitted = checked.filter(({ obstacle }) => !obstacle).map(({ declared }) => declared);
+  const generated = await generatedPasswords(context, cluster, admitted);
+  const remaining = checked.map(({ declared, refusal, obstacle }, position): ObjectState => {
+    const own = generated.get(declared);
+    const password = own ? ofGenerated(own) : passwords[position];
+    const facts = { ...password, ...factsOf(declared, refusal), problem: obstacle ?? password?.problem };
+    return { ...stateOfPresent(declared, facts), admitted: !obstacle };
   });
   // A deleted resource stands in the way of no successor, and one that we have released stands in the way of nothing.
   const checkDeleted = ownershipCheck(cluster, configured);

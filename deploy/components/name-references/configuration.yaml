@@ -93,6 +93,9 @@ nameReference:
       - group: opensearch-operator.io
         kind: OpensearchUser
         path: spec/passwordFrom/name
+      - group: opensearch-operator.io
+        kind: OpensearchUser
+        path: spec/connectionSecret/name
   - kind: ConfigMap
     version: v1
     fieldSpecs:

@@ -10,10 +10,10 @@ function statusSchema(status: Definition['status']) {
   return { ...schema, properties: { ...properties, observedGeneration }, default: {} };
 }
 
-export const customResourceDefinition = ({ kind, description, spec, status, rules, columns }: Definition) => ({
+export const customResourceDefinition = ({ kind, description, labels, spec, status, rules, columns }: Definition) => ({
   apiVersion: 'apiextensions.k8s.io/v1',
   kind: 'CustomResourceDefinition',
-  metadata: { name: `${kind.plural}.${GROUP}` },
+  metadata: { name: `${kind.plural}.${GROUP}`, ...(labels && { labels }) },
   spec: {
     group: GROUP,
     scope: 'Namespaced',

@@ -24,6 +24,7 @@ export interface Rendering {
   parts?: Path[];
   compared?: Path[];
   passwordFrom?: { name: string; key: string; optional?: boolean };
+  connectionSecret?: { name: string };
   /** Fields that are set and have no effect. */
   ignored?: string[];
 }
@@ -35,7 +36,7 @@ export interface ObjectKind extends Definition {
   render(spec: unknown): z.ZodSafeParseResult<Rendering>;
 }
 
-interface KindOptions<Shape extends z.ZodRawShape> {
+interface KindOptions<Shape extends z.ZodRawShape> extends Partial<Pick<Definition, 'labels' | 'status'>> {
   type: ObjectType;
   kind: string;
   plural: string;
@@ -88,8 +89,9 @@ export function defineObjectKind<Shape extends z.ZodRawShape>(options: KindOptio
     type,
     kind: defineKind(API_VERSION, options.kind, options.plural),
     description,
+    labels: options.labels,
     spec,
-    status: objectStatus,
+    status: options.status ?? objectStatus,
     rules: [
       immutable('.spec.opensearchCluster.name', (root) => `${root}.spec.opensearchCluster.name`),
       ...(nameField ? [immutable(`.spec.${nameField}`, nameIn)] : []),

@@ -1,8 +1,10 @@
 import { uniq } from 'es-toolkit';
 import * as z from 'zod';
 import { secretName } from '../fields.ts';
+import { connectionRules, connectionSecret, PROVISIONED_SERVICE } from './connection.ts';
 import { snakeKeys, text, textMap, texts, verbatim } from './fields.ts';
 import { defineObjectKind } from './kind.ts';
+import { userStatus } from './status.ts';
 import { safeName } from './types.ts';
 
 const actions = texts.describe('Actions, or the names of action groups.');
@@ -70,13 +72,19 @@ export const user = defineObjectKind({
         key: text.describe('Its key that holds the password.'),
         optional: z.boolean().optional().describe('A missing Secret is waited for, and does not count as stalled.'),
       })
-      .describe('Where the password is.'),
+      .optional()
+      .describe('Where the password is. Without it, the operator generates one for connectionSecret.'),
+    connectionSecret,
     opendistroSecurityRoles: texts.optional().describe('Roles that the user has without a binding.'),
     backendRoles: texts.optional().describe('Groups by which bindings can name the user.'),
     attributes: textMap.optional().describe('Values that roles can refer to.'),
   },
-  render: ({ passwordFrom, ...rest }) => ({
+  rules: connectionRules,
+  status: userStatus,
+  labels: { [PROVISIONED_SERVICE]: 'true' },
+  render: ({ passwordFrom, connectionSecret, ...rest }) => ({
     passwordFrom,
+    connectionSecret,
     body: { backend_roles: [], ...snakeKeys(rest, ['attributes']) },
   }),
 });

@@ -29,4 +29,11 @@ export const objectStatus = z.object({
   conditions: z.array(condition).optional().describe('Ready, Reconciling and Stalled, and any warning that holds.'),
   sync: sync.optional().describe("The operator's internal state. Do not edit it."),
 });
-export type ObjectStatus = z.infer<typeof objectStatus>;
+
+export const userStatus = objectStatus.extend({
+  binding: z
+    .object({ name: z.string().describe('Its name.') })
+    .optional()
+    .describe('The connection Secret, once it exists. A ServiceBinding reads this field.'),
+});
+export type ObjectStatus = z.infer<typeof userStatus>;

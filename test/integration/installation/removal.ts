@@ -114,7 +114,7 @@ export function describeRemoval(given) {
     ).to.include(CRD_REFUSED);
 
     expect(await server.kubectl(['get', 'deployments', '-A', '-o=name'])).to.equal('');
-    expect((await server.kubectl(['get', policies, '-o=name'])).trim().split('\n')).to.have.length(6);
+    expect((await server.kubectl(['get', policies, '-o=name'])).trim().split('\n')).to.have.length(8);
     expect(await attempt(['delete', 'namespace', 'opensearch'])).to.include(NAMESPACE_REFUSED);
     expect(await attempt(['delete', 'opensearchcluster', 'logs', '-n=team'])).to.include('is protected');
     expect(await standing()).to.eql(untouched);

@@ -67,11 +67,12 @@ function fakeKubernetes() {
     });
   };
   const context = {
+    config: { clusterDomain: 'cluster.local' },
     log: { log() {}, debug() {} },
     cache: { has: () => true, get, ofCluster: ({ kind }) => [...held.values()].filter((one) => one.kind === kind) },
     follow: async (kind, ref) => get(kind, ref),
     kubernetes: {
-      ...{ create: write, replace: write, replaceStatus: write, patch },
+      ...{ create: write, replace: write, replaceStatus: write, patch, dryRun: async () => {} },
       delete: async (kind, ref) => (world.writes++, held.delete(keyOf(kind, ref))),
     },
     async ensure(kind, object) {
