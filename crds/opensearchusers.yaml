@@ -101,7 +101,7 @@ spec:
                   required:
                     - name
                   x-kubernetes-validations:
-                    - rule: "!self.name.matches('-(ca|(admin|dashboards|http|transport)-cert|(admin|dashboards|monitoring)-password|security-(dashboards|monitoring|node|state|worker)|fingerprint-key|objects-order|user-passwords)$')"
+                    - rule: "!self.name.matches('-(ca|(admin|dashboards|http|transport)-cert|(admin|dashboards|monitoring)-password|security-(dashboards|monitoring|node|state|worker)|external-trust|fingerprint-key|objects-order|user-passwords)$')"
                       message: "ends like one of a cluster's own Secrets, such as -ca or -admin-password: choose another name"
                       fieldPath: .name
                   properties:

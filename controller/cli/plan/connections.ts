@@ -1,7 +1,6 @@
 /** What the apply would do to a user's connection Secret and generated password. */
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
-import type { ObjectResource } from '../../../shared/api/objects/kind.ts';
-import { hasStatus, type Resource, type Stored } from '../../../shared/kubernetes/api.ts';
+import { hasStatus, type Resource } from '../../../shared/kubernetes/api.ts';
 import { secrets } from '../../../shared/kubernetes/kinds.ts';
 import { annotations, API_VERSION } from '../../../shared/names.ts';
 import { secretNameCheck } from '../../resources/objects/connection-secrets.ts';
@@ -30,7 +29,7 @@ const requestIn = ({ resource }: Declared) => resource.metadata.annotations?.[an
 export function connectionPreview(session: Session, cluster: Cluster) {
   const checkName = secretNameCheck(cluster);
   return async (run: DryRun, after: Declared) => {
-    const before = run.live && declare(after.kind, run.live as Stored<ObjectResource>);
+    const before = run.live && declare(after.kind, run.live);
     const [was, name] = [before, after].map((one) => one?.rendering?.connectionSecret?.name);
     const { notes } = run.outcome;
     if (name) {

@@ -9,6 +9,7 @@ export const OWN_SECRET_ENDINGS = [
   '(admin|dashboards|http|transport)-cert',
   '(admin|dashboards|monitoring)-password',
   'security-(dashboards|monitoring|node|state|worker)',
+  'external-trust',
   'fingerprint-key',
   'objects-order',
   'user-passwords',
