@@ -69,6 +69,7 @@ const ORDER = `
   worker/objects
   worker/security
   worker/upgrade
+  worker/providers
   worker/checks
   worker/operations
   worker/image

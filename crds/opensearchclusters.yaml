@@ -93,6 +93,15 @@ spec:
             - rule: "!self.spec.?dashboards.?enable.orValue(false) || size(self.spec.general.?serviceName.orValue('')) <= 52"
               message: <serviceName>-dashboards names a Service and may have at most 63 characters
               fieldPath: .spec.general.serviceName
+            - rule: "!self.spec.?dashboards.?enable.orValue(false) || !self.spec.security.?login.?oidc.hasValue() || (self.spec.security.?login.?oidc.?clientSecretFrom.hasValue() && self.spec.security.?login.?oidc.?dashboardsUrl.hasValue())"
+              message: needs clientSecretFrom and dashboardsUrl while Dashboards is enabled
+              fieldPath: .spec.security.login.oidc
+            - rule: "!self.spec.?dashboards.?enable.orValue(false) || self.spec.security.?login.?passwordLogin.orValue(true)"
+              message: cannot be false while Dashboards is enabled, because its own account logs in with a password
+              fieldPath: .spec.security.login.passwordLogin
+            - rule: "!self.spec.general.?monitoring.?enable.orValue(false) || self.spec.security.?login.?passwordLogin.orValue(true)"
+              message: cannot be false while monitoring is enabled, because its own account logs in with a password
+              fieldPath: .spec.security.login.passwordLogin
             - rule: "!self.spec.general.?grpc.?enable.orValue(false) || !self.spec.general.version.matches('^(2|3[.][0-1])[.]')"
               message: needs OpenSearch 3.2.0 or later
               fieldPath: .spec.general.grpc
@@ -1174,6 +1183,11 @@ spec:
                     - rule: "!self.?enabled.orValue(false) || !((self.?enabled.orValue(true) == false) || (self.?tls.?http.?enabled.orValue(true) == false))"
                       message: false turns security off, which contradicts security.enabled
                       fieldPath: .tls.http.enabled
+                    - rule: "!((self.?enabled.orValue(true) == false) || (self.?tls.?http.?enabled.orValue(true) == false)) || !(has(self.login) || has(self.audit))"
+                      message: login and audit need security, which is turned off
+                    - rule: self.?login.?passwordLogin.orValue(true) || has(self.login.oidc) || has(self.login.ldap) || self.?config.?securityConfigSecret.?name.orValue('') != ''
+                      message: "false needs another way to log in: oidc, ldap, or a domain in securityConfigSecret"
+                      fieldPath: .login.passwordLogin
                   properties:
                     enabled:
                       description: False runs without TLS and without authentication. It cannot change.
@@ -1439,6 +1453,204 @@ spec:
                                   items:
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
+                    login:
+                      description: Login with a company's accounts. A change restarts no node.
+                      type: object
+                      properties:
+                        oidc:
+                          description: Login by OpenID Connect.
+                          type: object
+                          required:
+                            - issuer
+                            - clientId
+                          properties:
+                            issuer:
+                              type: string
+                              maxLength: 1024
+                              pattern: ^https:\/\/[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?(\/[-A-Za-z0-9._~%/:@+]*)?$
+                              description: The provider's issuer URL, exactly as its tokens have it.
+                            clientId:
+                              type: string
+                              minLength: 1
+                              maxLength: 256
+                              pattern: ^[^$]*(\$+[^${][^$]*)*\$*$
+                              description: The client that the provider knows. Tokens must have it as an audience.
+                            clientSecretFrom:
+                              description: The client's secret, which only Dashboards needs.
+                              type: object
+                              required:
+                                - name
+                                - key
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: A Secret in the cluster's namespace.
+                                key:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[-._A-Za-z0-9]+$
+                                  description: Its key that holds the value.
+                            dashboardsUrl:
+                              description: Where browsers reach Dashboards, including its basePath.
+                              type: string
+                              maxLength: 1024
+                              pattern: ^https?:\/\/[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?(\/[-A-Za-z0-9._~%/:@+]*)?$
+                            caSecret:
+                              description: "Holds the ca.crt of the provider's certificate. Default: the public CAs."
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: A Secret in the cluster's namespace.
+                            usernameClaim:
+                              default: sub
+                              description: The claim that holds the user's name.
+                              type: string
+                              maxLength: 256
+                              pattern: ^[^,$\s]+$
+                            groupsClaim:
+                              default: groups
+                              description: The claim that holds the user's groups, which become backend roles.
+                              type: string
+                              maxLength: 256
+                              pattern: ^[^,$\s]+$
+                            scopes:
+                              default:
+                                - openid
+                                - profile
+                                - email
+                              description: The scopes that Dashboards asks for.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 256
+                                pattern: ^[^,$\s]+$
+                            extraAudiences:
+                              description: Other audiences whose tokens are accepted, such as that of a program.
+                              maxItems: 16
+                              type: array
+                              items:
+                                type: string
+                                minLength: 1
+                                maxLength: 256
+                                pattern: ^[^$]*(\$+[^${][^$]*)*\$*$
+                        ldap:
+                          description: Login with the name and password of an LDAP directory.
+                          type: object
+                          required:
+                            - urls
+                            - userBase
+                          x-kubernetes-validations:
+                            - rule: self.urls.all(url, url.startsWith('ldaps:')) || self.urls.all(url, url.startsWith('ldap:'))
+                              message: must all be ldaps:// or all be ldap://
+                              fieldPath: .urls
+                            - rule: has(self.caSecret) || (!self.startTls && self.urls.all(url, url.startsWith('ldap:')))
+                              message: is needed for TLS, because the security plugin trusts no public CA for LDAP
+                              fieldPath: .caSecret
+                            - rule: has(self.bindDn) == has(self.bindPasswordFrom)
+                              message: set both bindDn and bindPasswordFrom, or neither
+                              fieldPath: .bindPasswordFrom
+                          properties:
+                            urls:
+                              minItems: 1
+                              maxItems: 3
+                              type: array
+                              description: The servers, which are tried in this order, such as ldaps://ldap.example.com.
+                              items:
+                                type: string
+                                maxLength: 1024
+                                pattern: ^ldaps?:\/\/[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?\/?$
+                            startTls:
+                              default: true
+                              description: Encrypt an ldap:// connection. False sends passwords in the clear.
+                              type: boolean
+                            caSecret:
+                              description: Holds the ca.crt of the servers' certificates. TLS needs it.
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: A Secret in the cluster's namespace.
+                            bindDn:
+                              description: "The account that searches the directory. Default: anonymous."
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                              pattern: ^[^$]*(\$+[^${][^$]*)*\$*$
+                            bindPasswordFrom:
+                              description: The password of bindDn.
+                              type: object
+                              required:
+                                - name
+                                - key
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  description: A Secret in the cluster's namespace.
+                                key:
+                                  type: string
+                                  maxLength: 253
+                                  pattern: ^[-._A-Za-z0-9]+$
+                                  description: Its key that holds the value.
+                            userBase:
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                              pattern: ^[^$]*(\$+[^${][^$]*)*\$*$
+                              description: The entry below which the users are.
+                            userFilter:
+                              default: (uid={0})
+                              description: Finds a user. {0} is the name that the user typed.
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                              pattern: ^[^$]*(\$+[^${][^$]*)*\$*$
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[(].*[{]0[}].*[)]$')
+                                  message: must be an LDAP filter in parentheses, with {0} in it
+                            usernameAttribute:
+                              description: "The attribute that holds the user's name in OpenSearch. Default: the user's DN."
+                              type: string
+                              maxLength: 64
+                              pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                            groupBase:
+                              description: The entry below which the groups are. The DNs of a user's groups become backend roles.
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                              pattern: ^[^$]*(\$+[^${][^$]*)*\$*$
+                            groupFilter:
+                              default: (member={0})
+                              description: Finds a user's groups. {0} is the user's DN, and {1} the name that the user typed.
+                              type: string
+                              minLength: 1
+                              maxLength: 1024
+                              pattern: ^[^$]*(\$+[^${][^$]*)*\$*$
+                              x-kubernetes-validations:
+                                - rule: self.matches('^[(].*[{][01][}].*[)]$')
+                                  message: must be an LDAP filter in parentheses, with {0} in it
+                        passwordLogin:
+                          description: "False refuses the passwords of all internal users, including the admin. Default: true."
+                          type: boolean
+                    audit:
+                      description: "Where the audit log goes. Default: nowhere. A change restarts the nodes."
+                      type: string
+                      enum:
+                        - Stdout
+                        - Index
                 worker:
                   description: Overrides the installation's settings for the pods of Jobs.
                   type: object
@@ -1792,6 +2004,7 @@ spec:
                           - RepositoryUndeclared
                           - CertificateExpiring
                           - CaChanging
+                          - LoginFailing
                           - IndicesWithoutReplicas
                           - ShardsTooLarge
                           - HotNode

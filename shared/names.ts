@@ -67,6 +67,10 @@ export const annotations = {
   served: `${GROUP}/served`,
   /** On a node pod: a digest of the security settings that it started with. */
   securityRevision: `${GROUP}/security-revision`,
+  /** On a node pod: the `spec.security.audit` that it started with. */
+  audit: `${GROUP}/audit`,
+  /** On an observer's pod: changed so that the kubelet refreshes the providers' file at once. */
+  securityStamp: `${GROUP}/security-stamp`,
   /** On a node pod: changed so that the kubelet refreshes the certificates' volume at once. */
   certificatesStamp: `${GROUP}/certificates-stamp`,
   /** On the Deployment of Dashboards: its version, image and plugins, as JSON. */

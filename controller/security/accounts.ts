@@ -9,8 +9,9 @@ import {
 } from '../../shared/contracts/jobs/security.ts';
 import { jsonForYaml } from '../../shared/exact-values.ts';
 import { nameProblem } from '../../shared/security-text.ts';
+import { STOCK_AUDIT } from './audit.ts';
 import { clientEntries } from './client-users.ts';
-import { type Accounts, newStamp } from './state.ts';
+import { type Accounts, MANAGED, type Managed, newStamp } from './state.ts';
 import type { UserSecret } from './user-secret.ts';
 
 const BCRYPT_BYTES = 72;
@@ -37,9 +38,13 @@ export function readPassword(secret: UserSecret, key: string) {
 const adminRef = ({ username }: Login): EntryRef => ({ file: 'internal_users', path: [username] });
 const refOf = ({ file, path, fromFiles }: EntryRef) => ({ file, path, fromFiles });
 
+type Written = Pick<Accounts, 'admin' | 'clients' | 'entries' | 'managed'>;
+
+const ownEntries = (accounts: Written) => [...clientEntries(accounts), ...(accounts.managed ?? [])];
+
 /** The operator's entries come first, and replace the user's entries of the same names. */
-export const entriesOf = (accounts: Pick<Accounts, 'admin' | 'clients' | 'entries'>): Entry[] => {
-  const ours = clientEntries(accounts);
+export const entriesOf = (accounts: Written): Entry[] => {
+  const ours = ownEntries(accounts);
   return [...ours, ...differenceBy(accounts.entries, ours, entryId).map((entry) => ({ ...entry, fromFiles: true }))];
 };
 
@@ -66,6 +71,9 @@ export const PASSWORD_LOGIN: Entry = {
 /** The entries of a new cluster. If the user overrides one and later removes the override, the default returns. */
 const DEFAULTS: Entry[] = [{ file: 'roles_mapping', path: ['all_access'], value: ADMIN_MAPPING }, PASSWORD_LOGIN];
 
+const fallbackOf = (ref: EntryRef) =>
+  [...DEFAULTS, ...(ref.fromFiles ? [] : STOCK_AUDIT)].find((entry) => entryId(entry) === entryId(ref))?.value;
+
 const initialFile = (type: string, entries: object) => jsonForYaml({ _meta: { type, config_version: 2 }, ...entries });
 
 /** These hide the image's files of the same names, which hold demo users, their mappings and their tenant. */
@@ -88,7 +96,7 @@ export const initialFiles = (accounts: Accounts): Record<(typeof INITIAL_FILES)[
 });
 
 export function securityInput(accounts: Accounts): SecurityInput {
-  const { stamp, admin, removed } = accounts;
+  const { stamp, admin, removed, auditIndex } = accounts;
   const entries = entriesOf(accounts);
   const adminEntry = adminRef(admin);
   const value = adminUser(admin, entries.find((entry) => entryId(entry) === entryId(adminEntry))?.value);
@@ -98,10 +106,8 @@ export function securityInput(accounts: Accounts): SecurityInput {
   return {
     stamp,
     entries: [{ ...adminEntry, value }, ...differenceBy(entries, [adminEntry], entryId).map(markVouched)],
-    removed: removed.map((ref) => ({
-      ...markVouched(ref),
-      fallback: DEFAULTS.find((entry) => entryId(entry) === entryId(ref))?.value,
-    })),
+    removed: removed.map((ref) => ({ ...markVouched(ref), fallback: fallbackOf(ref) })),
+    ...(auditIndex !== undefined && { auditIndex }),
   };
 }
 
@@ -117,6 +123,7 @@ export const firstAccounts = async (
   entries: Entry[],
   clients: Accounts['clients'],
   fresh: boolean,
+  managed: Managed = {},
 ): Promise<Accounts> => ({
   stamp: newStamp(),
   applied: fresh,
@@ -125,13 +132,17 @@ export const firstAccounts = async (
   entries,
   removed: [],
   unproven: entries.map(entryId),
+  ...managed,
 });
 
 export const hasAdmin = ({ applied, adminApplied }: Accounts) => applied || adminApplied === true;
 
 function withOutcome(accounts: Accounts, { applied, refused }: Outcome): Accounts {
   const { stamp } = accounts;
-  if (applied === stamp) return { ...omit(accounts, ['adminApplied']), applied: true, removed: [], unproven: [] };
+  if (applied === stamp) {
+    const rest = omit(accounts, accounts.auditIndex ? ['adminApplied'] : ['adminApplied', 'auditIndex']);
+    return { ...rest, applied: true, removed: [], unproven: [] };
+  }
   return refused === stamp && !hasAdmin(accounts) ? { ...accounts, adminApplied: true } : accounts;
 }
 
@@ -144,7 +155,7 @@ interface Outcome {
 /** A part that is absent from `wanted`, because its Secret is unusable, keeps its earlier value. */
 export async function advanceAccounts(
   earlier: Accounts,
-  wanted: { login?: Login; entries?: Entry[] },
+  wanted: { login?: Login; entries?: Entry[]; managed?: Managed },
   clients: Accounts['clients'],
   outcome: Outcome,
 ): Promise<Accounts> {
@@ -152,12 +163,18 @@ export async function advanceAccounts(
   const { login, entries = before.entries } = wanted;
   const admin = login ? await accountFor(login, before.admin) : before.admin;
   const sameUsers = admin === before.admin && isEqual(clients, before.clients);
-  if (sameUsers && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
+  const managed: Managed = { ...(before.auditIndex !== undefined && { auditIndex: false }), ...wanted.managed };
+  const sameManaged = MANAGED.every((field) => isEqual(managed[field], before[field]));
+  if (sameUsers && sameManaged && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
   const written = uniqBy([...before.removed, adminRef(before.admin), ...entriesOf(before)].map(refOf), entryId);
-  const removed = differenceBy(written, [adminRef(admin), ...entriesOf({ admin, clients, entries })], entryId);
-  const own = [adminRef(before.admin), ...clientEntries(before)].map(entryId);
+  const removed = differenceBy(
+    written,
+    [adminRef(admin), ...entriesOf({ admin, clients, entries, ...managed })],
+    entryId,
+  );
+  const own = [adminRef(before.admin), ...ownEntries(before)].map(entryId);
   const proven = [...own, ...difference(written.map(entryId), before.unproven)];
   const unproven = difference([...entries, ...removed].map(entryId), proven);
   const adminApplied = (admin === before.admin && hasAdmin(before)) || undefined;
-  return { stamp: newStamp(), applied: false, adminApplied, admin, clients, entries, removed, unproven };
+  return { stamp: newStamp(), applied: false, adminApplied, admin, clients, entries, removed, unproven, ...managed };
 }

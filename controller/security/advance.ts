@@ -1,6 +1,7 @@
 import { compact, intersection } from 'es-toolkit';
 import { type Cluster, clusters } from '../../shared/api/cluster/resource.ts';
 import { claims } from '../../shared/kubernetes/kinds.ts';
+import type { Entry } from '../../shared/contracts/jobs/security.ts';
 import { annotations, labels } from '../../shared/names.ts';
 import type { Reason } from '../../shared/reason.ts';
 import type { Context } from '../runtime/context.ts';
@@ -10,13 +11,15 @@ import { type LoginSource, readDesiredSecurity, type SecuritySources, wantedCred
 import { rotationTime, wantedAuthority } from './generated.ts';
 import { isRunning, stampIn } from './jobs.ts';
 import { lostCa } from './loss.ts';
+import { wantedManaged } from './managed.ts';
 import { reloads } from './mounts.ts';
 import { type Authorities, previousCaOf, switchTime } from './overlap.ts';
 import { expiryOf } from './pem.ts';
+import { wantedProviders } from './providers.ts';
 import { withInterimCertificate } from './recognition.ts';
 import { type Renewal, renewedAuthority } from './renewal.ts';
 import { advanceCertificates, firstCertificates, trustedCas } from './rotation.ts';
-import { type Credential, type SecurityState, type Slot, SLOTS } from './state.ts';
+import { type Certificates, type Credential, type SecurityState, type Slot, SLOTS } from './state.ts';
 
 export interface SecurityProgress {
   /** For each operation, the key of the Job that last succeeded. */
@@ -69,7 +72,11 @@ export async function advanceSecurityState(
   const { problems, loginSource, ...wanted } = await readDesiredSecurity(inputs, authority);
   const { clients, clientProblems } = await wantedClients(inputs);
   const { premadeCa, ...lost } = await lostCa(inputs, authority, wanted);
-  problems.push(...lost.problems);
+  const { providers, problems: ofProviders } = await wantedProviders(inputs);
+  problems.push(...lost.problems, ...ofProviders);
+  const isComplete = ofProviders.length === 0 && !!wanted.entries;
+  const managedWith = (admin: string, entries: Entry[], certificates: Certificates) =>
+    wantedManaged(context, inputs, { providers, isComplete, admin, clients, entries, certificates });
   if (before) {
     const usable = { ...wanted };
     for (const slot of lost.slots) usable[slot] = undefined;
@@ -88,13 +95,17 @@ export async function advanceSecurityState(
       idle,
     });
     const outcome = { applied: progress.applied.security, refused: progress.refused };
-    const accounts = await advanceAccounts(before.accounts, wanted, clients, outcome);
+    const { username } = wanted.login ?? before.accounts.admin;
+    const managed = managedWith(username, wanted.entries ?? before.accounts.entries, certificates);
+    const accounts = await advanceAccounts(before.accounts, { ...wanted, managed }, clients, outcome);
     return { state: { ...authorities, certificates, accounts, premadeCa }, problems, clientProblems, loginSource };
   }
   const { transport, http, admin, login, entries } = wanted;
-  if (!transport || !http || !admin || !login || !entries) return { problems, loginSource };
+  if (!transport || !http || !admin || !login || !entries || !isComplete) return { problems, loginSource };
   const certificates = firstCertificates({ transport, http, admin }, pods.length === 0);
-  const accounts = await firstAccounts(login, entries, clients, await hasNeverRun(context, inputs, progress));
+  const fresh = await hasNeverRun(context, inputs, progress);
+  const managed = managedWith(login.username, entries, certificates);
+  const accounts = await firstAccounts(login, entries, clients, fresh, managed);
   return { state: { authority, certificates, accounts, premadeCa }, problems, clientProblems, loginSource };
 }
 

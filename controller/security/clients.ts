@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Cluster } from '../../shared/api/cluster/resource.ts';
+import { discoveryUrl } from '../../shared/contracts/jobs/providers.ts';
 import { digest } from '../../shared/digest.ts';
 import type { Reason } from '../../shared/reason.ts';
 import { accountFor, readLogin } from './accounts.ts';
@@ -22,7 +23,11 @@ export interface ClientAccess {
   serverName: string;
   /** Changes whenever the Secret's content changes. */
   revision: string;
+  /** For Dashboards. The Secret then also holds the keys in `OIDC_KEYS`, but `ca` only with `hasCa`. */
+  oidc?: { connectUrl: string; clientId: string; scopes: string[]; dashboardsUrl: string; hasCa: boolean };
 }
+
+export const OIDC_KEYS = { clientSecret: 'oidc-client-secret', ca: 'oidc-ca.crt' };
 
 const clientSpecs = ({ spec: { dashboards, general } }: Cluster) => ({
   dashboards: {
@@ -69,28 +74,45 @@ export async function wantedClients(inputs: SecuritySources) {
   return { clients: Object.keys(accounts).length > 0 ? accounts : undefined, clientProblems };
 }
 
+function oidcOf({ providers }: Accounts) {
+  const { issuer, clientId, ca, dashboards } = providers?.oidc ?? {};
+  if (!issuer || !clientId || !dashboards) return undefined;
+  const { url: dashboardsUrl, scopes, clientSecret } = dashboards;
+  return {
+    settings: { connectUrl: discoveryUrl(issuer), clientId, scopes, dashboardsUrl, hasCa: !!ca },
+    files: { [OIDC_KEYS.clientSecret]: clientSecret, ...(ca && { [OIDC_KEYS.ca]: ca }) },
+  };
+}
+
 const enabledClients = ({ accounts, certificates }: SecurityState, now: number) =>
   CLIENTS.flatMap((client) => {
     const account = accounts.clients?.[client];
-    return account ? [{ client, ...account, ca: bundle(trustedCas(certificates.slots.http, now)) }] : [];
+    const oidc = client === 'dashboards' ? oidcOf(accounts) : undefined;
+    return account ? [{ client, ...account, oidc, ca: bundle(trustedCas(certificates.slots.http, now)) }] : [];
   });
 
 /** The hash has a random salt, so nothing about the password can be learnt from a digest that includes it. */
 export const clientCopies = (cluster: Cluster, state: SecurityState, now: number): SecretContent[] =>
-  enabledClients(state, now).map(({ client, username, password, hash, ca }) => ({
+  enabledClients(state, now).map(({ client, username, password, hash, ca, oidc }) => ({
     name: clientSecretNames(cluster.name, client).access,
     files: {
       username,
       password,
       'ca.crt': ca,
       ...(client === 'dashboards' && { cookie: digest([password, hash], 64) }),
+      ...oidc?.files,
     },
   }));
 
 export const clientAccess = (cluster: Cluster, state: SecurityState, serverName: string, now: number) =>
   Object.fromEntries(
-    enabledClients(state, now).map(({ client, hash, ca }): [Client, ClientAccess] => [
+    enabledClients(state, now).map(({ client, hash, ca, oidc }): [Client, ClientAccess] => [
       client,
-      { secret: clientSecretNames(cluster.name, client).access, serverName, revision: digest([hash, ca]) },
+      {
+        secret: clientSecretNames(cluster.name, client).access,
+        serverName,
+        revision: digest(oidc ? [hash, ca, oidc.files] : [hash, ca]),
+        ...(oidc && { oidc: oidc.settings }),
+      },
     ]),
   );

@@ -1,5 +1,6 @@
 import { compact, union } from 'es-toolkit';
 import type { Cluster } from '../../shared/api/cluster/resource.ts';
+import { providers, PROVIDERS_FILE } from '../../shared/contracts/jobs/providers.ts';
 import { type CertificatesInput, LOGIN_FILE } from '../../shared/contracts/jobs/security.ts';
 import { annotations } from '../../shared/names.ts';
 import { initialFiles, securityInput } from './accounts.ts';
@@ -56,6 +57,7 @@ const workerFiles = ({ certificates, accounts }: SecurityState, login: string | 
   ...leafFiles(certificates.slots.admin.serving),
   'ca.crt': bundle(trustedCas(certificates.slots.http, now)),
   [INPUT_FILES.security]: JSON.stringify(securityInput(accounts)),
+  ...(accounts.providers && { [PROVIDERS_FILE]: JSON.stringify(providers.parse(accounts.providers)) }),
   ...(!certificates.verified && { [INPUT_FILES.certificates]: JSON.stringify(certificatesInput(certificates, now)) }),
 });
 

@@ -150,7 +150,7 @@ function faultsOf({ path: [, , group], value }: Entry): Faults {
   return [textAt(value, 'type') === undefined ? ['type', 'is needed'] : typeFault(value, 'type', LISTENERS)];
 }
 
-const orderOf = ({ value }: Entry) => Number(textAt(value, 'order') ?? 0);
+export const orderOf = ({ value }: Entry) => Number(textAt(value, 'order') ?? 0);
 
 function methodOf({ value }: Entry) {
   const backend = textAt(value, 'authentication_backend.type') ?? 'intern';
@@ -159,6 +159,18 @@ function methodOf({ value }: Entry) {
     backend.replace(/^internal$/, 'intern'),
     ...['http_authenticator', 'authentication_backend'].map((part) => settingAt(value, `${part}.config`) ?? {}),
   ];
+}
+
+/** The domains among the entries of the user's files that OpenSearch would start. */
+export const authcDomains = (entries: Entry[]) =>
+  entries.filter(({ file, path, value }) => file === 'config' && path[2] === 'authc' && authenticates(value));
+
+export function checksInternalPasswords({ value }: Entry) {
+  const backend = textAt(value, 'authentication_backend.type') ?? 'intern';
+  return (
+    /^basic$|\.HTTPBasicAuthenticator$/.test(textAt(value, 'http_authenticator.type') ?? '') &&
+    /^intern(al)?$|\.InternalAuthenticationBackend$/.test(backend)
+  );
 }
 
 /** Of the domains that share an order, the plugin starts only one. That does no harm if they are alike. */

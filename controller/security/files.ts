@@ -59,7 +59,8 @@ function parseFile(secret: UserSecret, key: string): unknown {
   throw secret.invalid(`${key} is not valid YAML${where}`);
 }
 
-function entriesOf(secret: UserSecret, key: string): Entry[] {
+/** The entries of one file, before any check of their values. */
+export function entriesIn(secret: UserSecret, key: string, content = parseFile(secret, key)): Entry[] {
   const file = fileOf(secret, key);
   const groups = GROUPS[file];
   function walk(value: unknown, path: string[]): Entry[] {
@@ -71,8 +72,13 @@ function entriesOf(secret: UserSecret, key: string): Entry[] {
     if (isEntry) return [{ file, path, value }];
     return Object.entries(value).flatMap(([name, inner]) => walk(inner, [...path, name]));
   }
+  return walk(content, []);
+}
+
+function entriesOf(secret: UserSecret, key: string): Entry[] {
+  const file = fileOf(secret, key);
   const content = parseFile(secret, key);
-  const entries = walk(content, []);
+  const entries = entriesIn(secret, key, content);
   const ofDomains = file === 'config' ? domainIssues(entries) : [];
   const issues = [...entries.flatMap(entryIssues), ...inexactValues(content), ...ofDomains];
   if (issues.length === 0) return entries;

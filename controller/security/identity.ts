@@ -8,6 +8,8 @@ export interface NodeSecurity {
   volumes: Volume[];
   /** Each `mountPath` is relative to the node's `config/` directory. */
   mounts: VolumeMount[];
+  /** Files for the revision's ConfigMap. */
+  files?: Record<string, string>;
   /** Annotations for the pod. They record only what a running node cannot reload. */
   annotations: Record<string, string>;
   /** Part of the revision. It changes exactly when a node must restart, and never because of an operator upgrade. */

@@ -6,6 +6,7 @@ import type { Cluster } from '../../shared/api/cluster/resource.ts';
 import { digest } from '../../shared/digest.ts';
 import { annotations } from '../../shared/names.ts';
 import { INITIAL_FILES } from './accounts.ts';
+import { AUDIT_FILE, INITIAL_AUDIT, SINK_SETTINGS } from './audit.ts';
 import { nodeTrust } from './copies.ts';
 import type { NodeSecurity } from './identity.ts';
 import { memoized } from './memoize.ts';
@@ -14,6 +15,7 @@ import { credentialsOf, trustedCas, trustedSubjects } from './rotation.ts';
 import type { Certificates } from './state.ts';
 
 const VOLUME = `${VOLUME_PREFIX}security`;
+const REVISION_VOLUME = `${VOLUME_PREFIX}revision`;
 export const NODE_DIRECTORY = 'operator-security';
 export const WORKER_DIRECTORY = '/etc/operator-security';
 
@@ -77,10 +79,18 @@ export const certificateSettings = (perNode: boolean) => ({
   ...portSettings('http', SHARED),
 });
 
+const initialMount = (name: string, file: string) => ({
+  name,
+  mountPath: `opensearch-security/${file}`,
+  subPath: file,
+  readOnly: true,
+});
+
 export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: number): NodeSecurity {
   const { transport, http, admin } = certificates.slots;
   const perNode = !(SHARED in transport.serving.leaves);
   const hot = reloads(cluster);
+  const { audit } = cluster.spec.security;
   const loaded = { trust: nodeTrust(certificates, now), served: [transport.serving.id, http.serving.id] };
   const restartKey = {
     nodes: trustedSubjects(transport),
@@ -107,20 +117,19 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
       'plugins.security.restapi.admin.enabled': true,
       'plugins.security.system_indices.enabled': true,
       'plugins.security.system_indices.indices': SYSTEM_INDICES,
+      ...(audit && SINK_SETTINGS[audit]),
     },
+    ...(audit && { files: { [AUDIT_FILE]: INITIAL_AUDIT } }),
     volumes: [{ name: VOLUME, secret: { secretName: secretNames(cluster.name).node } }],
     mounts: [
       { name: VOLUME, mountPath: NODE_DIRECTORY, readOnly: true },
-      ...INITIAL_FILES.map((file) => ({
-        name: VOLUME,
-        mountPath: `opensearch-security/${file}`,
-        subPath: file,
-        readOnly: true,
-      })),
+      ...INITIAL_FILES.map((file) => initialMount(VOLUME, file)),
+      ...(audit ? [initialMount(REVISION_VOLUME, AUDIT_FILE)] : []),
     ],
     annotations: {
       [annotations.securityRevision]: digest(restartKey),
       ...(!hot && { [annotations.certificateExpiry]: expiry }),
+      ...(audit && { [annotations.audit]: audit }),
     },
   };
 }

@@ -1,11 +1,11 @@
-import { compact, unionBy } from 'es-toolkit';
+import { attemptAsync, compact, unionBy } from 'es-toolkit';
 import type { Cluster } from '../../shared/api/cluster/resource.ts';
 import { securityEnabled } from '../../shared/api/cluster/security-spec.ts';
 import type { Connection } from '../../shared/contracts/jobs/protocol.ts';
 import { parseJson } from '../../shared/json.ts';
 import { ignoreStatus, type Stored } from '../../shared/kubernetes/api.ts';
 import { type Pod, pods as podKind, type Secret, secrets } from '../../shared/kubernetes/kinds.ts';
-import { annotations, userPasswordsName } from '../../shared/names.ts';
+import { annotations, labels, userPasswordsName } from '../../shared/names.ts';
 import type { DesiredJob } from '../../shared/planning/model.ts';
 import { type Reason, stalled, waiting } from '../../shared/reason.ts';
 import { ReasonError } from '../../shared/reconcile/errors.ts';
@@ -96,13 +96,18 @@ async function loadState(context: ReconcileContext, store: Store, cluster: Clust
 }
 
 /** Any change to a pod makes its kubelet refresh the volume at once, and not within a minute or two. */
-async function promptReload({ kubernetes }: ReconcileContext, pods: Stored<Pod>[], stamp: string) {
-  const patch = { metadata: { annotations: { [annotations.certificatesStamp]: stamp } } };
+async function promptReload({ kubernetes }: ReconcileContext, pods: Stored<Pod>[], annotation: string, stamp: string) {
+  const patch = { metadata: { annotations: { [annotation]: stamp } } };
   for (const { metadata } of pods) {
-    if (metadata.annotations?.[annotations.certificatesStamp] === stamp) continue;
+    if (metadata.annotations?.[annotation] === stamp) continue;
     await kubernetes.patch(podKind, metadata, patch).catch(ignoreStatus(404));
   }
 }
+
+const observerPods = ({ cache }: ReconcileContext, cluster: Cluster) =>
+  cache
+    .ofCluster(podKind, cluster)
+    .filter(({ metadata, status }) => metadata.labels?.[labels.operation] === 'observe' && status?.phase === 'Running');
 
 function describe(scope: DnsScope, state: SecurityState, served: Served, pods: Stored<Pod>[], now: number) {
   const { certificates } = state;
@@ -170,7 +175,13 @@ export async function secure(
   );
 
   const { certificates, accounts } = state;
-  if (!certificates.verified && reloads(cluster)) await promptReload(context, pods, certificates.stamp);
+  if (!certificates.verified && reloads(cluster))
+    await promptReload(context, pods, annotations.certificatesStamp, certificates.stamp);
+  // The observer's finding should follow an edit of a provider at once. If the write is refused, it only follows later.
+  if (!accounts.applied && (accounts.providers ?? before?.accounts.providers))
+    await attemptAsync(() =>
+      promptReload(context, observerPods(context, cluster), annotations.securityStamp, accounts.stamp),
+    );
   const secured = describe(scope, state, served, pods, now);
   const jobs = [
     ...certificateJobs(cluster, certificates, secured.node, pods),

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
+import { providers } from '../../shared/contracts/jobs/providers.ts';
 import { entry, entryRef, keyPair } from '../../shared/contracts/jobs/security.ts';
 
 export const SLOTS = ['transport', 'http', 'admin'] as const;
@@ -58,8 +59,18 @@ const accounts = z.object({
   removed: z.array(entryRef),
   /** The ids, among `entries` and `removed`, that no Job is known to have written. */
   unproven: z.array(z.string()).default([]),
+  /** The last usable settings of each provider of `spec.security.login`. */
+  providers: providers.optional(),
+  passwordsOff: z.boolean().optional(),
+  /** The operator's entries for `spec.security.login` and `spec.security.audit`. */
+  managed: z.array(entry).optional(),
+  /** The audit log's indices need their template. It is false until a Job has deleted the template. */
+  auditIndex: z.boolean().optional(),
 });
 export type Accounts = z.infer<typeof accounts>;
+
+export const MANAGED = ['providers', 'passwordsOff', 'managed', 'auditIndex'] as const;
+export type Managed = Pick<Accounts, (typeof MANAGED)[number]>;
 
 const authority = keyPair.extend({
   /** The latest values of the rotation annotation, so that an old value from a stale cache starts no rotation. */

@@ -4,6 +4,7 @@ import type { Finding } from '../contracts/jobs/checks.ts';
 import { type Check, MINUTE_MS, type Verdict } from './check.ts';
 import { diskFilling, diskPressure } from './disks.ts';
 import { breakersTripped, heapPressure, hotNode, requestsRejected } from './load.ts';
+import { loginFailing } from './login.ts';
 import { allocationDisabled, writesBlocked } from './restrictions.ts';
 import { indicesWithoutReplicas, shardLimitNear, shardsTooLarge } from './shards.ts';
 
@@ -44,6 +45,8 @@ const CHECKS: Record<CheckName, Listed | typeof BY_CONTROLLER> = {
   RepositoryUndeclared: BY_CONTROLLER,
   CertificateExpiring: BY_CONTROLLER,
   CaChanging: BY_CONTROLLER,
+  // This outlasts the first try that fails, so that one lost connection raises nothing.
+  LoginFailing: { check: loginFailing, raiseAfterMs: 2 * SOON, clearAfterMs: SOON },
   // A bulk load often runs without replicas for a while.
   IndicesWithoutReplicas: { check: indicesWithoutReplicas, raiseAfterMs: 30 * MINUTE_MS, clearAfterMs: MINUTE_MS },
   // A merge can double a shard for a while, so this outlasts one reading of the sizes.

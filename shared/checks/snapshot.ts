@@ -72,5 +72,7 @@ export interface Snapshot {
   largestShards?: { index: string; bytes: number }[];
   /** The samples of the last `WINDOW_MS` and one before them, oldest first. The last is current. */
   samples?: Sample[];
+  /** One sentence for each provider of `spec.security.login` that has a fault. */
+  providerFaults?: string[];
   sizes: DataSize[];
 }

@@ -1,6 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { expect } from 'chai';
 import { applyCluster, cleanUpClusters } from '../harness/given.ts';
+import { eventually } from '../harness/wait.ts';
 import { migrated, sample } from '../unit/migrate/given.ts';
 
 describe('a migrated manifest', () => {
@@ -40,6 +41,13 @@ describe('a migrated manifest', () => {
     expect(await subject('shop-transport-cert', 'shop-nodes-0.crt')).to.equal('CN=shop-nodes-0,OU=shop');
     expect(await subject('shop-http-cert', 'tls.crt')).to.equal('CN=shop,OU=shop');
     expect(await subject('shop-admin-cert', 'tls.crt')).to.equal('CN=admin,OU=shop');
+  });
+
+  it('still has its audit log, which leaves one node green (F54)', async () => {
+    expect((await cluster.request('GET', '/', undefined, { auth: 'mallory:guess' })).status).to.equal(401);
+    const query = '/security-auditlog-*/_count?q=audit_category:FAILED_LOGIN%20AND%20mallory';
+    await eventually('the failed login to be logged', async () => (await cluster.request('GET', query)).body.count > 0);
+    expect((await cluster.call('GET', '/_cluster/health/security-auditlog-*')).status).to.equal('green');
   });
 
   it('answers under its name, and warns of the fields that have no effect', async () => {

@@ -12,7 +12,7 @@ import { controllerPods, OPERATOR_NAMESPACE } from './operator.ts';
 import { run } from './process.ts';
 
 /** The address at which pods reach the test process. */
-const GATEWAY = '10.77.0.1';
+export const GATEWAY = '10.77.0.1';
 const cached = (...path: string[]) => join(process.env.OPERATOR_CACHE, ...path);
 
 export function needsSandbox(test: Mocha.Context) {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { startApiServer } from '../harness/api-server.ts';
 import { PROJECT } from '../harness/process.ts';
 import { describeExpose } from './cluster-spec/expose.ts';
+import { describeLogin } from './cluster-spec/login.ts';
 import { describeRendered } from './cluster-spec/rendered.ts';
 import { describeValidation } from './cluster-spec/validation.ts';
 
@@ -23,5 +24,6 @@ describe('an OpenSearchCluster on a real API server', function () {
   const api = { kubectl, send, tryOut, refusal };
   describe('as a manifest', () => describeValidation(api));
   describe('with spec.expose', () => describeExpose(api));
+  describe('with spec.security.login', () => describeLogin(api));
   describe('rendered into a restricted namespace', () => describeRendered(api));
 });

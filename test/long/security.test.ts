@@ -1,15 +1,28 @@
 import { X509Certificate } from 'node:crypto';
+import { createServer } from 'node:net';
 import { expect } from 'chai';
 import { stringify } from 'yaml';
 import { everyNodeServes, lives, rotateCa, secret } from '../harness/certificates.ts';
 import { cleanUpClusters, givenCluster, pool } from '../harness/given.ts';
-import { serveDirectory, serveIdentityProvider } from '../harness/identity-provider.ts';
-import { needsSandbox } from '../harness/sandbox-powers.ts';
+import { serveIdentityProvider } from '../harness/identity-provider.ts';
+import { needsSandbox, serveToPods } from '../harness/sandbox-powers.ts';
 import { eventually } from '../harness/wait.ts';
 import { UNHARMED } from '../harness/witness.ts';
 import { authority } from '../unit/security/pki.ts';
 
 const API = '/_plugins/_security/api';
+
+/** Hangs up on each LDAP bind. The REST API hides a domain's password; a bind does not. */
+async function recordBinds() {
+  const binds = [];
+  const listener = createServer((socket) =>
+    socket.once('data', (request) => {
+      binds.push(request.toString());
+      socket.destroy();
+    }),
+  );
+  return { ...(await serveToPods(listener)), binds };
+}
 
 describe('security on day two', () => {
   cleanUpClusters({ story: true });
@@ -95,8 +108,8 @@ describe('security on day two', () => {
 
   it('lets users in by OpenID Connect, binds to LDAP beside a domain made by REST, and gives password login its default back', async function () {
     needsSandbox(this);
-    const provider = await serveIdentityProvider();
-    const directory = await serveDirectory();
+    const provider = await serveIdentityProvider(serveToPods, { visitor: ['ops'] });
+    const directory = await recordBinds();
     cluster.onDestroy(provider.close);
     cluster.onDestroy(directory.close);
     const domain = (order, http_authenticator, authentication_backend) => ({
@@ -111,14 +124,21 @@ describe('security on day two', () => {
         { type: 'basic' },
         { type: 'ldap', config: { hosts: [directory.address], bind_dn: 'cn=search', password } },
       );
-    const openid = { type: 'openid', config: { openid_connect_url: provider.url, roles_key: 'roles' } };
+    const openid = {
+      type: 'openid',
+      config: {
+        openid_connect_url: `${provider.issuer}/.well-known/openid-configuration`,
+        openid_connect_idp: { enable_ssl: true, pemtrustedcas_content: provider.ca },
+        roles_key: 'groups',
+      },
+    };
     const authc = {
       basic_internal_auth_domain: domain(0, { type: 'basic' }, { type: 'intern' }),
       oidc: domain(1, openid, { type: 'noop' }),
       ldap: ldap(2, 'a$b "c"'),
     };
     const domains = async () => (await cluster.call('GET', `${API}/securityconfig`)).config.dynamic.authc;
-    const headers = { authorization: `Bearer ${provider.tokenFor({ sub: 'visitor', roles: ['ops'] })}` };
+    const headers = { authorization: `Bearer ${await provider.logIn('visitor')}` };
     const whoAmI = () => cluster.request('GET', '/_plugins/_security/authinfo', undefined, { auth: null, headers });
     expect((await whoAmI()).status).to.equal(401);
     const theirs = { op: 'add', path: '/config/dynamic/authc/theirs', value: ldap(5, 'their password') };

@@ -10,6 +10,7 @@ import type { Timeouts } from '../gateway/cluster.ts';
 import { readIndexFacts, readStateId, readWriteBlocks } from '../gateway/index-facts.ts';
 import { areWatermarksEnforced, readSettings, readShardLimits, readWatermarks } from '../gateway/settings.ts';
 import { readLargestShards, readNodeStatistics } from '../gateway/statistics.ts';
+import { providerWatch } from '../providers/watch.ts';
 import type { Context } from '../runtime/implementation.ts';
 import { blockExplainer } from './blocks.ts';
 import { cached } from './cached.ts';
@@ -39,9 +40,13 @@ export const poolOf = (cluster: { name: string }, node: string) =>
 type Part<Key extends keyof Snapshot> = NonNullable<Snapshot[Key]>;
 
 /** No call throws: it passes the error to `report`, and leaves out the part that it could not read. */
-export function snapshotReader(context: Pick<Context, 'gateway' | 'cluster'>, report: (error: unknown) => void) {
+export function snapshotReader(
+  context: Pick<Context, 'gateway' | 'cluster' | 'connection'>,
+  report: (error: unknown) => void,
+) {
   const { gateway, cluster } = context;
   const explain = blockExplainer(context, report);
+  const tryProviders = providerWatch(context.connection.tls);
   const parts = {
     samples: cached<Sample[]>(report),
     settings: cached<Part<'settings'>>(report),
@@ -78,7 +83,7 @@ export function snapshotReader(context: Pick<Context, 'gateway' | 'cluster'>, re
     return parts.largestShards(policy, () => readLargestShards(gateway, TIMEOUTS));
   }
 
-  async function read(subject: Subject): Promise<Omit<Snapshot, 'sizes'>> {
+  async function readCluster(subject: Subject): Promise<Omit<Snapshot, 'sizes'>> {
     const { intended } = subject;
     const pace = paceOf(subject);
     const samples = await sampleNodes(subject);
@@ -100,6 +105,11 @@ export function snapshotReader(context: Pick<Context, 'gateway' | 'cluster'>, re
       blocks: blocks && (await explain(blocks, indices, pace)),
       largestShards: await largestShards(samples?.at(-1), intended),
     };
+  }
+
+  async function read(subject: Subject): Promise<Omit<Snapshot, 'sizes'>> {
+    const trying = tryProviders((ms) => scaled(subject.intended, ms)).catch((error: unknown) => void report(error));
+    return { ...(await readCluster(subject)), providerFaults: await trying };
   }
 
   return { sampleNodes, read };

@@ -27,7 +27,7 @@ export function standingChecks({ cluster, connection, log, signal, ...context }:
     logged.add(kind);
     log.warn(message);
   }
-  const reader = snapshotReader({ gateway, cluster }, report);
+  const reader = snapshotReader({ gateway, cluster, connection }, report);
 
   const inherited = context.handover();
   let standing: Standing = { findings: inherited?.findings ?? [] };

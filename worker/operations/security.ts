@@ -17,6 +17,7 @@ import { type Edit, withoutBlanks } from '../gateway/security.ts';
 import { valueAt } from '../objects/adapter.ts';
 import { Blocked, type Context, type Implementation } from '../runtime/implementation.ts';
 import { readMountedInput } from '../runtime/mounted-input.ts';
+import { keepAuditTemplate } from '../security/audit-index.ts';
 import { type EntryOwnership, loadEntryOwnership } from '../security/ownership.ts';
 import { read, type Refusal, UnreadableFile, write } from '../security/writing.ts';
 
@@ -104,6 +105,9 @@ export const security: Implementation<'security'> = async (input, context) => {
   let removed = 0;
   for (const file of SECURITY_FILES) {
     const entries = mounted.entries.filter((entry) => entry.file === file);
+    // The template comes after the admin's password, which must wait for nothing, and before the log's first entry.
+    if (file === 'audit' && mounted.auditIndex !== undefined)
+      problems.push(...(await keepAuditTemplate(context, mounted.auditIndex)));
     if (entries.length === 0) continue;
     const outcome = await add(context, ownership, file, entries).catch((error: unknown) => ({
       written: [],
@@ -126,8 +130,10 @@ export const security: Implementation<'security'> = async (input, context) => {
   const [admin] = mounted.entries;
   if (admin?.file === 'internal_users' && !admin.fromFiles && !written.includes(admin))
     throw new Blocked('AdminPasswordRefused', `The admin's password is not set. ${listed(problems, 3)}.`);
+  const hasFields = mounted.entries.some(({ file, fromFiles }) => !fromFiles && ['config', 'audit'].includes(file));
+  const source = `${hasFields ? 'spec.security, or in ' : ''}the Secret of securityConfigSecret`;
   throw new Blocked(
     ONLY_FILES_REFUSED,
-    `${listed(problems, 3)}. The other entries are in place. Fix these in the Secret of securityConfigSecret.`,
+    `${listed(problems, 3)}. The other entries are in place. Fix these in ${source}.`,
   );
 };

@@ -7,11 +7,12 @@ import { digest } from '../../../shared/digest.ts';
 import type { PodTemplate, Volume, VolumeMount } from '../../../shared/kubernetes/kinds.ts';
 import { annotations, clusterLabels, dashboardsConfigName, labels } from '../../../shared/names.ts';
 import { withoutOurs } from '../../runtime/metadata.ts';
+import { OIDC_KEYS } from '../../security/clients.ts';
 import { isOfficial } from '../../workloads/render/inputs.ts';
 import { restrict, podSecurity } from '../../workloads/render/pod.ts';
 import { scratchAnnotation } from '../../workloads/render/volumes.ts';
 import { pullContainerName } from './image-pull.ts';
-import { basePathOf, dashboardsSettings, type DashboardsInputs, PATHS, VARIABLES } from './settings.ts';
+import { basePathOf, dashboardsSettings, type DashboardsInputs, OIDC_VARIABLE, PATHS, VARIABLES } from './settings.ts';
 
 export const FILES = { settings: 'opensearch_dashboards.yml', script: 'start.sh' };
 
@@ -31,6 +32,7 @@ function storage(inputs: DashboardsInputs): { volumes: Volume[]; mounts: VolumeM
   const secret = (secretName: string, ...keys: string[]) => ({
     secret: { secretName, items: keys.map((key) => ({ key, path: key })) },
   });
+  const cas = ['ca.crt', ...(access?.oidc?.hasCa ? [OIDC_KEYS.ca] : [])];
   const all = [
     ...(spec.additionalVolumes ?? []).map(({ path, subPath, restartPods: _restartPods, ...volume }) => ({
       volume,
@@ -44,7 +46,7 @@ function storage(inputs: DashboardsInputs): { volumes: Volume[]; mounts: VolumeM
     ),
     operatorVolume('data', { emptyDir: {} }, { mountPath: `${home}/data` }),
     operatorVolume('tmp', { emptyDir: {} }, { mountPath: '/tmp' }),
-    ...(access ? [operatorVolume('cluster', secret(access.secret, 'ca.crt'), { mountPath: PATHS.cluster })] : []),
+    ...(access ? [operatorVolume('cluster', secret(access.secret, ...cas), { mountPath: PATHS.cluster })] : []),
     ...(certificate
       ? [operatorVolume('tls', secret(certificate.secret, 'tls.crt', 'tls.key'), { mountPath: PATHS.tls })]
       : []),
@@ -55,7 +57,8 @@ function storage(inputs: DashboardsInputs): { volumes: Volume[]; mounts: VolumeM
 }
 
 function environment({ spec, access }: DashboardsInputs) {
-  const fromSecret = Object.entries(access ? VARIABLES : {}).map(([key, name]) => ({
+  const variables = { ...VARIABLES, ...(access?.oidc && { [OIDC_KEYS.clientSecret]: OIDC_VARIABLE }) };
+  const fromSecret = Object.entries<string>(access ? variables : {}).map(([key, name]) => ({
     name,
     valueFrom: { secretKeyRef: { name: access?.secret ?? '', key } },
   }));

@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { DASHBOARDS_PORT, type DashboardsSpec } from '../../../shared/api/cluster/dashboards-spec.ts';
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import { dashboardsName } from '../../../shared/names.ts';
-import type { ClientAccess } from '../../security/clients.ts';
+import { type ClientAccess, OIDC_KEYS } from '../../security/clients.ts';
 import type { ServerCertificate } from './certificate.ts';
 import type { Release } from './release.ts';
 
@@ -31,6 +31,8 @@ export const PATHS = { script: '/opt/operator/start.sh', cluster: '/opt/operator
  */
 export const VARIABLES = { username: 'CLUSTER_USERNAME', password: 'CLUSTER_PASSWORD', cookie: 'COOKIE_PASSWORD' };
 
+export const OIDC_VARIABLE = 'OIDC_CLIENT_SECRET';
+
 export const basePathOf = ({ basePath = '' }: DashboardsSpec) => basePath.replace(/\/$/, '');
 
 /** Existing manifests write booleans, lists and maps as YAML inside a string. Any other text stays a string. */
@@ -53,6 +55,20 @@ function imageDefaults(fromUser: Record<string, unknown>) {
     'opensearch_security.readonly_mode.roles': ['kibana_read_only'],
   };
 }
+
+/** The login page keeps its form, for the admin and the users of a directory, and gains a button for the provider. */
+const oidcSettings = ({ connectUrl, clientId, scopes, dashboardsUrl, hasCa }: NonNullable<ClientAccess['oidc']>) => ({
+  'opensearch_security.auth.type': ['basicauth', 'openid'],
+  'opensearch_security.auth.multiple_auth_enabled': true,
+  'opensearch_security.openid.connect_url': connectUrl,
+  'opensearch_security.openid.client_id': clientId,
+  'opensearch_security.openid.client_secret': `\${${OIDC_VARIABLE}}`,
+  'opensearch_security.openid.scope': scopes.join(' '),
+  'opensearch_security.openid.base_redirect_url': dashboardsUrl,
+  ...(hasCa && { 'opensearch_security.openid.root_ca': `${PATHS.cluster}/${OIDC_KEYS.ca}` }),
+  // The cookies hold the user's tokens, and a proxy may serve HTTPS for a Dashboards that does not.
+  ...(dashboardsUrl.startsWith('https:') && { 'opensearch_security.cookie.secure': true }),
+});
 
 /** The contents of `opensearch_dashboards.yml`. */
 export function dashboardsSettings({ cluster, spec, host, access, certificate }: DashboardsInputs) {
@@ -79,6 +95,7 @@ export function dashboardsSettings({ cluster, spec, host, access, certificate }:
       'opensearch_security.cookie.password': `\${${VARIABLES.cookie}}`,
       'opensearch_security.cookie.secure': certificate !== undefined,
       ...imageDefaults(fromUser),
+      ...(access.oidc && oidcSettings(access.oidc)),
     }),
     ...fromUser,
   };

@@ -6,6 +6,7 @@ import { type Finding, note, type Path, set } from './finding.ts';
 
 export interface Source {
   name: string;
+  namespace?: unknown;
   spec: ClusterSpec;
   /** The manifest is of the older API group, `opensearch.opster.io`. */
   older: boolean;
@@ -23,6 +24,8 @@ function whyUnsecured({ spec: { security, nodePools }, older }: Source) {
   if (nodePools.every(disables)) return 'every pool sets DISABLE_SECURITY_PLUGIN';
   return security.tls?.http || older ? undefined : 'there is no security.tls.http';
 }
+
+export const wasSecured = (source: Source) => securityEnabled(source.spec.security) && !whyUnsecured(source);
 
 function securitySwitch(source: Source): Finding[] {
   const { security } = source.spec;
@@ -48,12 +51,11 @@ function hotReload({ spec: { general, security } }: Source): Finding[] {
 }
 
 function firstTenant(source: Source): Finding[] {
-  const { dashboards, security } = source.spec;
+  const { dashboards } = source.spec;
   const settings = dashboards?.additionalConfig ?? {};
   const preferred = 'opensearch_security.multitenancy.tenants.preferred';
-  const isSecured = securityEnabled(security) && !whyUnsecured(source);
   const hasNoTenants = String(settings['opensearch_security.multitenancy.enabled']) === 'false';
-  if (!dashboards?.enable || !isSecured || hasNoTenants || preferred in settings) return [];
+  if (!dashboards?.enable || !wasSecured(source) || hasNoTenants || preferred in settings) return [];
   const why =
     'users started in the global tenant, which holds their saved objects. Without this line they start in a private one';
   return [set(['spec', 'dashboards', 'additionalConfig', preferred], '[Global, Private]', why)];

@@ -10,6 +10,7 @@ import { checkSchema, schemaOf, withoutEmptyKeys } from './check-schema.ts';
 import { clusterDefaults } from './cluster-defaults.ts';
 import { clusterNotes, clusterRefusals } from './cluster-notes.ts';
 import { clusterRepairs } from './cluster-repairs.ts';
+import { clusterSecurity } from './cluster-security.ts';
 import { envelope, OLDER_API } from './envelope.ts';
 import { type Finding, note, type Path, refuse, set } from './finding.ts';
 import { edit } from './tree.ts';
@@ -56,8 +57,9 @@ export function convert(manifest: Manifest, definition: Definition, input: strin
   if (refused() || definition !== clusterDefinition) return findings;
 
   const name = String(get(value, 'metadata.name'));
-  const source = { name, spec: data as ClusterSpec, older: value.apiVersion === OLDER_API, input };
+  const namespace: unknown = get(value, 'metadata.namespace');
+  const source = { name, namespace, spec: data as ClusterSpec, older: value.apiVersion === OLDER_API, input };
   take(clusterRefusals(source));
-  if (!refused()) take([...clusterDefaults(source), ...clusterNotes(source)]);
+  if (!refused()) take([...clusterDefaults(source), ...clusterSecurity(source), ...clusterNotes(source)]);
   return findings;
 }

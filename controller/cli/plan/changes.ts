@@ -54,6 +54,7 @@ function fieldsAt(key: string, pool: string, from: Asked, to: Asked): string[] {
   if (key === 'image' && from.version !== to.version) return [];
   if (key === 'followed') return within('').map((name) => `the data of ${name.replace('/', ' ')}`);
   if (key === 'security') return edited?.map((field) => `security.tls (${field})`) ?? ['certificates'];
+  if (key === 'audit') return ['security.audit'];
   if (key === 'settings') return within('additionalConfig');
   const name = { home: 'opensearchHome', volumes: 'additionalVolumes', storage: 'persistence' }[key] ?? key;
   if (name in poolSpec.shape) return within(`nodePools[${pool}].${name}`);

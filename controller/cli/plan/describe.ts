@@ -18,6 +18,7 @@ const JOBS: Record<string, string> = {
   join: 'wait until every node has joined',
   settle: 'wait for the nodes, and lift the allocation settings and exclusions',
   settings: 'apply spec.clusterSettings, with no restart',
+  security: 'apply the settings of login and of the audit log',
   repositories: 'register and verify the snapshot repositories',
   seed: 'restore the snapshot that the cluster starts from',
 };

@@ -7,6 +7,7 @@ import { missingVolume } from '../../addons/dashboards/reconcile.ts';
 import type { ReconcileContext } from '../../runtime/context.ts';
 import { readLogin } from '../../security/accounts.ts';
 import { readFiles } from '../../security/files.ts';
+import { readProviderCa, readProviderSecret } from '../../security/providers.ts';
 import { UnusableError, type UserSecret, userSecret } from '../../security/user-secret.ts';
 import { ofVolume } from '../../workloads/render/followed.ts';
 
@@ -19,8 +20,11 @@ const ofLayer = (field: string, layer: Layer): Use[] => [
   [`${field}.caSecret`, layer?.caSecret?.name],
 ];
 
+const ofKey = (field: string, ref: { name: string; key: string } | undefined): Use[] =>
+  ref ? [[field, ref.name, (secret) => readProviderSecret(secret, ref.key)]] : [];
+
 function usesOf({ spec: { security, dashboards, general } }: Cluster): Use[] {
-  const { tls, config } = security;
+  const { tls, config, login: { oidc, ldap } = {} } = security;
   const ofDashboards = dashboards?.enable ? dashboards : undefined;
   const monitoring = general.monitoring?.enable ? general.monitoring : undefined;
   return [
@@ -29,6 +33,10 @@ function usesOf({ spec: { security, dashboards, general } }: Cluster): Use[] {
     ['security.config.adminSecret', config?.adminSecret?.name],
     ['security.config.adminCredentialsSecret', config?.adminCredentialsSecret?.name, readLogin],
     ['security.config.securityConfigSecret', config?.securityConfigSecret?.name, readFiles],
+    ['security.login.oidc.caSecret', oidc?.caSecret?.name, readProviderCa],
+    ...ofKey('security.login.oidc.clientSecretFrom', ofDashboards && oidc?.clientSecretFrom),
+    ['security.login.ldap.caSecret', ldap?.caSecret?.name, readProviderCa],
+    ...ofKey('security.login.ldap.bindPasswordFrom', ldap?.bindPasswordFrom),
     ...ofLayer('dashboards.tls', ofDashboards?.tls?.enable ? ofDashboards.tls : undefined),
     ['dashboards.opensearchCredentialsSecret', ofDashboards?.opensearchCredentialsSecret?.name, readLogin],
     ['general.monitoring.monitoringUserSecret', monitoring?.monitoringUserSecret, readLogin],

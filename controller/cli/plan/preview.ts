@@ -34,6 +34,7 @@ import { dryContext } from './dry-context.ts';
 import { type DryRun, isRejection, type Outcome } from './dry-run.ts';
 import { previewFleet } from './fleet.ts';
 import { fetchLayout } from './layout.ts';
+import { loginNotes } from './login.ts';
 import { withPreviewedMarks } from './marks.ts';
 import { withoutSecrets } from './secrets.ts';
 
@@ -149,6 +150,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (ignored.length > 0) result.notes.push(`These fields have no effect: ${ignored.join(', ')}.`);
   if (limitsStrings(cluster.spec.general.version) && securityEnabled(cluster.spec.security))
     result.notes.push(STRING_LIMIT_WARNING);
+  result.notes.push(...loginNotes(before, cluster.spec));
   const undeclared = undeclaredRepository(context, cluster);
   if (undeclared) result.notes.push(undeclared);
   return built.problems[0] ? refusalOf(built.problems[0]) : obstacle;

@@ -6,6 +6,7 @@ import type { ClusterSpec } from '../../../shared/api/cluster/spec.ts';
 import { hasStatus, type Kubernetes } from '../../../shared/kubernetes/api.ts';
 import { secrets } from '../../../shared/kubernetes/kinds.ts';
 import { fingerprintKeyName } from '../../../shared/names.ts';
+import type { DesiredJob } from '../../../shared/planning/model.ts';
 import type { FromSecrets } from '../../cluster/desired.ts';
 import { withKey } from '../../cluster/fingerprints.ts';
 import { reloads } from '../../security/mounts.ts';
@@ -27,6 +28,15 @@ function restartFields(cluster: Cluster) {
 
 const certificateFields = ({ security }: ClusterSpec) => [security.tls, security.config?.adminSecret];
 const accountFields = ({ security }: ClusterSpec) => omit(security.config ?? {}, ['adminSecret', 'updateJob']);
+
+const loginFields = (spec: ClusterSpec | undefined) => [spec?.security.login ?? {}, spec?.security.audit];
+
+/** Stands for the Job whose real key and input come from the security state. */
+const SECURITY_JOB: DesiredJob = {
+  lane: 'security',
+  key: 'preview',
+  call: { operation: 'security', input: { file: '', stamp: 'preview' } },
+};
 
 /** `revisions` are the stored ones, the latest last, and `before` is the spec that the operator is following now. */
 export function withoutSecrets(
@@ -62,7 +72,12 @@ export function withoutSecrets(
     async secure(context, cluster) {
       if (!securityEnabled(cluster.spec.security)) return UNSECURED;
       const node = { ...UNSECURED.node, enabled: true, restartKey: restartKeyOf(cluster) };
-      return { ...UNSECURED, node, problems: await secretProblems(context, cluster) };
+      const { oidc, ldap } = cluster.spec.security.login ?? {};
+      const { login: was } = before?.security ?? {};
+      if ((oidc && !isEqual(oidc, was?.oidc)) || (ldap && !isEqual(ldap, was?.ldap)))
+        unknown('Whether the providers of spec.security.login answer. The condition LoginFailing will say if not.');
+      const jobs = isEqual(loginFields(before), loginFields(cluster.spec)) ? [] : [SECURITY_JOB];
+      return { ...UNSECURED, node, jobs, problems: await secretProblems(context, cluster) };
     },
     async fingerprint(_context, cluster, wanted, object) {
       const plain = dataDigest(cluster, object, wanted.keys);

@@ -59,6 +59,7 @@ export function askedOf(inputs: PodInputs): Record<string, unknown> {
     zoneAwareness,
     secured: security.enabled,
     security: security.restartKey,
+    audit: cluster.spec.security.audit,
     followed: pick(followed, restarting.map(followedKey)),
     openShift,
   };

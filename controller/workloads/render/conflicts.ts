@@ -9,6 +9,7 @@ import { nodeSettings as settingsSchema } from '../../../shared/api/settings.ts'
 import { digest } from '../../../shared/digest.ts';
 import type { Issue } from '../../../shared/exact-values.ts';
 import { INITIAL_FILES } from '../../security/accounts.ts';
+import { AUDIT_FILE, AUDIT_TYPE, SINK_SETTINGS } from '../../security/audit.ts';
 import { certificateSettings, HOT_RELOAD, NODE_DIRECTORY, reloads } from '../../security/mounts.ts';
 import { memoryIssue } from './heap.ts';
 import { homeOf } from './inputs.ts';
@@ -58,6 +59,10 @@ function securityObjection(cluster: Cluster, { key, value, form }: GivenSetting)
   }
   // The operator adds its own subjects to a list in the file, and cannot add them to an argument.
   if (TRUSTED_SUBJECTS.includes(key) && form !== 'file') return cutsOff('use adminDn or nodesDn in spec.security.tls');
+  const { audit } = cluster.spec.security;
+  if (key === AUDIT_TYPE && audit && text !== SINK_SETTINGS[audit][key]) {
+    return { message: 'contradicts spec.security.audit: remove one of the two' };
+  }
   if (key === HOT_RELOAD && text !== 'true' && reloads(cluster)) {
     return { message: 'would keep renewed certificates from the nodes: use spec.security.tls.http.enableHotReload' };
   }
@@ -122,7 +127,8 @@ function volumeObjection(cluster: Cluster, volume: AdditionalVolume): Objection 
   if (secured && `${inHome}/`.startsWith(`config/${NODE_DIRECTORY}/`)) {
     return hides("the nodes' certificates", 'give yours in spec.security.tls');
   }
-  if (secured && ['', ...INITIAL_FILES].some((file) => inHome === posix.join('config/opensearch-security', file))) {
+  const initial = ['', ...INITIAL_FILES, ...(security.audit ? [AUDIT_FILE] : [])];
+  if (secured && initial.some((file) => inHome === posix.join('config/opensearch-security', file))) {
     return hides("the security plugin's files", 'use spec.security.config.securityConfigSecret');
   }
   return undefined;

@@ -60,6 +60,7 @@ export function renderRevision(cluster: Cluster, pool: PoolSpec, revisionInputs:
     plugins: [...new Set(pluginsOf(cluster))].join('\n'),
     'config-mounts': configMounts(inputs).join('\n'),
     command: command || './opensearch-docker-entrypoint.sh',
+    ...inputs.security.files,
   };
   const id = digest([scriptsDigest, files, renderPod(inputs, specDigest)]);
   const awareness = splitNames(settings[AWARENESS]?.toString());

@@ -279,6 +279,13 @@ spec:
           annotations:
             summary: The CA of {{ $labels.namespace }}/{{ $labels.opensearch_cluster }} is changing, and its clients must trust the new one.
             runbook_url: docs/troubleshooting.md#opensearchcachanging
+        - alert: OpenSearchLoginFailing
+          expr: opensearch_cluster:condition{condition="LoginFailing"}
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: A login provider of {{ $labels.namespace }}/{{ $labels.opensearch_cluster }} is unreachable or set up wrongly.
+            runbook_url: docs/troubleshooting.md#opensearchloginfailing
         - alert: OpenSearchIndicesWithoutReplicas
           expr: opensearch_cluster:condition{condition="IndicesWithoutReplicas"}
           for: 1h

@@ -59,6 +59,18 @@ nameReference:
         path: spec/security/config/securityConfigSecret/name
       - group: opensearch-operator.io
         kind: OpenSearchCluster
+        path: spec/security/login/oidc/clientSecretFrom/name
+      - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/security/login/oidc/caSecret/name
+      - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/security/login/ldap/caSecret/name
+      - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/security/login/ldap/bindPasswordFrom/name
+      - group: opensearch-operator.io
+        kind: OpenSearchCluster
         path: spec/worker/imagePullSecrets/name
       - group: opensearch-operator.io
         kind: OpenSearchCluster

@@ -18,6 +18,7 @@ export const CHECK_NAMES = [
   'RepositoryUndeclared',
   'CertificateExpiring',
   'CaChanging',
+  'LoginFailing',
   'IndicesWithoutReplicas',
   'ShardsTooLarge',
   'HotNode',

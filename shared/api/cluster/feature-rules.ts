@@ -9,7 +9,15 @@ const olderThan3 = (minor: number) => `self.spec.general.version.matches('^(2|3[
 const PORT = 'self.spec.general.grpc.port';
 const GRPC_PORT = `!has(${PORT}) ? ${DEFAULT_GRPC_PORT} : type(${PORT}) == int ? int(${PORT}) : int(${PORT}.split('-')[0])`;
 
-/** The rules that Dashboards, gRPC and NetworkPolicies impose on the rest of the resource. */
+const LOGIN = 'self.spec.security.?login';
+
+const needsPasswords = (path: string, who: string): Rule => ({
+  rule: unlessOff(path, `${LOGIN}.?passwordLogin.orValue(true)`),
+  message: `cannot be false while ${who} is enabled, because its own account logs in with a password`,
+  fieldPath: '.spec.security.login.passwordLogin',
+});
+
+/** The rules that Dashboards, monitoring, gRPC and NetworkPolicies impose on the rest of the resource. */
 export const featureRules: Rule[] = [
   {
     rule: unlessOff('?dashboards', "!self.spec.nodePools.exists(pool, pool.component == 'dashboards')"),
@@ -21,6 +29,16 @@ export const featureRules: Rule[] = [
     message: '<serviceName>-dashboards names a Service and may have at most 63 characters',
     fieldPath: '.spec.general.serviceName',
   },
+  {
+    rule: unlessOff(
+      '?dashboards',
+      `!${LOGIN}.?oidc.hasValue() || (${LOGIN}.?oidc.?clientSecretFrom.hasValue() && ${LOGIN}.?oidc.?dashboardsUrl.hasValue())`,
+    ),
+    message: 'needs clientSecretFrom and dashboardsUrl while Dashboards is enabled',
+    fieldPath: '.spec.security.login.oidc',
+  },
+  needsPasswords('?dashboards', 'Dashboards'),
+  needsPasswords('general.?monitoring', 'monitoring'),
   {
     rule: unlessOff('general.?grpc', `!${olderThan3(2)}`),
     message: 'needs OpenSearch 3.2.0 or later',

@@ -3,6 +3,7 @@ import { duration, durationOfAtLeast, MAX_DAYS } from '../duration.ts';
 import { ignoredObject, placementFields, resources } from '../fields.ts';
 import { nameOf } from '../references.ts';
 import { validations } from '../validation.ts';
+import { auditSink, loginSpec } from './login-spec.ts';
 
 /** Exported manifests write an unused reference as `{}` or with an empty name. */
 export const secretRef = (description: string) =>
@@ -111,6 +112,8 @@ export const securitySpec = z
     enabled: z.boolean().optional().describe('False runs without TLS and without authentication. It cannot change.'),
     tls: tls.optional().describe('Certificates. By default they are generated and renewed.'),
     config: config.optional().describe("The admin's credentials, and the security plugin's configuration."),
+    login: loginSpec.optional().describe("Login with a company's accounts. A change restarts no node."),
+    audit: auditSink.optional().describe('Where the audit log goes. Default: nowhere. A change restarts the nodes.'),
   })
   .meta(
     validations(
@@ -128,6 +131,15 @@ export const securitySpec = z
         rule: `!self.?enabled.orValue(false) || !${isOff('self')}`,
         message: 'false turns security off, which contradicts security.enabled',
         fieldPath: '.tls.http.enabled',
+      },
+      {
+        rule: `!${isOff('self')} || !(has(self.login) || has(self.audit))`,
+        message: 'login and audit need security, which is turned off',
+      },
+      {
+        rule: "self.?login.?passwordLogin.orValue(true) || has(self.login.oidc) || has(self.login.ldap) || self.?config.?securityConfigSecret.?name.orValue('') != ''",
+        message: 'false needs another way to log in: oidc, ldap, or a domain in securityConfigSecret',
+        fieldPath: '.login.passwordLogin',
       },
     ),
   )

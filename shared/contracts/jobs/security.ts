@@ -44,6 +44,8 @@ export const securityInput = z.object({
   entries: z.array(entry),
   /** Entries that were wanted earlier, and no longer are. */
   removed: z.array(removal),
+  /** Whether to write the template of the audit log's indices, or to delete it. Absent to do neither. */
+  auditIndex: z.boolean().optional(),
 });
 export type SecurityInput = z.infer<typeof securityInput>;
 

@@ -133,6 +133,26 @@ export function describePlan(given) {
     expect(other.steps[0].fields).to.eql(['the data of Secret s3']);
   });
 
+  it('shows a Job for login and restarts for the audit log, and reads the Secrets of a provider', async () => {
+    const ldap = { urls: ['ldaps://ldap.example.com'], userBase: 'dc=example', caSecret: { name: 'ldap-ca' } };
+    const oidc = { issuer: 'https://login.example.com', clientId: 'search' };
+    const ca = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'ldap-ca' }, stringData: { 'ca.crt': 'CANARY' } };
+    const secured = (security) => manifest((spec) => (spec.security = security));
+    const [login, audit, broken] = await plans([
+      ca,
+      secured({ login: { oidc, passwordLogin: false } }),
+      secured({ audit: 'Stdout' }),
+      secured({ login: { ldap } }),
+    ]);
+    expect(outline(login)).to.eql(['Run security']);
+    expect(login.unknown.join()).to.include('LoginFailing');
+    expect(login.notes.join()).to.include('refuse the passwords').and.include('group named "admin"');
+    expect(outline(audit)).to.include('Run security');
+    const restarts = audit.steps.filter(({ action }) => action === 'Restart');
+    expect(restarts.map(({ fields }) => fields)).to.eql(Array(5).fill(['security.audit']));
+    expect(broken.refusal.message).to.include('spec.security.login.ldap.caSecret): ca.crt must hold');
+  });
+
   it('has written nothing', async () => {
     expect(untouched.split(' ')).to.have.length.above(25);
     expect(await versions()).to.equal(untouched);

@@ -49,6 +49,7 @@ export const snapshot = (parts = {}) => ({
   indices: [index('orders')],
   largestShards: [],
   samples: samplesOf(),
+  providerFaults: [],
   sizes: [],
   ...parts,
 });

@@ -27,6 +27,7 @@ const OTHER_WORDS = Object.values({
   temporaryNodes: 'Needed Leaving',
   rolloutSlots: 'Waiting Claimed Held',
   tenants: 'Private Global',
+  auditSinks: 'Index',
   managedFields: 'Apply',
   evictions: 'DisruptionTarget FailJob PodFailurePolicy',
   logs: 'Released Replaced Restarted Wrote',

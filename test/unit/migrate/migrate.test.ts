@@ -13,7 +13,8 @@ describe('migrate', () => {
     const { yaml, notes } = migrated(before);
     const expected = before
       .replace(older, API_VERSION)
-      .replace('generate: true\n', 'generate: true\n        enableHotReload: false\n');
+      .replace('generate: true\n', 'generate: true\n        enableHotReload: false\n')
+      .replace('perNode: true\n', 'perNode: true\n    audit: Index\n');
     expect(yaml).to.equal(expected);
     expect(notes).to.match(/^in.yaml:2 OpenSearchCluster shop\n/);
     for (const field of ['confMgmt', 'general.vendor']) expect(notes).to.contain(`spec.${field}: has no effect: `);
@@ -100,7 +101,7 @@ describe('migrate', () => {
       expect(migrated(theirs({ security: { tls: { transport: tls.transport } } })).spec.security.enabled).to.equal(
         false,
       );
-      expect(migrated(theirs({ security: { tls } })).spec.security).to.eql({ tls });
+      expect(migrated(theirs({ security: { tls } })).spec.security).to.eql({ tls, audit: 'Index' });
     });
 
     it('but never by a guess: the older group ran with demo certificates', () => {

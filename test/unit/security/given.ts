@@ -42,7 +42,8 @@ export function givenWorld(security = {}) {
   const context = {
     config: { clusterDomain: 'cluster.local' },
     cache: {
-      ofCluster: () => world.claims,
+      has: () => true,
+      ofCluster: ({ kind }) => (kind === 'OpensearchUser' ? world.users : kind === 'Pod' ? [] : world.claims),
       get: (kind, { name }) =>
         kind.kind === 'Secret' ? stored.get(name) : { metadata: { annotations: world.annotations } },
     },
@@ -66,6 +67,9 @@ export function givenWorld(security = {}) {
     now: Date.now(),
     annotations: {},
     claims: [],
+    users: [],
+    /** The other fields of the spec. */
+    rest: {},
     writes: [],
     beforeWrite: () => {},
     state: { applied: {}, pods: [], formed: false, paused: false },
@@ -83,7 +87,7 @@ export function givenWorld(security = {}) {
         name: 'logs',
         namespace: 'prod',
         uid: 'uid',
-        spec: clusterSpec.parse(specWith(world.security, world.pools)),
+        spec: clusterSpec.parse(specWith(world.security, world.pools, world.rest)),
       };
       return (world.last = await secure(context, cluster, world.state, world.now));
     },
