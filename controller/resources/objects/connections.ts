@@ -86,10 +86,11 @@ export async function keepConnections(context: ReconcileContext, cluster: Cluste
     const kept = name && earlier.some(({ metadata }) => metadata.name === bound) ? bound : undefined;
     const binding = exists ? name : kept;
     const reasons = [state.reason, problem, ofEarlier];
+    const passwordsOff = name !== undefined && cluster.spec.security.login?.passwordLogin === false;
     return {
       ...state,
       reason: reasons.find((one) => one?.stalled) ?? reasons.find(Boolean),
-      connection: { binding: binding ? { name: binding } : undefined, warning: name && address?.warning },
+      connection: { binding: binding ? { name: binding } : undefined, warning: name && address?.warning, passwordsOff },
     };
   }
 

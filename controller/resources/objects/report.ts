@@ -12,6 +12,10 @@ const WRITES_IN_A_RECONCILE = 32;
 
 const WRONG_HOST = 'HostNotInCertificate';
 
+const NO_PASSWORDS = 'PasswordLoginOff';
+const PASSWORD_REFUSED =
+  "OpenSearch refuses the password in the connection Secret, because the cluster's spec.security.login.passwordLogin is false.";
+
 const SYNCED = { reason: 'Synced', message: 'The object in OpenSearch is as declared.' };
 
 export const hasFinalizer = ({ metadata }: Resource) => metadata?.finalizers?.includes(OBJECT_FINALIZER) ?? false;
@@ -28,6 +32,7 @@ function updateOf({ resource, rendering, reason, sync, connection }: ObjectState
     ...warningConditions({
       IgnoredFields: ignored && `These fields have no effect: ${ignored}.`,
       [WRONG_HOST]: connection?.warning,
+      [NO_PASSWORDS]: connection?.passwordsOff ? PASSWORD_REFUSED : undefined,
     }),
   ];
   const now = pick(reason ?? SYNCED, ['reason', 'message']);

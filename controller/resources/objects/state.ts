@@ -52,7 +52,7 @@ export interface ObjectState extends Declared {
   /** A Job has deleted the object. */
   removed?: boolean;
   /** Absent where the Secrets were not looked at, so that the status keeps its `binding`. */
-  connection?: { binding?: { name: string }; warning?: string };
+  connection?: { binding?: { name: string }; warning?: string; passwordsOff?: boolean };
 }
 
 export interface Login {

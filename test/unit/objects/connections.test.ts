@@ -338,6 +338,17 @@ describe("A user's connection Secret", function () {
     expect(warning().message).to.include('not valid for search.prod.svc');
   });
 
+  it('warns while the cluster refuses every password', async () => {
+    await operator.apply(user());
+    const warning = () => conditionOf(operator.resource(user()), 'PasswordLoginOff');
+    operator.cluster.spec.security.login = { passwordLogin: false };
+    await operator.settle();
+    expect(warning().message).to.include('passwordLogin is false');
+    operator.cluster.spec.security.login = undefined;
+    await operator.settle();
+    expect(warning()).to.equal(undefined);
+  });
+
   it("may take the name of none of a cluster's own Secrets", () => {
     const own = [
       ...Object.values(secretNames('a')),
