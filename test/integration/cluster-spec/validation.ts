@@ -186,11 +186,11 @@ export function describeValidation({ kubectl, send, tryOut, refusal }) {
   });
 
   it('keeps its Service and port, and may take back a version', async () => {
-    const apply = (general) => refusal(send(['apply', '-f', '-'], manifest({ general })));
+    const apply = (general) => refusal(send(['apply', '-f', '-'], manifest({ name: 'kept', general })));
     expect(await apply({})).to.equal('accepted');
     expect(await apply({ serviceName: 'other' })).to.match(/spec.general.serviceName: .*cannot change/);
     expect(await apply({ httpPort: 9201 })).to.match(/spec.general.httpPort: .*cannot change/);
-    expect(await apply({ serviceName: 'logs', version: '2.19.1' })).to.equal('accepted');
+    expect(await apply({ serviceName: 'kept', version: '2.19.1' })).to.equal('accepted');
   });
 
   it('may start from a snapshot only when it is created', async () => {
