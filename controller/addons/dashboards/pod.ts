@@ -12,7 +12,8 @@ import { isOfficial } from '../../workloads/render/inputs.ts';
 import { restrict, podSecurity } from '../../workloads/render/pod.ts';
 import { scratchAnnotation } from '../../workloads/render/volumes.ts';
 import { pullContainerName } from './image-pull.ts';
-import { basePathOf, dashboardsSettings, type DashboardsInputs, OIDC_VARIABLE, PATHS, VARIABLES } from './settings.ts';
+import { readinessRequest } from './readiness.ts';
+import { dashboardsSettings, type DashboardsInputs, OIDC_VARIABLE, PATHS, VARIABLES } from './settings.ts';
 
 export const FILES = { settings: 'opensearch_dashboards.yml', script: 'start.sh' };
 
@@ -69,15 +70,12 @@ function environment({ spec, access }: DashboardsInputs) {
 }
 
 function probes(inputs: DashboardsInputs) {
-  const settings = dashboardsSettings(inputs);
   const listens = { tcpSocket: { port: 'http' }, timeoutSeconds: 5 };
-  // Only this route needs no login under every authentication method. It returns 503 until the cluster is reachable.
-  const path = `${settings['server.rewriteBasePath'] ? basePathOf(inputs.spec) : ''}/api/reporting/stats`;
-  const httpGet = { port: 'http', path, scheme: settings['server.ssl.enabled'] ? 'HTTPS' : 'HTTP' };
+  const httpGet = readinessRequest(inputs);
   return {
     startupProbe: { ...listens, periodSeconds: 5, failureThreshold: 120 },
     livenessProbe: { ...listens, periodSeconds: 10, failureThreshold: 6 },
-    readinessProbe: { httpGet, timeoutSeconds: 5, periodSeconds: 5, failureThreshold: 6 },
+    readinessProbe: { ...(httpGet ? { httpGet, timeoutSeconds: 5 } : listens), periodSeconds: 5, failureThreshold: 6 },
   };
 }
 

@@ -50,6 +50,27 @@ describe('Dashboards', () => {
     expect(containers[0].readinessProbe.httpGet.path).to.equal('/logs/api/reporting/stats');
   });
 
+  it('is probed where its settings and variables make it answer (F59)', () => {
+    const probe = (dashboards) =>
+      renderDeployment(designOf(dashboards), undefined).spec.template.spec.containers[0].readinessProbe;
+    const prefix = (dashboards) => probe(dashboards).httpGet.path.replace('/api/reporting/stats', '');
+    const settings = (basePath, rewriteBasePath?) => ({
+      additionalConfig: { server: { basePath, ...(rewriteBasePath && { rewriteBasePath }) } },
+    });
+    const env = (variables) => ({ env: Object.entries(variables).map(([name, value]) => ({ name, value })) });
+    expect(prefix(settings('/logs', 'true'))).to.equal('/logs');
+    expect(prefix(settings('/logs'))).to.equal('');
+    expect(prefix({ basePath: '/old', ...settings('/new') })).to.equal('/new');
+    expect(prefix({ basePath: '/old', ...settings('/new', 'false') })).to.equal('');
+    expect(prefix({ ...settings('/${TEAM}', true), ...env({ TEAM: 'ops' }) })).to.equal('/ops');
+    expect(prefix(env({ SERVER_BASEPATH: '/logs', SERVER_REWRITEBASEPATH: 'true' }))).to.equal('/logs');
+    expect(probe(env({ SERVER_SSL_ENABLED: 'true' })).httpGet.scheme).to.equal('HTTPS');
+    const hidden = { name: 'SERVER_BASEPATH', valueFrom: { configMapKeyRef: { name: 'a', key: 'b' } } };
+    expect(probe({ basePath: '/old', env: [hidden] }))
+      .to.include.keys('tcpSocket')
+      .and.not.have.any.keys('httpGet');
+  });
+
   it('keeps its image and plugins until the last node is back, and never gets ahead of the cluster', () => {
     const old = { version: '2.19.1', image: 'old', plugins: ['old.zip'] };
     const choose = (summary, current, dashboards = {}) => {
