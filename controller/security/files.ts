@@ -86,12 +86,22 @@ function entriesOf(secret: UserSecret, key: string): Entry[] {
   throw secret.invalid(listed(messages, 3));
 }
 
+/**
+ * The Secret may also hold a password or a certificate. A key that only resembles a file still counts, and is refused,
+ * because to skip a misspelt file would remove its entries from OpenSearch.
+ */
+export const fileKeys = ({ data }: UserSecret) =>
+  Object.keys(data).filter((key) => {
+    const stem = key.toLowerCase().replace(/\..*/, '').replace('whitelist', 'allowlist');
+    return !!data[key]?.length && (/\.ya?ml$/i.test(key) || SECURITY_FILES.some((known) => known === stem));
+  });
+
 /** The entries of a user's security files. */
 export function readFiles(secret: UserSecret): Entry[] {
-  if (sumBy(Object.values(secret.data), (bytes) => bytes?.length ?? 0) > MAX_KIB * 1024) {
+  // The order is reversed so that allowlist.yml is written after whitelist.yml, its older name.
+  const keys = fileKeys(secret).sort().reverse();
+  if (sumBy(keys, (key) => secret.data[key]?.length ?? 0) > MAX_KIB * 1024) {
     throw secret.invalid(`its files may have at most ${MAX_KIB} KiB together`);
   }
-  // The order is reversed so that allowlist.yml is written after whitelist.yml, its older name.
-  const keys = Object.keys(secret.data).sort().reverse();
   return keys.flatMap((key) => entriesOf(secret, key));
 }

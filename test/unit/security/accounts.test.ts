@@ -119,9 +119,19 @@ describe("a user's security files", () => {
     expect(vouchedRemovals(world)).to.eql(['internal_users/admin']);
   });
 
+  it("may share their Secret with the admin's password and other keys (F55)", async () => {
+    const secret = { name: 'files' };
+    const world = givenWorld({ config: { securityConfigSecret: secret, adminCredentialsSecret: secret } });
+    const others = { username: 'boss', password: 'hunter2', 'ca.pem': '#'.repeat(140_000), 'removed.yml': '' };
+    world.give('files', { ...others, 'roles.yml': 'reader: {}' });
+    await world.form();
+    expect(paths(world.order().entries)).to.eql(['internal_users/boss', 'roles/reader']);
+  });
+
   const invalid = {
     'roles.yml is not valid YAML': { 'roles.yml': 'password: "hunter2\nb: [' },
     'role.yml is none of': { 'role.yml': 'a: {}' },
+    'Config.json is none of': { 'Config.json': '{}' },
     'roles.yml: a must be a map': { 'roles.yml': 'a: hunter2' },
     'config.yml may hold only _meta and config': { 'config.yml': 'dynamic: {}' },
     '128 KiB': { 'roles.yml': '#'.repeat(140_000) },

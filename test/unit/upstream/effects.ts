@@ -24,7 +24,9 @@ function contextOver(objects: Map<string, object>) {
     ensure: put,
     cache: { get, has: () => true, ofCluster: () => [] },
     follow: async (kind, ref) =>
-      usersOwn(ref.name) ? { metadata: ref, data: { key: btoa(ref.name) } } : get(kind, ref),
+      usersOwn(ref.name)
+        ? { metadata: ref, data: { key: btoa(ref.name), 'roles.yml': btoa(`${ref.name}: {}`) } }
+        : get(kind, ref),
     kubernetes: { get: async (kind, ref) => get(kind, ref), list: async () => [], create: put, replace: put },
   };
 }
