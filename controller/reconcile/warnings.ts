@@ -1,5 +1,5 @@
 import { sumBy } from 'es-toolkit';
-import { ignoredFields } from '../../shared/api/cluster/ignored.ts';
+import { ignoredWarning } from '../../shared/api/cluster/ignored.ts';
 import { type Cluster, clusters } from '../../shared/api/cluster/resource.ts';
 import { pods } from '../../shared/kubernetes/kinds.ts';
 import { claimName } from '../../shared/names.ts';
@@ -63,9 +63,6 @@ export function warningsOf(
         ? 'spec.zoneAwareness has no effect: this installation of the operator may not read Nodes.'
         : undefined,
     RepositoryUndeclared: undeclaredRepository(context, cluster),
-    FieldsIgnored: about(
-      ignoredFields(cluster.spec),
-      () => `These fields have no effect: ${ignoredFields(cluster.spec).join(', ')}.`,
-    ),
+    FieldsIgnored: ignoredWarning(cluster.spec),
   };
 }

@@ -1,6 +1,6 @@
 /** The controller's own reconcile up to its plan, in a context that writes nothing, and then the preview. */
 import { snapshots } from '../../../shared/api/backup/snapshot.ts';
-import { ignoredFields } from '../../../shared/api/cluster/ignored.ts';
+import { ignoredWarning } from '../../../shared/api/cluster/ignored.ts';
 import { securityEnabled } from '../../../shared/api/cluster/security-spec.ts';
 import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
 import { isFinished } from '../../../shared/api/one-off.ts';
@@ -146,8 +146,8 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   const open = context.cache.list(operationKind).filter(({ status }) => !isFinished(status ?? {}));
   if (open.length > 0)
     unknown(`The steps of operation ${listed(open.map(({ metadata }) => metadata.name))}, which has not ended.`);
-  const ignored = ignoredFields(cluster.spec);
-  if (ignored.length > 0) result.notes.push(`These fields have no effect: ${ignored.join(', ')}.`);
+  const ignored = ignoredWarning(cluster.spec);
+  if (ignored) result.notes.push(ignored);
   if (limitsStrings(cluster.spec.general.version) && securityEnabled(cluster.spec.security))
     result.notes.push(STRING_LIMIT_WARNING);
   result.notes.push(...loginNotes(before, cluster.spec));

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { ignoredFields } from '../../../shared/api/cluster/ignored.ts';
+import { ignoredFields, ignoredWarning } from '../../../shared/api/cluster/ignored.ts';
 import { volumeOwners } from '../../../shared/api/cluster/resource.ts';
 import { milliseconds } from '../../../shared/api/duration.ts';
 import { givenCluster } from '../render/given.ts';
@@ -57,6 +57,20 @@ describe("a cluster's spec", () => {
     };
     expect(ignoredFields(givenCluster(changes).spec)).to.eql(['spec.bootstrap', 'spec.general.vendor']);
     expect(ignoredFields(givenCluster().spec)).to.eql([]);
+  });
+
+  it('warns that a password and certificates protect nothing while security is off (F60)', () => {
+    const warning = (http) =>
+      ignoredWarning(
+        givenCluster({
+          security: { tls: { transport: { generate: true }, http }, config: { adminCredentialsSecret: { name: 'a' } } },
+        }).spec,
+      );
+    expect(warning({ enabled: false })).to.match(
+      /anybody .* can read and write: spec.security.config.adminCredentialsSecret, spec.security.tls.transport\.$/,
+    );
+    expect(warning({ generate: true })).to.equal(undefined);
+    expect(ignoredWarning(givenCluster({ security: { enabled: false } }).spec)).to.equal(undefined);
   });
 
   it('owns volumes only when they are to be deleted with it', () => {
