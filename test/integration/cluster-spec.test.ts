@@ -3,6 +3,7 @@ import { startApiServer } from '../harness/api-server.ts';
 import { PROJECT } from '../harness/process.ts';
 import { describeExpose } from './cluster-spec/expose.ts';
 import { describeLogin } from './cluster-spec/login.ts';
+import { describeMigrated } from './cluster-spec/migrated.ts';
 import { describeRendered } from './cluster-spec/rendered.ts';
 import { describeValidation } from './cluster-spec/validation.ts';
 
@@ -25,5 +26,6 @@ describe('an OpenSearchCluster on a real API server', function () {
   describe('as a manifest', () => describeValidation(api));
   describe('with spec.expose', () => describeExpose(api));
   describe('with spec.security.login', () => describeLogin(api));
+  describe('from migrate', () => describeMigrated(api));
   describe('rendered into a restricted namespace', () => describeRendered(api));
 });

@@ -29,7 +29,7 @@ export const groups: Record<string, Group> = {
   },
   'operator-upgrade': { scenarios: ['operator-upgrade'], ownSandbox: true, fromRelease: true },
   'stuck-release': { scenarios: ['stuck-release'], ownSandbox: true, fromRelease: true },
-  field: { scenarios: ['hardened', 'take-back', 'official-images', 'ordinary-inputs'], parallel: true },
+  field: { scenarios: ['hardened', 'take-back', 'official-images', 'ordinary-inputs', 'migration'], parallel: true },
   'oldest-kubernetes': { scenarios: ['oldest-kubernetes'], ownSandbox: true, env: { KUBERNETES_VERSION: '1.30' } },
   'data-safety': { scenarios: ['local-data', 'claims', 'quorum'], parallel: true },
   'object-safety': { scenarios: ['exact-values', 'object-lifecycle', 'system-indices'], parallel: true },

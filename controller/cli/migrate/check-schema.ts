@@ -51,19 +51,9 @@ export function checkSchema(manifest: Manifest, schema: Schema, value: unknown, 
     const declared = Object.hasOwn(properties, key) ? properties[key] : undefined;
     if (declared && field === '' && forbidsEmpty(declared)) return [remove(at)];
     const ofField = declared ?? ofOthers;
+    // The other operator's API server dropped an empty key. Here a server-side apply would refuse it.
+    if (ofField && field === null && !ofField.nullable) return [remove(at)];
     if (ofField) return checkSchema(manifest, ofField, field, at);
     return schema['x-kubernetes-preserve-unknown-fields'] ? [] : [unknownField(at, field, Object.keys(properties))];
   });
-}
-
-/** The value as the API server would store it: null fields are dropped, unless the schema makes them nullable. */
-export function withoutEmptyKeys({ properties = {}, additionalProperties, items }: Schema, value: unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutEmptyKeys(items ?? {}, item));
-  if (!isPlainObject(value)) return value;
-  const entries = Object.entries<unknown>(value).flatMap(([key, field]) => {
-    const schema = Object.hasOwn(properties, key) ? properties[key] : additionalProperties;
-    if (typeof schema !== 'object') return [[key, field]];
-    return field === null && !schema.nullable ? [] : [[key, withoutEmptyKeys(schema, field)]];
-  });
-  return Object.fromEntries(entries);
 }

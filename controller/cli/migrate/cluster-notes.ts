@@ -3,11 +3,10 @@ import { flattenObject } from 'es-toolkit';
 import { lt, valid } from 'semver';
 import { clusterDefinition, MAX_CLUSTER_NAME } from '../../../shared/api/cluster/definition.ts';
 import { OLDEST_VERSION } from '../../../shared/api/cluster/general-spec.ts';
-import { ignoredFields } from '../../../shared/api/cluster/ignored.ts';
-import { securityEnabled } from '../../../shared/api/cluster/security-spec.ts';
+import { ignoredFields, SECURITY_OFF, securityFields } from '../../../shared/api/cluster/ignored.ts';
 import type { Schema } from '../../../shared/api/crd/structural.ts';
 import { schemaOf } from './check-schema.ts';
-import type { Source } from './cluster-defaults.ts';
+import { type Source, wasSecured } from './cluster-defaults.ts';
 import { type Finding, note, refuse } from './finding.ts';
 
 const THEIR_FILES = /\/mnt\/admin-credentials|\btls-(http|transport)\//;
@@ -44,19 +43,24 @@ function ignored(path: string[]) {
   return note(path, String(field?.description).replace('Accepted and ignored', 'has no effect'));
 }
 
-export function clusterNotes({ spec }: Source): Finding[] {
+export function clusterNotes(source: Source): Finding[] {
+  const { spec } = source;
+  const secured = wasSecured(source);
   const { general, security, nodePools } = spec;
   // The other operator defaults this to true, so a manifest that leaves it out relies on it.
   const asRun = { ...spec, general: { ...general, setVMMaxMapCount: general.setVMMaxMapCount ?? true } };
   const neverRenewed = (['transport', 'http'] as const).filter((port) => {
     const { generate, rotateDaysBeforeExpiry = -1 } = security.tls?.[port] ?? {};
-    return securityEnabled(security) && generate && rotateDaysBeforeExpiry < 1;
+    return secured && generate && rotateDaysBeforeExpiry < 1;
   });
   const theirFiles = Object.entries(flattenObject(spec, { delimiter: '\0' })).filter(
     ([path, text]) => THEIR_FILES.test(String(text)) && !path.includes('additionalVolumes'),
   );
   return [
     ...ignoredFields(asRun).map((path) => ignored(path.split('.'))),
+    ...(secured ? [] : securityFields(spec)).map((path) =>
+      note(path.split('.'), `has no effect, because ${SECURITY_OFF}`),
+    ),
     ...neverRenewed.map((port) =>
       note(['spec', 'security', 'tls', port], 'the certificate is now renewed when a third of its duration is left'),
     ),

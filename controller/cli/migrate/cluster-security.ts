@@ -1,38 +1,19 @@
 /** Keeps the audit log that the other operator turned on, and keeps password login off where it was off. */
-import { attempt, mapValues } from 'es-toolkit';
+import { isEqual } from 'es-toolkit';
 import { get } from 'es-toolkit/compat';
-import * as z from 'zod';
 import { givenSetting } from '../../../shared/api/cluster/given-settings.ts';
 import type { Entry } from '../../../shared/contracts/jobs/security.ts';
+import { PASSWORD_LOGIN as OUR_DOMAIN } from '../../security/accounts.ts';
 import { AUDIT_TYPE } from '../../security/audit.ts';
-import { authcDomains, checksInternalPasswords } from '../../security/domains.ts';
-import { entriesIn } from '../../security/files.ts';
-import { userSecret } from '../../security/user-secret.ts';
+import { authcDomains, checksInternalPasswords, orderOf } from '../../security/domains.ts';
 import { type Source, wasSecured } from './cluster-defaults.ts';
 import { type Finding, note, set } from './finding.ts';
+import { fileOf } from './input-secrets.ts';
+import { clusterMappings } from './role-mappings.ts';
+import { securityFiles } from './security-files.ts';
 
 const SECURITY = ['spec', 'security'];
 const PASSWORD_LOGIN = [...SECURITY, 'login', 'passwordLogin'];
-
-const texts = z.record(z.string(), z.string()).nullish();
-const secretManifest = z.object({
-  kind: z.literal('Secret'),
-  metadata: z.object({ name: z.string(), namespace: z.string().nullish() }),
-  data: texts,
-  stringData: texts,
-});
-
-/** The entries of one file of `securityConfigSecret`, or `undefined` if the input does not show them. */
-function fileOf({ spec, namespace, input }: Source, file: string): Entry[] | undefined {
-  const name = spec.security.config?.securityConfigSecret?.name;
-  if (!name) return [];
-  const found = (JSON.parse(input) as unknown[])
-    .flatMap((manifest) => (get(manifest, 'sops') ? [] : (secretManifest.safeParse(manifest).data ?? [])))
-    .find(({ metadata }) => metadata.name === name && (!namespace || (metadata.namespace ?? namespace) === namespace));
-  if (!found) return undefined;
-  const data = { ...found.data, ...mapValues(found.stringData ?? {}, (text) => Buffer.from(text).toString('base64')) };
-  return attempt(() => entriesIn(userSecret({ data }, name, 'securityConfigSecret'), file))[1] ?? undefined;
-}
 
 function auditLog(source: Source): Finding[] {
   const { spec } = source;
@@ -46,6 +27,21 @@ function auditLog(source: Source): Finding[] {
   return [set([...SECURITY, 'audit'], 'Index', why)];
 }
 
+/** The operator's own domain for passwords refuses a request without one, which then reaches no later domain. */
+function hiddenDomains(entries: Entry[]): Finding[] {
+  if (entries.some(({ path }) => isEqual(path, OUR_DOMAIN.path))) return [];
+  const hidden = authcDomains(entries)
+    .filter(
+      (domain) => orderOf(domain) > orderOf(OUR_DOMAIN) && get(domain.value, 'http_authenticator.type') !== 'basic',
+    )
+    .map(({ path }) => path.at(-1));
+  if (hidden.length === 0) return [];
+  const why =
+    `the operator adds ${OUR_DOMAIN.path.at(-1)} with order ${orderOf(OUR_DOMAIN)}, so no request would reach ${hidden.join(' or ')}. ` +
+    'In config.yml, give that name to your own domain for passwords, or lower the orders';
+  return [note([...SECURITY, 'config', 'securityConfigSecret'], why)];
+}
+
 function passwordLogin(source: Source): Finding[] {
   const { security, dashboards, general } = source.spec;
   if (security.login?.passwordLogin !== undefined) return [];
@@ -57,7 +53,7 @@ function passwordLogin(source: Source): Finding[] {
     return [note(PASSWORD_LOGIN, why)];
   }
   const domains = authcDomains(entries);
-  if (domains.length === 0 || domains.some(checksInternalPasswords)) return [];
+  if (domains.length === 0 || domains.some(checksInternalPasswords)) return hiddenDomains(entries);
   if (!dashboards?.enable && !general.monitoring?.enable)
     return [set(PASSWORD_LOGIN, false, 'your config.yml has no domain for the passwords of internal users')];
   const why =
@@ -67,4 +63,4 @@ function passwordLogin(source: Source): Finding[] {
 }
 
 export const clusterSecurity = (source: Source) =>
-  wasSecured(source) ? [...auditLog(source), ...passwordLogin(source)] : [];
+  wasSecured(source) ? [auditLog, passwordLogin, securityFiles, clusterMappings].flatMap((part) => part(source)) : [];

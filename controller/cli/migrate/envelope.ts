@@ -27,6 +27,11 @@ const unknownFields = (object: unknown, path: Path, known: string[]) =>
     .filter((key) => !known.includes(key))
     .map((key) => refuse([...path, key], 'no field has that name. Check its spelling and indentation.'));
 
+const emptyKeys = (object: unknown, path: Path): Finding[] =>
+  Object.entries<unknown>(isPlainObject(object) ? object : {}).flatMap(([key, value]) =>
+    value === null ? remove([...path, key]) : [],
+  );
+
 const LEFT_OUT: [Path, string?][] = [
   [['status']],
   ...SERVER_FIELDS.map((field): [Path] => [['metadata', field]]),
@@ -40,6 +45,9 @@ export function envelope({ value }: Manifest): Finding[] {
   return [
     set(['apiVersion'], API_VERSION),
     ...LEFT_OUT.filter(([path]) => get(value, path) !== undefined).map(([path, why]) => remove(path, why)),
+    ...[['metadata'], ['metadata', 'labels'], ['metadata', 'annotations']].flatMap((path) =>
+      emptyKeys(get(value, path), path),
+    ),
     ...unknownFields(value, [], KNOWN),
     ...unknownFields(value.metadata, ['metadata'], [...METADATA, ...SERVER_FIELDS]),
     ...(name && typeof name === 'string' ? [] : [refuse(['metadata', 'name'], 'is needed, as a string')]),

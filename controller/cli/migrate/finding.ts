@@ -1,13 +1,15 @@
 export type Path = (string | number)[];
 
+type Value = string | number | boolean | string[];
+
 /** What `migrate` does about one field. The user is shown `why`; only a change of form has none. */
 export type Finding = { path: Path } & (
-  | { action: 'set'; value: string | number | boolean; why?: string }
+  | { action: 'set'; value: Value; why?: string }
   | { action: 'remove'; why?: string }
   | { action: 'note' | 'refuse'; why: string }
 );
 
-export const set = (path: Path, value: string | number | boolean, why?: string): Finding => ({
+export const set = (path: Path, value: Value, why?: string): Finding => ({
   action: 'set',
   path,
   value,

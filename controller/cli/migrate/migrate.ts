@@ -1,8 +1,11 @@
+import { sortBy } from 'es-toolkit';
 import { get } from 'es-toolkit/compat';
 import { isMap } from 'yaml';
+import { clusters as clusterKind } from '../../../shared/api/cluster/resource.ts';
 import { definitions } from '../../../shared/api/crd/files.ts';
 import { API_VERSION } from '../../../shared/names.ts';
 import type { Manifest, ManifestFile } from '../manifest-file.ts';
+import type { Source } from './cluster-defaults.ts';
 import { convert, valueOf } from './convert.ts';
 import { THEIR_APIS } from './envelope.ts';
 import { describe, type Finding, refuse } from './finding.ts';
@@ -13,7 +16,7 @@ const MAX_REFUSALS = 20;
 const isTheirs = (apiVersion: unknown) => THEIR_APIS.includes(String(apiVersion));
 
 /** Other objects, such as Secrets, pass through unchanged. An OpenSearch kind with a wrong apiVersion is refused. */
-function findingsOf(manifest: Manifest, input: string): Finding[] {
+function findingsOf(manifest: Manifest, input: string, clusters: Source[]): Finding[] {
   const { apiVersion, kind } = manifest.value;
   const missing = Object.entries({ apiVersion, kind }).filter(([, text]) => !text || typeof text !== 'string');
   if (missing.length > 0) return missing.map(([field]) => refuse([field], 'is needed in every Kubernetes object'));
@@ -22,7 +25,7 @@ function findingsOf(manifest: Manifest, input: string): Finding[] {
   const definition = definitions.find((candidate) => candidate.kind.kind === kind);
   if (isTheirs(apiVersion)) {
     const kinds = definitions.map((known) => known.kind.kind).join(', ');
-    return definition ? convert(manifest, definition, input) : [refuse(['kind'], `is none of ${kinds}`)];
+    return definition ? convert(manifest, definition, input, clusters) : [refuse(['kind'], `is none of ${kinds}`)];
   }
   const nearMiss = definition ?? /opensearch\.(org|opster)/i.test(String(apiVersion));
   if (apiVersion === API_VERSION || !nearMiss) return [];
@@ -45,7 +48,9 @@ export function migrate(files: ManifestFile[]) {
   const manifests = files.flatMap((file) => file.manifests);
   const documents = files.flatMap((file) => file.documents);
   const input = JSON.stringify(manifests.map(({ value }) => value));
-  const results = manifests.map((manifest) => ({ manifest, findings: findingsOf(manifest, input) }));
+  const clusters: Source[] = [];
+  const clustersFirst = sortBy(manifests, [({ value }) => Number(value.kind !== clusterKind.kind)]);
+  const results = clustersFirst.map((manifest) => ({ manifest, findings: findingsOf(manifest, input, clusters) }));
 
   const refusals = results.flatMap(({ manifest, findings }) =>
     findings.filter(({ action }) => action === 'refuse').map((finding) => `${titleOf(manifest)}: ${describe(finding)}`),

@@ -12,6 +12,7 @@ import {
   Scalar,
   visit,
   YAMLMap,
+  YAMLSeq,
 } from 'yaml';
 import type { Manifest } from '../manifest-file.ts';
 import type { Finding, Path } from './finding.ts';
@@ -45,14 +46,16 @@ export function sourceAt({ node, document }: Manifest, path: Path): string | und
 }
 
 /** Whether an edit at this path would also change an alias of it, or the path leads through an alias. */
-function isShared(node: unknown, [key, ...rest]: Path): boolean {
+function isShared(node: unknown, [key, ...rest]: Path, removes = false): boolean {
   if (!isNode(node)) return false;
   if (isAlias(node) || node.anchor) return true;
   if (!isCollection(node)) return false;
   if (key === undefined) return node.items.some((item) => isShared(item instanceof Pair ? item.value : item, []));
-  if (isSeq(node)) return isShared(node.items[Number(key)], rest);
+  if (isSeq(node)) return isShared(node.items[Number(key)], rest, removes);
   const own = pairOf(node, key);
-  return own ? isShared(own.value, rest) : node.items.some(isMerge);
+  // If the map's own key were removed, a merged one would take its place.
+  const merges = node.items.some(isMerge);
+  return own ? (removes && merges && rest.length === 0) || isShared(own.value, rest, removes) : merges;
 }
 
 function expandAliases(document: Document) {
@@ -75,11 +78,14 @@ function expandAliases(document: Document) {
   visit(document, { Map: (_key, map) => void inline(map) });
 }
 
-function put(map: YAMLMap, key: Path[number], value: Scalar | YAMLMap) {
+function put(map: YAMLMap, key: Path[number], value: Scalar | YAMLMap | YAMLSeq) {
   const pair = pairOf(map, key);
   if (isNode(pair?.value)) {
     const { comment, commentBefore } = pair.value;
-    Object.assign(value, isMap(value) ? { commentBefore: commentBefore ?? comment } : { comment, commentBefore });
+    Object.assign(
+      value,
+      isCollection(value) ? { commentBefore: commentBefore ?? comment } : { comment, commentBefore },
+    );
   }
   if (pair) pair.value = value;
   else map.items.push(new Pair(new Scalar(key), value));
@@ -93,6 +99,11 @@ function drop(map: YAMLMap, key: Path[number]) {
   map.comment = compact([...comments, map.comment]).join('\n') || undefined;
 }
 
+const nodeOf = (value: unknown) =>
+  Array.isArray(value)
+    ? Object.assign(new YAMLSeq(), { items: value.map((item) => new Scalar(item)) })
+    : new Scalar(value);
+
 function parentOf(root: YAMLMap, path: Path, document: Document) {
   return path.slice(0, -1).reduce<unknown>((parent, key) => {
     const child = childOf(parent, key, document);
@@ -103,14 +114,14 @@ function parentOf(root: YAMLMap, path: Path, document: Document) {
 /** Applies the `set` and `remove` findings. Returns whether the document's aliases had to be expanded for that. */
 export function edit({ node, document }: Manifest, findings: Finding[]): boolean {
   const edits = findings.filter(({ action }) => action === 'set' || action === 'remove');
-  const shared = edits.some(({ path }) => isShared(node, path));
+  const shared = edits.some(({ path, action }) => isShared(node, path, action === 'remove'));
   if (shared) expandAliases(document);
   for (const finding of edits) {
     const parent = parentOf(node, finding.path, document);
     const key = finding.path.at(-1) ?? '';
     if (finding.action !== 'set') {
       if (isMap(parent)) drop(parent, key);
-    } else if (isMap(parent)) put(parent, key, new Scalar(finding.value));
+    } else if (isMap(parent)) put(parent, key, nodeOf(finding.value));
     else if (isSeq(parent))
       parent.set(key, Object.assign(new Scalar(finding.value), { comment: (parent.get(key, true) as Scalar).comment }));
   }

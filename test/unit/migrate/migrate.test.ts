@@ -13,6 +13,7 @@ describe('migrate', () => {
     const { yaml, notes } = migrated(before);
     const expected = before
       .replace(older, API_VERSION)
+      .replace('    config:\n', '')
       .replace('generate: true\n', 'generate: true\n        enableHotReload: false\n')
       .replace('perNode: true\n', 'perNode: true\n    audit: Index\n');
     expect(yaml).to.equal(expected);

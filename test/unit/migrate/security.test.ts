@@ -4,7 +4,8 @@ import { migrated, theirs } from './given.ts';
 
 const tls = { http: { generate: true }, transport: { generate: true } };
 const withFiles = { security: { tls, config: { securityConfigSecret: { name: 'files' } } } };
-const tokens = { order: 5, http_authenticator: { type: 'jwt' }, authentication_backend: { type: 'noop' } };
+const jwt = { type: 'jwt', config: { jwks_uri: 'https://login.example.com/keys' } };
+const tokens = { order: 5, http_authenticator: jwt, authentication_backend: { type: 'noop' } };
 const passwords = { order: 0, http_authenticator: { type: 'basic' }, authentication_backend: { type: 'internal' } };
 const domains = (authc) => ({ 'config.yml': stringify({ config: { dynamic: { authc } } }) });
 
@@ -43,10 +44,21 @@ describe('migrate, for a secured cluster', () => {
     }
   });
 
+  it("names a domain that the operator's own domain for passwords would hide (F58)", () => {
+    const notesWith = (authc) => beside({ stringData: domains(authc) }).notes;
+    const last = { ...passwords, order: 6 };
+    expect(notesWith({ tokens, last })).to.include('no request would reach tokens.');
+    for (const authc of [
+      { tokens, basic_internal_auth_domain: last },
+      { tokens: { ...tokens, order: 1 }, last },
+    ])
+      expect(notesWith(authc)).not.to.include('no request');
+  });
+
   it('leaves it on with a note if it cannot know, or Dashboards needs it', () => {
     const cases = [
       [migrated(theirs(withFiles)), 'could not read'],
-      [beside({ stringData: { 'config.yml': 'config: [CANARY' } }), 'could not read'],
+      [beside({ stringData: { 'config.yml': 'CANARY' }, sops: { version: '3' } }), 'could not read'],
       [beside({ stringData: domains({ tokens }) }, { dashboards: { enable: true } }), 'a lower order'],
     ];
     for (const [{ spec, notes }, why] of cases) {

@@ -73,7 +73,7 @@ describe('the fields of opensearch.org/v1', () => {
           expect(ours, field.path).to.containSubset(spec);
           const named = field.steps
             .filter((step) => /\w/.test(step))
-            .some((step) => notes.includes(`${step}: has no effect`));
+            .some((step) => new RegExp(`${step}: has no effect(?!, because security is off)`).test(notes));
           expect(named, field.path).to.equal(isReported(field));
         }
       });
