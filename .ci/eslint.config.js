@@ -44,6 +44,7 @@ const ORDER = `
   controller/cluster
   controller/addons
   controller/addons/dashboards
+  controller/addons/expose
   controller/addons/monitoring
   controller/autoscaler
   controller/resources

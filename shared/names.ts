@@ -16,6 +16,8 @@ export const labels = {
   client: `${GROUP}/client`,
   /** `"true"` on the objects and pods of Dashboards. */
   dashboards: `${GROUP}/dashboards`,
+  /** On the objects of `spec.expose`: `api` or `dashboards`. */
+  exposes: `${GROUP}/exposes`,
   /** On Jobs, their pods and their ConfigMaps. */
   operation: `${GROUP}/operation`,
   /** `"true"` on the workers' ServiceAccount of a cluster in the operator's own namespace. An admission policy reads it. */
@@ -77,6 +79,8 @@ export const annotations = {
   release: `${GROUP}/release`,
   /** On a pod of Dashboards: a digest of the settings and files that it started with. */
   inputs: `${GROUP}/inputs`,
+  /** On a Service of `spec.expose`: the unwatched kinds that may have an object of its name, recorded before they do. */
+  proxyKinds: `${GROUP}/proxy-kinds`,
   /** On a cluster, by the user: a time. Retention no longer keeps earlier backups for data that later ones lack. */
   acceptCollapse: `${GROUP}/accept-collapse`,
   /** On a cluster, by the user: each new value replaces the generated CA. */

@@ -70,6 +70,8 @@ function describeOne(cluster: Awaited<ReturnType<ReturnType<typeof clusterReader
     ['Phase', cluster.phase],
     ['Health', healthOf(cluster.health)],
     ['Version', cluster.version],
+    ['URL', cluster.url && plain(cluster.url)],
+    ['Dashboards', cluster.dashboardsUrl && plain(cluster.dashboardsUrl)],
     ['Nodes', cluster.readyNodes && `${cluster.readyNodes} ready`],
     ['Operation', cluster.operation && plain(cluster.operation)],
     ['Progress', rollout && `${rollout.done} of ${rollout.done + rollout.left} nodes${end}`],

@@ -3,6 +3,7 @@ import { clusters, type OpenSearchCluster } from '../../shared/api/cluster/resou
 import { ApiError, type Stored } from '../../shared/kubernetes/api.ts';
 import { waiting } from '../../shared/reason.ts';
 import type { ClusterPorts, Ports } from '../../shared/reconcile/ports.ts';
+import { reconcileExpose, type Urls } from '../addons/expose/reconcile.ts';
 import { observeFleet, publishedLimits } from '../cluster/fleet.ts';
 import { observe } from '../cluster/observe.ts';
 import { releaseRetained } from '../cluster/ownership.ts';
@@ -42,6 +43,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
   let resource = first;
   let loaded: Awaited<ReturnType<typeof loadCluster>> | undefined;
   let addons: ConditionInput[] | undefined;
+  let urls: Urls | undefined;
 
   const saveRecord: ClusterPorts['saveRecord'] = async (record, observed, fields, confirm) => {
     const before = resource;
@@ -89,6 +91,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
         () => keepHosts(context, cluster, record),
       ],
       applyAddons: async ({ summary }) => (addons = await applyAddons(context, cluster, all, summary, status)),
+      applyExpose: async () => (urls = await reconcileExpose(context, cluster, status)),
       cleanup: ({ record, reasons }, observed) => [
         ...jobCleanup(context, cluster, record),
         // Kubernetes' own controllers create the pods, so a quota on those shows only in their problems.
@@ -118,12 +121,13 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       const all = { ...own, ...certificateFindings, ...(loaded && { CaNotPublished: loaded.caWarning }), ...warnings };
       const update = reportUpdate(
         status,
-        { ...rest, decided, warnings: all, password: adminPassword?.condition },
+        { ...rest, decided, warnings: all, password: adminPassword?.condition, urls: urls?.conditions },
         addons,
         loaded?.cluster.spec.checks?.silenced,
       );
       const fields = {
         ...update.fields,
+        ...urls?.fields,
         rolloutLimits: publishedLimits(context),
         ...(adminPassword && { adminPasswordVersion: adminPassword.version }),
         ...(loaded?.incomplete.length === 0 && { certificatesExpireAt: loaded.certificatesExpireAt }),

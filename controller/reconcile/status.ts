@@ -8,6 +8,7 @@ import { namesOf } from '../../shared/planning/pools/nodes.ts';
 import type { Summary } from '../../shared/planning/status/summary.ts';
 import { waiting } from '../../shared/reason.ts';
 import type { Report, ResourceStatus } from '../../shared/reconcile/ports.ts';
+import { isUrlCondition } from '../addons/expose/reconcile.ts';
 import { ADMIN_PASSWORD_READY } from '../security/admin-password.ts';
 import {
   type ConditionInput,
@@ -44,10 +45,15 @@ const STANDARD = ['Ready', 'Reconciling', 'Stalled'];
 
 const CHANGING: ClusterStatus['phase'][] = ['Forming', 'Scaling', 'Updating', 'Upgrading', 'RollingBack'];
 
-/** The conditions of the add-ons and of the admin's password stay as they are if those were not reconciled. */
+interface OwnConditions {
+  password?: ConditionInput;
+  urls?: ConditionInput[];
+}
+
+/** The conditions of the add-ons, the URLs and the admin's password stay as they are if those were not reconciled. */
 export function reportUpdate(
   before: ClusterStatus,
-  { decided, reasons, warnings, isPartial, password }: Report & { password?: ConditionInput },
+  { decided, reasons, warnings, isPartial, password, urls }: Report & OwnConditions,
   addons: ConditionInput[] | undefined,
   silenced: string[] = [],
 ): StatusUpdate {
@@ -55,7 +61,8 @@ export function reportUpdate(
   const summary: Summary = decided?.plan.summary ?? { health: 'unknown', phase: clusterUUID ? phase : 'Pending' };
   const ready = waiting('Running', `${summary.readyNodes} nodes are ready, and health is ${summary.health}.`);
   const [ofPassword, rest] = partition(earlier, ({ type }) => type === ADMIN_PASSWORD_READY);
-  const [ofAddons, others] = partition(rest, isAddonCondition);
+  const [ofAddons, notOfAddons] = partition(rest, isAddonCondition);
+  const [ofUrls, others] = partition(notOfAddons, isUrlCondition);
   const kept = others.filter(
     ({ type }) => isPartial && !STANDARD.includes(type) && !isObserverCheck(type) && !(type in warnings),
   );
@@ -67,6 +74,7 @@ export function reportUpdate(
     ),
     ...(password ? [password] : ofPassword),
     ...(addons ?? ofAddons),
+    ...(urls ?? ofUrls),
     ...sortBy(raised, ['type']),
   ];
   const conditions = withSteadyMessages(wanted, earlier);

@@ -83,7 +83,7 @@ export async function createIfAbsent<T extends Resource>(context: Context, kind:
   if (!context.cache.get(kind, object.metadata)) await context.kubernetes.create(kind, object).catch(ignoreStatus(409));
 }
 
-/** Makes these the cluster's only objects of their kind, apart from those of Dashboards. */
+/** Makes these the cluster's only objects of their kind, apart from those of Dashboards and of `spec.expose`. */
 export async function keepExactly<T extends Resource>(
   context: Context,
   cluster: Cluster,
@@ -95,6 +95,7 @@ export async function keepExactly<T extends Resource>(
   const unwanted = context.cache
     .ofCluster(kind, cluster)
     .filter((object) => isOwnedBy(object, cluster) && !object.metadata.labels?.[labels.dashboards])
+    .filter(({ metadata }) => !metadata.labels?.[labels.exposes])
     .filter(({ metadata }) => !metadata.deletionTimestamp && !names.includes(metadata.name));
   await Promise.all(unwanted.map(({ metadata }) => context.kubernetes.delete(kind, metadata, { uid: metadata.uid })));
   return kept;

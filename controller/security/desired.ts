@@ -22,6 +22,7 @@ export interface SecuritySources extends DnsScope {
   store: Store;
   pods: Stored<Pod>[];
   before: SecurityState | undefined;
+  exposedHosts?: string[];
   now: number;
 }
 

@@ -33,6 +33,8 @@ interface CredentialRequest extends DnsScope {
   pools: string[];
   /** The pool of each node. Set only if each node has its own certificate. */
   nodes?: Record<string, string>;
+  /** What `spec.expose` adds to the HTTP certificate. */
+  exposedHosts?: string[];
   /** Changes when a user asks for new certificates. */
   renewal?: string;
   now: number;
@@ -55,7 +57,8 @@ function renewalTime(request: CredentialRequest, issuedAt: number, notAfter: num
 function commonNames(request: CredentialRequest) {
   if (request.slot === 'admin') return [];
   const custom = request.slot === 'http' ? request.cluster.spec.security.tls?.http?.customFQDN : undefined;
-  return compact([...serviceNames(request), custom, 'localhost', '127.0.0.1']);
+  const own = compact([...serviceNames(request), custom, 'localhost', '127.0.0.1']);
+  return request.slot === 'http' ? [...own, ...difference(request.exposedHosts ?? [], own)] : own;
 }
 
 /** Nodes trust both the shared and the per-node subject from the start, so that `perNode` can change later. */

@@ -135,7 +135,7 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
 }
 
 /** Picks a host name that the first certificate is valid for, preferring one that the others are valid for too. */
-const pickServerName = memoized((ours: string[], certificates: string[]) => {
+export const pickServerName = memoized((ours: string[], certificates: string[]) => {
   const [served, ...others] = certificates.map((pem) => new X509Certificate(pem));
   const altNames = [...(served?.subjectAltName ?? '').matchAll(/DNS:([^,]+)/g)].map(([, name = '']) => name);
   const commonName = /^CN=(.*)$/m.exec(served?.subject ?? '')?.[1];

@@ -14,6 +14,7 @@ import { adminPassword, type AdminPassword } from './admin-password.ts';
 import { advanceSecurityState, dueTime, type SecurityProgress } from './advance.ts';
 import { clientAccess, type ClientAccess, type ClientProblems } from './clients.ts';
 import { derivedSecrets } from './copies.ts';
+import { certifiedHosts } from './exposed-hosts.ts';
 import { certificateFindings } from './findings.ts';
 import type { NodeSecurity, WorkerSecurity } from './identity.ts';
 import { certificateJobs, securityJobs } from './jobs.ts';
@@ -149,7 +150,7 @@ export async function secure(
 
   const { state, problems, clientProblems, loginSource } = await advanceSecurityState(
     context,
-    { ...scope, store, pods, before, now },
+    { ...scope, store, pods, before, exposedHosts: certifiedHosts(context, cluster, 'api'), now },
     inputs,
   );
   if (!state) return { problem: stalled(problems[0]?.reason ?? '', problems.map(({ message }) => message).join(' ')) };

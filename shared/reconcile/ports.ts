@@ -76,6 +76,8 @@ export interface ClusterPorts {
   followRecord(record: ClusterRecord): Action[];
   /** Each add-on reports its own errors, in its own condition. */
   applyAddons(plan: Plan): Promise<unknown>;
+  /** It runs even for an incomplete spec, so that an address can always be closed. It reports its own errors too. */
+  applyExpose?: Action;
   /** Deletes finished Jobs and unused revisions. */
   cleanup(plan: Plan, observed: Observed): Action[];
 }

@@ -64,6 +64,7 @@ export async function reconcile(ports: Ports): Promise<Requeue> {
       );
     }
     if (!observed.incomplete) problems.push(...(await problemsIn([() => cluster.applyAddons(decided)])));
+    if (cluster.applyExpose) problems.push(...(await problemsIn([cluster.applyExpose])));
     let failure: Reason | undefined;
     for (const action of cleanup) failure = (await problemIn(action)) ?? failure;
     if (failure) errors.push(`The operator cannot delete a finished Job or an unused revision. ${failure.message}`);

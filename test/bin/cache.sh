@@ -23,6 +23,7 @@ program() {
     helm-[34]) folder=$1 packages=("kubernetes-helm=${1#helm-}") ;;
     cosign) folder=cosign-3 packages=(cosign=3) ;;
     skopeo | syft) folder=$1 packages=("$1") ;;
+    traefik) folder=traefik-3.7 packages=(traefik=3.7) ;;
     coredns) folder=coredns packages=(coredns) ;;
     jdk) folder=jdk-21 packages=(openjdk=21) ;; # OpenSearch 2.19 does not start on Java 25.
     opensearch-*) folder=$1 packages=(--no-deps "opensearch=${1#opensearch-}") ;;

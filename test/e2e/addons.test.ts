@@ -32,7 +32,8 @@ describe('a cluster with Dashboards, monitoring and gRPC', () => {
         // The sandbox can pull neither Dashboards nor the exporter. A plugin that the image has is not installed again.
         dashboards: { enable: true, tls: { enable: true } },
         general: { monitoring: { enable: true, pluginUrl: 'opensearch-security' }, grpc },
-        networkPolicy: { enable: true },
+        networkPolicy: { enable: true, clients: [{ podSelector: {} }] },
+        expose: { api: { hosts: ['search.example.com'], service: { type: 'NodePort' } } },
       },
     });
     await cluster.createIndex('orders', { number_of_replicas: 0 });
@@ -88,6 +89,21 @@ describe('a cluster with Dashboards, monitoring and gRPC', () => {
   it("serves gRPC through the Service, with the cluster's certificate", async () => {
     const { host, ca } = await cluster.endpoint();
     const socket = connect({ socket: await openConnection(host, 9450), ca, servername: host, ALPNProtocols: ['h2'] });
+    await once(socket, 'secureConnect');
+    expect(socket.alpnProtocol).to.equal('h2');
+    socket.destroy();
+  });
+
+  it('exposes HTTP and gRPC, under a certificate for the host, and not the transport port', async () => {
+    const { clusterIP, ports } = (await cluster.get('services', 'search-external')).spec;
+    expect(ports.map(({ port }) => port)).to.eql([9200, 9450]);
+    expect((await cluster.status()).url).to.equal(`https://search.example.com:${ports[0].nodePort}`);
+    expect(await cluster.condition('UrlReady')).to.include({ status: 'True' });
+    const servername = 'search.example.com';
+    const root = await cluster.call('GET', '/', undefined, { host: clusterIP, servername });
+    expect(root.cluster_name).to.equal('search');
+    const { ca } = await cluster.endpoint();
+    const socket = connect({ socket: await openConnection(clusterIP, 9450), ca, servername, ALPNProtocols: ['h2'] });
     await once(socket, 'secureConnect');
     expect(socket.alpnProtocol).to.equal('h2');
     socket.destroy();

@@ -44,7 +44,7 @@ export const groups: Record<string, Group> = {
   rollouts: { scenarios: ['rollouts'] },
   release: { onHost: ['release', 'helm'], scenarios: ['release-install'], ownSandbox: true, empty: true },
   gitops: { scenarios: ['gitops'], setUp: 'test/bin/set-up-gitops' },
-  connect: { scenarios: ['applications', 'login'], setUp: 'test/bin/set-up-connect' },
+  connect: { scenarios: ['applications', 'expose', 'login'], setUp: 'test/bin/set-up-connect' },
   manual: { scenarios: ['tutorial'] },
   recovery: { scenarios: ['recovery', 'backups'] },
 };

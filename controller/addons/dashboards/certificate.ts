@@ -1,10 +1,11 @@
-import { attempt } from 'es-toolkit';
+import { attempt, union } from 'es-toolkit';
 import type { DashboardsSpec } from '../../../shared/api/cluster/dashboards-spec.ts';
 import { type Cluster, serviceName } from '../../../shared/api/cluster/resource.ts';
 import { milliseconds } from '../../../shared/api/duration.ts';
 import { digest } from '../../../shared/digest.ts';
 import { annotations, dashboardsName } from '../../../shared/names.ts';
 import type { ReconcileContext } from '../../runtime/context.ts';
+import { certifiedHosts } from '../../security/exposed-hosts.ts';
 import { signerOf } from '../../security/generated.ts';
 import { BACKDATE_MS, createCa, issueLeaf } from '../../security/issue.ts';
 import { qualified, secretNames } from '../../security/names.ts';
@@ -21,6 +22,8 @@ export interface ServerCertificate {
   secret: string;
   revision: string;
 }
+
+export const generatedSecretName = (cluster: Cluster) => `${dashboardsName(cluster.name)}-cert`;
 
 /** Returns undefined if the operator has no CA key for this cluster. */
 async function findSigner(store: Store, cluster: Cluster, { caSecret }: Tls, now: number) {
@@ -39,14 +42,15 @@ function isDue(secret: Found, signer: Signer | undefined, now: number) {
 }
 
 async function generate(context: ReconcileContext, store: Store, cluster: Cluster, tls: Tls, now: number) {
-  const name = `${dashboardsName(cluster.name)}-cert`;
+  const name = generatedSecretName(cluster);
   const live = await store.find(name);
   if (store.isForeign(live)) {
     const advice = 'Remove it, or name it in spec.dashboards.tls.secret without generate.';
     throw new UnusableError('SecretNameTaken', `Secret "${name}" is not this cluster's. ${advice}`);
   }
   const service = dashboardsName(serviceName(cluster));
-  const names = [service, ...qualified({ cluster, clusterDomain: context.config.clusterDomain }, service), 'localhost'];
+  const own = [service, ...qualified({ cluster, clusterDomain: context.config.clusterDomain }, service), 'localhost'];
+  const names = union(own, certifiedHosts(context, cluster, 'dashboards'));
   const lifetimeMs = milliseconds(tls.duration ?? '8760h');
   const found = await findSigner(store, cluster, tls, now);
   const recipe = digest([found?.cert, lifetimeMs, names]);

@@ -70,6 +70,12 @@ const oidcSettings = ({ connectUrl, clientId, scopes, dashboardsUrl, hasCa }: No
   ...(dashboardsUrl.startsWith('https:') && { 'opensearch_security.cookie.secure': true }),
 });
 
+/** Whether browsers outside Kubernetes reach it only through a proxy, which serves HTTPS. */
+function isOnlyProxied({ spec: { expose } }: Cluster, own: DashboardsSpec) {
+  const { ingress, route, service } = expose?.dashboards ?? {};
+  return !!(ingress ?? route) && [service, own.service].every((one) => (one?.type ?? 'ClusterIP') === 'ClusterIP');
+}
+
 /** The contents of `opensearch_dashboards.yml`. */
 export function dashboardsSettings({ cluster, spec, host, access, certificate }: DashboardsInputs) {
   const basePath = basePathOf(spec);
@@ -93,7 +99,7 @@ export function dashboardsSettings({ cluster, spec, host, access, certificate }:
       'opensearch.ssl.certificateAuthorities': [`${PATHS.cluster}/ca.crt`],
       // The default cookie password is public, and the cookie holds the user's own password.
       'opensearch_security.cookie.password': `\${${VARIABLES.cookie}}`,
-      'opensearch_security.cookie.secure': certificate !== undefined,
+      'opensearch_security.cookie.secure': certificate !== undefined || isOnlyProxied(cluster, spec),
       ...imageDefaults(fromUser),
       ...(access.oidc && oidcSettings(access.oidc)),
     }),

@@ -53,7 +53,8 @@ function fieldsAt(key: string, pool: string, from: Asked, to: Asked): string[] {
   const edited = (to.security as { edited?: string[] } | undefined)?.edited;
   if (key === 'image' && from.version !== to.version) return [];
   if (key === 'followed') return within('').map((name) => `the data of ${name.replace('/', ' ')}`);
-  if (key === 'security') return edited?.map((field) => `security.tls (${field})`) ?? ['certificates'];
+  const pathOf = (field: string) => (field === 'hosts' ? 'expose.api.hosts' : `security.tls (${field})`);
+  if (key === 'security') return edited?.map(pathOf) ?? ['certificates'];
   if (key === 'audit') return ['security.audit'];
   if (key === 'settings') return within('additionalConfig');
   const name = { home: 'opensearchHome', volumes: 'additionalVolumes', storage: 'persistence' }[key] ?? key;

@@ -32,6 +32,7 @@ import type { ClusterResource, Session } from '../session.ts';
 import { type Change, restartingFields } from './changes.ts';
 import { dryContext } from './dry-context.ts';
 import { type DryRun, isRejection, type Outcome } from './dry-run.ts';
+import { exposeNotes } from './expose.ts';
 import { previewFleet } from './fleet.ts';
 import { fetchLayout } from './layout.ts';
 import { loginNotes } from './login.ts';
@@ -141,6 +142,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (given.live && rotate !== rotated) unknown(`The steps of the rotation that ${annotations.rotateCa} asks for.`);
   if (queueNote && entries.some(({ action }) => action === 'Restart' || action === 'Replace'))
     result.notes.push(queueNote);
+  result.notes.push(...(await exposeNotes({ context, kubernetes: session.kubernetes, unknown }, cluster, before)));
   if (moveBlocked) result.notes.push(moveBlocked);
   if (cluster.spec.paused) result.notes.push('The cluster is paused: nothing follows the spec until it is resumed.');
   const open = context.cache.list(operationKind).filter(({ status }) => !isFinished(status ?? {}));

@@ -15,7 +15,7 @@ import { dataDigest, followedKey } from '../../workloads/render/followed.ts';
 import { renderRevision, type Revision } from '../../workloads/render/revision.ts';
 import { secretProblems } from './named-secrets.ts';
 
-/** The fields whose change restarts the nodes, whatever the Secrets hold. */
+/** The fields whose change restarts the nodes, whatever the Secrets hold. The hosts do so only without hot reload. */
 function restartFields(cluster: Cluster) {
   const { transport, http } = cluster.spec.security.tls ?? {};
   return {
@@ -23,6 +23,7 @@ function restartFields(cluster: Cluster) {
     enableHotReload: reloads(cluster),
     nodesDn: union(transport?.nodesDn ?? [], []).sort(),
     adminDn: union(transport?.adminDn ?? [], http?.adminDn ?? []).sort(),
+    hosts: cluster.spec.expose?.api?.hosts?.toSorted() ?? [],
   };
 }
 
@@ -64,7 +65,11 @@ export function withoutSecrets(
       unknown('Whether the Secrets in spec.security.config can be used. A security Job applies them, with no restart.');
     }
     const [was, is] = [restartFields({ ...cluster, spec: before }), restartFields(cluster)];
-    const edited = (Object.keys(is) as (keyof typeof is)[]).filter((field) => !isEqual(was[field], is[field]));
+    const { generate, secret } = cluster.spec.security.tls?.http ?? {};
+    const restartsForHosts = !is.enableHotReload && (generate || !secret?.name);
+    const edited = (Object.keys(is) as (keyof typeof is)[]).filter(
+      (field) => !isEqual(was[field], is[field]) && (field !== 'hosts' || restartsForHosts),
+    );
     return edited.length > 0 ? { ...(asked.security as object), ...pick(is, edited), edited } : asked.security;
   }
 

@@ -38,6 +38,9 @@ spec:
     - name: plainDashboards
       expression: >-
         variables.specs.map(spec, spec.?dashboards.?enable.orValue(false) && !spec.dashboards.?tls.?enable.orValue(false))
+    - name: insecurelyExposed
+      expression: >-
+        variables.specs.map(spec, spec.?expose.?allowInsecure.orValue(false))
     - name: unsaved
       expression: >-
         variables.specs.map(spec, spec.?backup.?schedule.orValue('') == '')
@@ -51,6 +54,9 @@ spec:
       reason: Forbidden
     - expression: '!variables.tlsRequired || !variables.plainDashboards[0] || variables.plainDashboards[?1].orValue(false)'
       message: TLS is required. Set spec.dashboards.tls.enable.
+      reason: Forbidden
+    - expression: '!variables.tlsRequired || !variables.insecurelyExposed[0] || variables.insecurelyExposed[?1].orValue(false)'
+      message: TLS is required. Leave spec.expose.allowInsecure unset.
       reason: Forbidden
     - expression: '!variables.backupsRequired || !variables.unsaved[0] || variables.unsaved[?1].orValue(false)'
       message: Backups are required. Give spec.backup a schedule.

@@ -58,9 +58,9 @@ export async function rollingAfter(action, name?) {
 }
 
 /** Call once in the `describe`. */
-export function runController() {
+export function runController(options?: Parameters<typeof startApiServer>[0]) {
   before(async () => {
-    server = await startApiServer();
+    server = await startApiServer(options);
     kubernetes = connect({ kubeconfig: server.kubeconfig });
     await server.kubectl(['apply', '-k', join(PROJECT, 'deploy')]);
     const metadata = { name: namespace, labels: { 'pod-security.kubernetes.io/enforce': 'restricted' } };

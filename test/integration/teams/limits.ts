@@ -50,6 +50,7 @@ export const refused = {
   ],
   'TLS off by a variable': [pool({ env: [{ name: 'plugins.security.disabled', value: 'true' }] }), 'may not set'],
   'Dashboards without TLS': [{ dashboards: { enable: true } }, 'Set spec.dashboards.tls.enable'],
+  'consent to an insecure address': [{ expose: { allowInsecure: true } }, 'Leave spec.expose.allowInsecure unset'],
   'no backups': [{ backup: null }, 'Backups are required'],
   'too many nodes': [
     { nodePools: [nodes, { ...nodes, component: 'more', replicas: 10 }] },

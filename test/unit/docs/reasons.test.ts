@@ -19,6 +19,8 @@ const SILENT = [
  */
 const OTHER_WORDS = Object.values({
   conditions: 'Ready Reconciling Stalled Complete Failed AdminPasswordReady DashboardsReady MonitoringReady True False',
+  urls: 'UrlReady DashboardsUrlReady Accepted ResolvedRefs PathPrefix Prefix ImplementationSpecific',
+  exposedKinds: 'Service LoadBalancer NodePort ClusterIP Ingress ServersTransport BackendTLSPolicy',
   events: 'Normal Warning Autoscaled ScalingRecommended JobStarted',
   phases: 'Degraded Scaling Updating Upgrading RollingBack Preparing Spending Revoking Spent',
   actions:
