@@ -1,6 +1,5 @@
 # What docs/tutorial.md builds, with dedicated managers and six data nodes over three zones.
-# Put in your own zones, StorageClass, Prometheus label and clients. The application's user waits for this Secret:
-#   kubectl create secret generic shop-password --from-literal=password="$(openssl rand -hex 16)"
+# Put in your own zones, StorageClass, Prometheus label and clients, and your network in place of 192.0.2.0/24.
 apiVersion: opensearch-operator.io/v1
 kind: OpenSearchCluster
 metadata:
@@ -26,11 +25,19 @@ spec:
     schedule: '0 2 * * *'
     retention: { keep: 14 }
     verification: { indices: [orders] }
+  # Leave this out if all clients run in Kubernetes. docs/expose.md has Ingresses and Gateways.
+  expose:
+    api:
+      service:
+        type: LoadBalancer
+        loadBalancerSourceRanges: [192.0.2.0/24]
+        externalTrafficPolicy: Local
   networkPolicy:
     enable: true
     clients:
       - podSelector: { matchLabels: { app: shop } }
       - namespaceSelector: { matchLabels: { kubernetes.io/metadata.name: monitoring } }
+      - ipBlock: { cidr: 192.0.2.0/24 }
   # Neither this resource nor any index or data stream is deleted with its manifest.
   deletionProtection: true
   # Nor is any user, role, template or pipeline. docs/objects.md says how to delete one on purpose.
@@ -97,7 +104,7 @@ kind: OpensearchUser
 metadata: { name: shop }
 spec:
   opensearchCluster: { name: logs }
-  passwordFrom: { name: shop-password, key: password }
+  connectionSecret: { name: shop-opensearch }
   opendistroSecurityRoles: [shop]
 # A restore runs as soon as it is applied, so this one is a comment. It replaces the index with its latest good backup.
 # ---

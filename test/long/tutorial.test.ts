@@ -9,6 +9,11 @@ import { blocksByHeading } from '../unit/docs/pages.ts';
 
 const ZONES = ['zone-1', 'zone-2', 'zone-3'];
 
+const ADDRESS = 'logs-external.search.svc';
+const ASSIGN_ADDRESS = `kubectl wait --for=create service/logs-external
+kubectl patch service logs-external --subresource=status -p '{"status": {"loadBalancer": {"ingress": [{"hostname": "${ADDRESS}"}]}}}'
+`;
+
 /** Everything in which the test departs from the page. */
 const IN_THE_SANDBOX: Substitution[] = [
   // The sandbox has built the images, and has no registry.
@@ -24,6 +29,8 @@ const IN_THE_SANDBOX: Substitution[] = [
   // The exporter cannot be downloaded. A plugin that the image has stands in for it, and so do the nodes' statistics.
   ['  general:\n', '  general:\n    monitoring: { pluginUrl: opensearch-security }\n'],
   ['_prometheus/metrics | grep cluster_status', '_nodes/stats/jvm?filter_path=_nodes'],
+  // No load balancer runs. The Service's own name stands in for its address, which the certificate lacks until then.
+  ['kubectl wait --for=condition=UrlReady', `${ASSIGN_ADDRESS}kubectl wait --for=condition=UrlReady`],
 ];
 
 const countsIn = (output) => [...output.matchAll(/"count":(\d+)/g)].map(([, count]) => Number(count));
@@ -69,10 +76,11 @@ describe('docs/tutorial.md', () => {
     expect(countsIn(output)).to.eql([3]);
     expect(output).to.match(/indices:admin\/delete.*"status":403/);
     expect(await totals()).to.eql(ORDERS);
-    expect(await cluster.kubectl(['exec', 'shop', '--', 'ls', '/ca'])).to.equal('ca.crt\n');
+    const mounted = await cluster.kubectl(['exec', 'shop', '--', 'ls', '/bindings/opensearch']);
+    expect(mounted.trim().split('\n').join(' ')).to.equal('ca.crt host password port provider type uri username');
 
     await cluster.createIndex('salaries', {});
-    const auth = `shop:${await cluster.secret('shop-password', 'password')}`;
+    const auth = `shop:${await cluster.secret('shop-opensearch', 'password')}`;
     for (const [method, path, status] of [
       ['POST', '/orders/_search', 200],
       ['POST', '/salaries/_search', 403],
@@ -114,7 +122,16 @@ describe('docs/tutorial.md', () => {
     pods = restarted;
   });
 
-  section('7. Protect the cluster', async (output) => {
+  section('7. Give the cluster a URL', async (output) => {
+    expect(output).to.include(`\nhttps://${ADDRESS}:9200\n`);
+    expect(countsIn(output)).to.eql([3]);
+    const { spec } = await cluster.get('services', 'logs-external');
+    expect(spec.ports.map(({ port }) => port)).to.eql([9200]);
+    expect(spec.loadBalancerSourceRanges).to.eql(['192.0.2.0/24']);
+    expect(await podUids(), 'no node has restarted for the address').to.eql(pods);
+  });
+
+  section('8. Protect the cluster', async (output) => {
     expect(countsIn(output)).to.eql([3]);
     const { spec } = JSON.parse(await cluster.kubectl(['get', 'networkpolicy', 'logs-nodes', '-o', 'json']));
     const { labels } = (await cluster.get('pods', 'shop')).metadata;
@@ -122,6 +139,7 @@ describe('docs/tutorial.md', () => {
       from: [
         { podSelector: { matchLabels: { app: labels.app } } },
         { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'monitoring' } } },
+        { ipBlock: { cidr: '192.0.2.0/24' } },
       ],
       ports: [{ protocol: 'TCP', port: 9200 }],
     });
@@ -133,7 +151,7 @@ describe('docs/tutorial.md', () => {
     await cluster.kubectl(['wait', '--for=condition=Ready', 'opensearchindex/orders', 'opensearchuser/shop']);
   });
 
-  section('8. Go to production', async () => {
+  section('9. Go to production', async () => {
     expect(await get('', 'namespaces', 'search')).to.equal(undefined);
     expect(reader.unusedSubstitutions()).to.eql([]);
   });

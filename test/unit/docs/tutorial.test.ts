@@ -18,6 +18,7 @@ describe('deploy/examples/production.yaml', () => {
       ...omit(small.spec, ['nodePools']),
       general: { ...small.spec.general, ...inline.spec.general },
       ...file('backup')[0].spec,
+      ...file('expose')[0].spec,
       ...file('protection')[0].spec,
     });
     expect(claim.metadata).to.eql(smallClaim.metadata);
