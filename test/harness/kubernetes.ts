@@ -86,13 +86,20 @@ export const list = async (namespace: string | undefined, plural: string, select
 
 /** Calls `seen` with every version of each object, from now until the function that it resolves to is called. */
 export async function watch(namespace: string, plural: string, seen: (object) => unknown) {
+  // A watch without a version waits for the API server's cache to catch up, which that of an idle kind may never do.
+  const { kind, items, metadata } = await read(collection(namespace, plural));
+  for (const item of items) seen({ kind: kind.replace(/List$/, ''), ...item });
   const request = httpGet({
     socketPath: await proxy(),
-    path: `${collection(namespace, plural)}?watch=true&timeoutSeconds=1800`,
+    path: `${collection(namespace, plural)}?watch=true&timeoutSeconds=1800&resourceVersion=${metadata.resourceVersion}`,
   });
   const [response] = await event(request, 'response');
   createInterface({ input: response })
-    .on('line', (line) => seen(JSON.parse(line).object))
+    .on('line', (line) => {
+      const { type, object } = JSON.parse(line);
+      if (type === 'ERROR') throw new Error(`The watch of ${plural} has failed: ${object.message}`);
+      seen(object);
+    })
     .on('error', () => {});
   return () => request.destroy();
 }
