@@ -2,7 +2,7 @@
 import { globSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { toMerged } from 'es-toolkit';
+import { toMerged, without } from 'es-toolkit';
 import { parse, stringify } from 'yaml';
 import { clusters } from '../../shared/api/cluster/resource.ts';
 import { definitions } from '../../shared/api/crd/files.ts';
@@ -100,7 +100,10 @@ describe(`the installation on Kubernetes ${version}`, () => {
   describe('installed again', () => {
     it('takes every component, and enforces their limits', async () => {
       const file = join(documentedPlatform(server), 'kustomization.yaml');
-      const components = readdirSync(join(PROJECT, 'deploy/components')).map((name) => `../deploy/components/${name}`);
+      // One component is for the kustomization that installs Argo CD.
+      const components = without(readdirSync(join(PROJECT, 'deploy/components')), 'argocd-health').map(
+        (name) => `../deploy/components/${name}`,
+      );
       writeFileSync(file, stringify({ ...parse(readFileSync(file, 'utf8')), components }));
       expect(await apply('-k', join(file, '..'))).to.match(/^deployment.* created$/m);
 
