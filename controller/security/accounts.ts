@@ -1,5 +1,6 @@
 import { hash } from 'bcryptjs';
 import { difference, differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
+import { PASSWORD_LOGIN } from '../../shared/contracts/jobs/domains.ts';
 import {
   BCRYPT_COST,
   type Entry,
@@ -56,17 +57,6 @@ const adminUser = (admin: Accounts['admin'], fromFile?: unknown) => ({
 });
 
 const ADMIN_MAPPING = { backend_roles: ['admin'] };
-
-export const PASSWORD_LOGIN: Entry = {
-  file: 'config',
-  path: ['config', 'dynamic', 'authc', 'basic_internal_auth_domain'],
-  value: {
-    http_enabled: true,
-    order: 4,
-    http_authenticator: { type: 'basic', challenge: true },
-    authentication_backend: { type: 'intern' },
-  },
-};
 
 /** The entries of a new cluster. If the user overrides one and later removes the override, the default returns. */
 const DEFAULTS: Entry[] = [{ file: 'roles_mapping', path: ['all_access'], value: ADMIN_MAPPING }, PASSWORD_LOGIN];

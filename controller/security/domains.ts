@@ -4,10 +4,10 @@
  */
 import { createPublicKey } from 'node:crypto';
 import { attempt, compact, isEqual, isPlainObject } from 'es-toolkit';
+import { PASSWORD_LOGIN } from '../../shared/contracts/jobs/domains.ts';
 import type { Entry } from '../../shared/contracts/jobs/security.ts';
 import type { Issue } from '../../shared/exact-values.ts';
 import { hasVariable } from '../../shared/security-text.ts';
-import { PASSWORD_LOGIN } from './accounts.ts';
 
 /** The plugin reads a key with dots and nested keys alike. */
 function settingAt(root: unknown, path: string): unknown {

@@ -1,5 +1,6 @@
 /** The entries of config.yml for `spec.security.login`. */
 import { compact, uniq, uniqBy } from 'es-toolkit';
+import { LOGIN_DOMAINS, PASSWORD_LOGIN } from '../../shared/contracts/jobs/domains.ts';
 import {
   discoveryUrl,
   type LdapProvider,
@@ -8,12 +9,10 @@ import {
 } from '../../shared/contracts/jobs/providers.ts';
 import { type Entry, entryId } from '../../shared/contracts/jobs/security.ts';
 import { nameProblem } from '../../shared/security-text.ts';
-import { PASSWORD_LOGIN } from './accounts.ts';
 import { authcDomains, checksInternalPasswords, orderOf } from './domains.ts';
 
-const domain = (group: 'authc' | 'authz', name: string, fields: object): Entry => ({
-  file: 'config',
-  path: ['config', 'dynamic', group, name],
+const domain = (name: keyof typeof LOGIN_DOMAINS, fields: object): Entry => ({
+  ...LOGIN_DOMAINS[name],
   value: { http_enabled: true, ...fields },
 });
 
@@ -24,7 +23,7 @@ const trusting = (ca: string) => ({ pemtrustedcas_content: ca, enabled_ssl_proto
 const WAIT_MS = 2000;
 
 const oidcDomain = (oidc: OidcProvider, order: number) =>
-  domain('authc', 'operator_oidc', {
+  domain('oidc', {
     order,
     http_authenticator: {
       type: 'openid',
@@ -55,7 +54,7 @@ const ldapConnection = ({ urls, startTls, ca, bind }: LdapProvider) => ({
 });
 
 const ldapDomain = (ldap: LdapProvider, order: number) =>
-  domain('authc', 'operator_ldap', {
+  domain('ldap', {
     order,
     http_authenticator: { type: 'basic', challenge: true },
     authentication_backend: {
@@ -75,7 +74,7 @@ const isListable = (name: string) => !name.startsWith('/') && !nameProblem(name)
 /** The plugin asks this domain about every user, however that user has logged in, unless it is to skip the name. */
 const ldapGroups = (ldap: LdapProvider, internalUsers: string[]) =>
   ldap.groups &&
-  domain('authz', 'operator_ldap', {
+  domain('ldapGroups', {
     authorization_backend: {
       type: 'ldap',
       config: {
@@ -98,7 +97,7 @@ const ldapGroups = (ldap: LdapProvider, internalUsers: string[]) =>
  * reads no header.
  */
 const nobodyDomain = (order: number) =>
-  domain('authc', 'operator_nobody', {
+  domain('nobody', {
     order,
     http_authenticator: { type: 'proxy', challenge: false },
     authentication_backend: { type: 'intern' },

@@ -332,4 +332,22 @@ describe('company login and the audit log', () => {
       expect(await nodeLog(cluster)).to.include('Message routing enabled: false');
     });
   });
+
+  it('takes back domains of its own that the spec lacks, as a restored security index has them', () =>
+    onBoth(async (cluster) => {
+      const domain = (name, type, order, http_enabled) => ({
+        op: 'add',
+        path: `/config/dynamic/authc/${name}`,
+        value: { http_enabled, order, http_authenticator: { type }, authentication_backend: { type: 'intern' } },
+      });
+      const edits = [domain('operator_nobody', 'proxy', 101, true), domain('basic_internal_auth_domain', 'basic', 4, false)];
+      await cluster.call('PATCH', `${API}/securityconfig`, edits, await withCertificate(cluster));
+      await eventually("the admin's password to be refused", async () => (await statusOf(cluster, {})) === 401, SOON);
+      // This asks for a security Job, as a restore does.
+      await cluster.apply(secret('roles', { 'roles.yml': 'auditor: { cluster_permissions: [cluster_monitor] }' }));
+      await cluster.patch({ security: { config: { securityConfigSecret: { name: 'roles' } } } });
+      await eventually("the admin's password to work", async () => (await statusOf(cluster, {})) === 200, SOON);
+      const { authc } = (await cluster.call('GET', `${API}/securityconfig`)).config.dynamic;
+      expect(authc).not.to.have.any.keys('operator_nobody');
+    }));
 });

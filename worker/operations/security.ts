@@ -1,4 +1,4 @@
-import { differenceBy, isEqual, isPlainObject, omit, partition } from 'es-toolkit';
+import { difference, differenceBy, isEqual, isPlainObject, omit, partition } from 'es-toolkit';
 import {
   type Entry,
   entryId,
@@ -18,6 +18,7 @@ import { valueAt } from '../objects/adapter.ts';
 import { Blocked, type Context, type Implementation } from '../runtime/implementation.ts';
 import { readMountedInput } from '../runtime/mounted-input.ts';
 import { keepAuditTemplate } from '../security/audit-index.ts';
+import { isLoginDomain, strayDomains, turnsPasswordsOff } from '../security/login.ts';
 import { type EntryOwnership, loadEntryOwnership } from '../security/ownership.ts';
 import { read, type Refusal, UnreadableFile, write } from '../security/writing.ts';
 
@@ -77,6 +78,17 @@ async function add(context: Context, ownership: EntryOwnership, file: SecurityFi
   return { written, problems: [...entries.flatMap(issuesOf), ...refused.map(describeRefusal)] };
 }
 
+/** Turns passwords off only once OpenSearch has taken every domain that is to replace them. */
+async function addInOrder(context: Context, ownership: EntryOwnership, file: SecurityFile, entries: Entry[]) {
+  const [last, first] = partition(entries, turnsPasswordsOff);
+  const outcome = await add(context, ownership, file, first);
+  if (last.length === 0) return outcome;
+  if (differenceBy(first, outcome.written, entryId).some(isLoginDomain))
+    return { ...outcome, problems: [...outcome.problems, 'password login is left as it is'] };
+  const { written, problems } = await add(context, ownership, file, last);
+  return { written: [...outcome.written, ...written], problems: [...outcome.problems, ...problems] };
+}
+
 async function remove(context: Context, ownership: EntryOwnership, file: SecurityFile, removals: Removal[]) {
   const content = await read(context, file);
   const [ours, others] = partition(removals, (ref) => !isBuiltIn(ref, content) && ownership.isOurs(ref, content));
@@ -109,15 +121,19 @@ export const security: Implementation<'security'> = async (input, context) => {
     if (file === 'audit' && mounted.auditIndex !== undefined)
       problems.push(...(await keepAuditTemplate(context, mounted.auditIndex)));
     if (entries.length === 0) continue;
-    const outcome = await add(context, ownership, file, entries).catch((error: unknown) => ({
+    const outcome = await addInOrder(context, ownership, file, entries).catch((error: unknown) => ({
       written: [],
       problems: problemsOfUnreadable(error),
     }));
     problems.push(...outcome.problems);
     written.push(...outcome.written);
   }
+  const config = await read(context, 'config').catch((error: unknown) => {
+    problems.push(...difference(problemsOfUnreadable(error), problems));
+  });
+  const unwanted = [...mounted.removed, ...strayDomains(mounted, config)];
   for (const file of SECURITY_FILES.toReversed()) {
-    const removals = mounted.removed.filter((removal) => removal.file === file);
+    const removals = unwanted.filter((removal) => removal.file === file);
     if (removals.length === 0) continue;
     const outcome = await remove(context, ownership, file, removals).catch((error: unknown) => ({
       count: 0,

@@ -2,8 +2,8 @@
 import { isEqual } from 'es-toolkit';
 import { get } from 'es-toolkit/compat';
 import { givenSetting } from '../../../shared/api/cluster/given-settings.ts';
+import { PASSWORD_LOGIN as OUR_DOMAIN } from '../../../shared/contracts/jobs/domains.ts';
 import type { Entry } from '../../../shared/contracts/jobs/security.ts';
-import { PASSWORD_LOGIN as OUR_DOMAIN } from '../../security/accounts.ts';
 import { AUDIT_TYPE } from '../../security/audit.ts';
 import { authcDomains, checksInternalPasswords, orderOf } from '../../security/domains.ts';
 import { type Source, wasSecured } from './cluster-defaults.ts';
