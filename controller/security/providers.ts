@@ -5,6 +5,7 @@ import type { LdapProvider, OidcProvider, Providers } from '../../shared/contrac
 import type { Reason } from '../../shared/reason.ts';
 import { hasVariable } from '../../shared/security-text.ts';
 import type { SecuritySources } from './desired.ts';
+import { declaredDashboardsUrl } from './exposed-urls.ts';
 import { bundle, certificatesIn } from './pem.ts';
 import { UnusableError, type UserSecret, userSecret } from './user-secret.ts';
 
@@ -42,7 +43,8 @@ function secretReader({ store }: SecuritySources, provider: keyof Providers) {
 
 async function readOidc(inputs: SecuritySources, spec: NonNullable<LoginSpec['oidc']>): Promise<OidcProvider> {
   const read = secretReader(inputs, 'oidc');
-  const { issuer, clientId, usernameClaim, groupsClaim, scopes, clientSecretFrom, dashboardsUrl: url } = spec;
+  const { issuer, clientId, usernameClaim, groupsClaim, scopes, clientSecretFrom } = spec;
+  const url = spec.dashboardsUrl ?? declaredDashboardsUrl(inputs.cluster);
   return {
     issuer,
     ca: await read.ca(spec.caSecret),

@@ -1,6 +1,6 @@
 import { attempt, mapValues } from 'es-toolkit';
 import { parse } from 'yaml';
-import { DASHBOARDS_PORT, type DashboardsSpec } from '../../../shared/api/cluster/dashboards-spec.ts';
+import { basePathOf, DASHBOARDS_PORT, type DashboardsSpec } from '../../../shared/api/cluster/dashboards-spec.ts';
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import { dashboardsName } from '../../../shared/names.ts';
 import { type ClientAccess, OIDC_KEYS } from '../../security/clients.ts';
@@ -32,8 +32,6 @@ export const PATHS = { script: '/opt/operator/start.sh', cluster: '/opt/operator
 export const VARIABLES = { username: 'CLUSTER_USERNAME', password: 'CLUSTER_PASSWORD', cookie: 'COOKIE_PASSWORD' };
 
 export const OIDC_VARIABLE = 'OIDC_CLIENT_SECRET';
-
-export const basePathOf = ({ basePath = '' }: DashboardsSpec) => basePath.replace(/\/$/, '');
 
 /** Existing manifests write booleans, lists and maps as YAML inside a string. Any other text stays a string. */
 function parseIfYaml(value: unknown): unknown {

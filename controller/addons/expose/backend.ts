@@ -1,5 +1,5 @@
 /** The pods behind an exposed Service: what they listen on, and how a proxy verifies them. */
-import { DASHBOARDS_PORT } from '../../../shared/api/cluster/dashboards-spec.ts';
+import { basePathOf, DASHBOARDS_PORT } from '../../../shared/api/cluster/dashboards-spec.ts';
 import type { Exposure, Target } from '../../../shared/api/cluster/expose-spec.ts';
 import { type Cluster, serviceName } from '../../../shared/api/cluster/resource.ts';
 import { securityEnabled } from '../../../shared/api/cluster/security-spec.ts';
@@ -20,7 +20,6 @@ import { grpcPorts } from '../../workloads/render/features.ts';
 import { hasOnlyManagers } from '../../workloads/write/services.ts';
 import { generatedSecretName } from '../dashboards/certificate.ts';
 import { isRolledOut } from '../dashboards/objects.ts';
-import { basePathOf } from '../dashboards/settings.ts';
 
 /** The Secret with the certificate that the pods serve. */
 interface Tls {

@@ -1,34 +1,19 @@
-/** The URL of a target, and why a client could not use it yet. */
+/** Why a client could not use the URL of a target yet. */
 import { X509Certificate } from 'node:crypto';
-import { isIP, isIPv6 } from 'node:net';
+import { isIP } from 'node:net';
 import { attempt, compact } from 'es-toolkit';
 import type { Kind, Resource, Stored } from '../../../shared/kubernetes/api.ts';
 import type { Service } from '../../../shared/kubernetes/kinds.ts';
 import { listed, type Reason, stalled, waiting } from '../../../shared/reason.ts';
 import type { ReconcileContext } from '../../runtime/context.ts';
-import { assignedAddresses, certifiedHosts } from '../../security/exposed-hosts.ts';
+import { certifiedHosts } from '../../security/exposed-hosts.ts';
+import { isDirect } from '../../security/exposed-urls.ts';
 import { memoized } from '../../security/memoize.ts';
 import { openStore } from '../../security/store.ts';
 import { userSecret } from '../../security/user-secret.ts';
 import type { Exposed, Served } from './backend.ts';
 import { backendTlsPolicies, type Custom, httpRoutes, type Ingress, serversTransports, type Verdict } from './kinds.ts';
 import { frontSecret, TRAEFIK_TRANSPORT } from './objects.ts';
-
-export const hostsOf = ({ hosts }: Exposed, service: Service | undefined) => hosts ?? assignedAddresses(service);
-
-/** Whether clients connect to the pods themselves, and so see their certificate. */
-export const isDirect = ({ service }: Exposed) => (service?.type ?? 'ClusterIP') !== 'ClusterIP';
-
-/** A proxy is taken to serve HTTPS on port 443, also the user's own in front of a Service of the type ClusterIP. */
-export function urlOf(exposed: Exposed, service: Service | undefined) {
-  const { ingress, route, tls, path } = exposed;
-  const [host] = hostsOf(exposed, service);
-  if (!host) return undefined;
-  if (ingress || route || !isDirect(exposed)) return `https://${host}${path}`;
-  const nodePort = service?.spec?.ports?.find(({ port }) => port === exposed.port)?.nodePort;
-  const port = exposed.service?.type === 'NodePort' ? nodePort : exposed.port;
-  return port ? `${tls ? 'https' : 'http'}://${isIPv6(host) ? `[${host}]` : host}:${port}${path}` : undefined;
-}
 
 export function serviceProblem({ metadata, spec, status }: Stored<Service>) {
   if (metadata.deletionTimestamp)

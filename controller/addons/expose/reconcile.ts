@@ -10,6 +10,7 @@ import { isConflict, problemOf } from '../../../shared/reconcile/errors.ts';
 import type { ReconcileContext } from '../../runtime/context.ts';
 import { cachedIn } from '../../runtime/metadata.ts';
 import { exposedService } from '../../security/exposed-hosts.ts';
+import { hostsOf, isDirect, urlOf } from '../../security/exposed-urls.ts';
 import { UnusableError } from '../../security/user-secret.ts';
 import { conditionInput, type ConditionInput } from '../../status/conditions.ts';
 import { type Exposed, exposedOf, servedBy } from './backend.ts';
@@ -90,13 +91,13 @@ async function expose(context: ReconcileContext, exposed: Exposed, stale: Kind<R
   const service = await attempt(() => recordKinds(context, own, [...wanted, ...left]));
   if (service) await keepParts(context, exposed, parts, collected);
 
-  const hosts = readiness.hostsOf(exposed, own);
+  const hosts = hostsOf(exposed, own);
   problems.push(readiness.serviceProblem(own), served && readiness.servedProblem(context, exposed, hosts, served));
   problems.push(await attempt(() => readiness.frontProblem(context, exposed)));
-  const url = readiness.urlOf(exposed, own);
+  const url = urlOf(exposed, own);
   const others = hosts.length > 1 && `Its hosts are ${listed(hosts, hosts.length)}.`;
   const message = compact([`The URL is ${url}.`, others, readiness.policyReminder(exposed)]).join(' ');
-  return { url, ready: waiting('Exposed', message), loading: served?.loading && readiness.isDirect(exposed) };
+  return { url, ready: waiting('Exposed', message), loading: served?.loading && isDirect(exposed) };
 }
 
 /** An invalid spec pauses the cluster but not its certificates, so the proxy must still learn of a new CA. */

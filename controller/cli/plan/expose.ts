@@ -11,11 +11,12 @@ import { isRefusal } from '../../../shared/reconcile/errors.ts';
 import { type Exposed, exposedOf } from '../../addons/expose/backend.ts';
 import { serversTransports } from '../../addons/expose/kinds.ts';
 import { nameOf, type Part, renderParts, renderService, TRUST_KINDS } from '../../addons/expose/objects.ts';
-import { isDirect, missingCrd, policyReminder, urlOf } from '../../addons/expose/readiness.ts';
+import { missingCrd, policyReminder } from '../../addons/expose/readiness.ts';
 import { REPORTED } from '../../addons/expose/reconcile.ts';
 import { isExposing, lacksRight, readUncached } from '../../addons/expose/write.ts';
 import type { Context } from '../../runtime/context.ts';
 import { NameTakenError } from '../../runtime/ensure.ts';
+import { isDirect, urlOf } from '../../security/exposed-urls.ts';
 
 interface Inputs {
   context: Context;

@@ -87,3 +87,5 @@ export const dashboardsSpec = z.object({
 });
 
 export type DashboardsSpec = z.output<typeof dashboardsSpec>;
+
+export const basePathOf = ({ basePath = '' }: DashboardsSpec) => basePath.replace(/\/$/, '');

@@ -11,9 +11,12 @@ const GRPC_PORT = `!has(${PORT}) ? ${DEFAULT_GRPC_PORT} : type(${PORT}) == int ?
 
 const LOGIN = 'self.spec.security.?login';
 
-const needsPasswords = (path: string, who: string): Rule => ({
+const EXPOSED = 'self.spec.?expose.?dashboards';
+const HAS_DECLARED_URL = `${EXPOSED}.?hosts.hasValue() && (${EXPOSED}.?ingress.hasValue() || ${EXPOSED}.?route.hasValue() || ${EXPOSED}.?service.?type.orValue('') != 'NodePort')`;
+
+const needsPasswords = (path: string, who: string, advice = ''): Rule => ({
   rule: unlessOff(path, `${LOGIN}.?passwordLogin.orValue(true)`),
-  message: `cannot be false while ${who} is enabled, because its own account logs in with a password`,
+  message: `cannot be false while ${who} is enabled, because its own account logs in with a password${advice}`,
   fieldPath: '.spec.security.login.passwordLogin',
 });
 
@@ -30,14 +33,16 @@ export const featureRules: Rule[] = [
     fieldPath: '.spec.general.serviceName',
   },
   {
-    rule: unlessOff(
-      '?dashboards',
-      `!${LOGIN}.?oidc.hasValue() || (${LOGIN}.?oidc.?clientSecretFrom.hasValue() && ${LOGIN}.?oidc.?dashboardsUrl.hasValue())`,
-    ),
-    message: 'needs clientSecretFrom and dashboardsUrl while Dashboards is enabled',
-    fieldPath: '.spec.security.login.oidc',
+    rule: unlessOff('?dashboards', `!${LOGIN}.?oidc.hasValue() || ${LOGIN}.?oidc.?clientSecretFrom.hasValue()`),
+    message: 'is needed while Dashboards is enabled',
+    fieldPath: '.spec.security.login.oidc.clientSecretFrom',
   },
-  needsPasswords('?dashboards', 'Dashboards'),
+  {
+    rule: unlessOff('?dashboards', `!${LOGIN}.?oidc.hasValue() || ${LOGIN}.?oidc.?dashboardsUrl.hasValue() || ${HAS_DECLARED_URL}`),
+    message: 'is needed while Dashboards is enabled, unless expose.dashboards has hosts, and more than a node port',
+    fieldPath: '.spec.security.login.oidc.dashboardsUrl',
+  },
+  needsPasswords('?dashboards', 'Dashboards', ': to hide only its form, set opensearch_security.auth.type to openid in dashboards.additionalConfig'),
   needsPasswords('general.?monitoring', 'monitoring'),
   {
     rule: unlessOff('general.?grpc', `!${olderThan3(2)}`),

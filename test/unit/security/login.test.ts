@@ -122,6 +122,19 @@ describe('spec.security.login', () => {
     expect(valuesOf(world, 'authc')).to.deep.include(authc).and.to.include.keys('operator_nobody');
   });
 
+  it('redirects to the URL that spec.expose gives Dashboards, unless the spec names another', async () => {
+    const world = await given();
+    async function redirectWith(exposure, fields = {}) {
+      const dashboards = { enable: true, basePath: '/ui/', tls: { enable: true } };
+      world.rest = { dashboards, expose: { dashboards: { hosts: ['logs.example.com', 'a.example.com'], ...exposure } } };
+      await edit(world, { login: { oidc: { ...oidc, clientSecretFrom: { name: 'company', key: 'client' }, ...fields } } });
+      return world.last.clients.dashboards.oidc.dashboardsUrl;
+    }
+    expect(await redirectWith({ ingress: {} })).to.equal('https://logs.example.com/ui');
+    expect(await redirectWith({ service: { type: 'LoadBalancer' } })).to.equal('https://logs.example.com:5601/ui');
+    expect(await redirectWith({ ingress: {} }, { dashboardsUrl: 'https://own' })).to.equal('https://own');
+  });
+
   it('gives Dashboards the secret in a variable, and new pods when it changes', async () => {
     const world = await given();
     world.rest = { dashboards: { enable: true } };
