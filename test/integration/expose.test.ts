@@ -125,6 +125,17 @@ describe('spec.expose, by the controller with its shipped rights', () => {
     expect(spec).not.to.have.property('loadBalancerSourceRanges');
   });
 
+  it('closes a load balancer whose source ranges a backup tool has written', async () => {
+    const ranges = { loadBalancerSourceRanges: ['192.0.2.0/24'] };
+    await expose({ api: { service: { type: 'LoadBalancer', ...ranges } } });
+    const input = { apiVersion: 'v1', kind: 'Service', metadata: ref('logs-external'), spec: ranges };
+    await server.kubectl(['apply', '--server-side', '--field-manager=backup-tool', '-f', '-'], { input });
+    await expose({ api: { hosts: [HOST], service: {} } });
+    await says('Exposed');
+    const { spec } = await get(services, 'logs-external');
+    expect(spec).to.include({ type: 'ClusterIP' }).and.not.have.property('loadBalancerSourceRanges');
+  });
+
   it('writes an Ingress by which ingress-nginx verifies the nodes, with a Secret that holds no key', async () => {
     const ingress = { className: 'nginx', annotations: { [`${NGINX}/proxy-body-size`]: '10m' } };
     await expose({ api: { hosts: [HOST, 'other.example.com'], ingress } });

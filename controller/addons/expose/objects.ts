@@ -42,12 +42,14 @@ export function renderService(exposed: Exposed): Manifest<Service> {
     { name: tls ? 'https' : 'http', port, targetPort: port, appProtocol: appProtocol(exposed) },
     ...(grpcPort ? [{ name: 'grpc', port: grpcPort, targetPort: 'grpc', appProtocol: tls ? 'tls' : 'grpc' }] : []),
   ];
+  // Kubernetes refuses another type while there are ranges, and an apply would leave those that a backup tool has written.
+  const ranges = type === 'LoadBalancer' ? {} : { loadBalancerSourceRanges: [] };
   return {
     metadata: {
       ...metadata,
       annotations: { ...(ingress && tls && { [TRAEFIK_TRANSPORT]: transport }), ...withoutOurs(annotations) },
     },
-    spec: { ...rest, type, selector, ports: ports.map((one) => ({ ...one, protocol: 'TCP' })) },
+    spec: { ...rest, ...ranges, type, selector, ports: ports.map((one) => ({ ...one, protocol: 'TCP' })) },
   };
 }
 
