@@ -50,6 +50,11 @@ export const credentialsCommand = new Command('credentials')
 
     const source = spec.security.config?.adminCredentialsSecret?.name || secretNames(name).password;
     const login = { url: `https://${address}`, ...readLogin(await open(source, "the admin's password")) };
+    if (spec.security.login?.passwordLogin === false) {
+      console.error(
+        `warning: OpenSearch refuses this password, because spec.security.login.passwordLogin is false. The admin certificate is in Secret "${spec.security.config?.adminSecret?.name || secretNames(name).admin}".`,
+      );
+    }
     print(options, { ...login, ca: options.output && (await readCa()) }, () =>
       table(Object.entries(login).map(([key, value]) => [`${key}:`, plain(value)])),
     );

@@ -111,6 +111,16 @@ describe('connection Secrets and the CA, on a real API server', function () {
     expect(await run(['credentials', 'demo', '--ca'], asDeveloper)).to.eql({ code: 0, stdout: ca, stderr: '' });
   });
 
+  it("warns that the admin's password is of no use while password login is off", async () => {
+    const setLogin = (login) => kubernetes.patch(clusters, ref('demo'), { spec: { security: { login } } });
+    const credentials = () => run(['credentials', 'demo'], server.kubeconfig);
+    await setLogin({ oidc: { issuer: 'https://login.example.com', clientId: 'search' }, passwordLogin: false });
+    const { stdout, stderr } = await credentials();
+    expect(stderr).to.match(/refuses this password.*"demo-admin-cert"/);
+    await setLogin(null);
+    expect(await credentials()).to.eql({ code: 0, stdout, stderr: '' });
+  });
+
   it('generates no password while a quota would refuse the Secret, and says so', async () => {
     const full = { hard: { secrets: '1' }, used: { secrets: '1' } };
     const quota = await kubernetes.create(quotas, { metadata: ref('full'), spec: { hard: full.hard } });
