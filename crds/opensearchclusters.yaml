@@ -93,11 +93,14 @@ spec:
             - rule: "!self.spec.?dashboards.?enable.orValue(false) || size(self.spec.general.?serviceName.orValue('')) <= 52"
               message: <serviceName>-dashboards names a Service and may have at most 63 characters
               fieldPath: .spec.general.serviceName
-            - rule: "!self.spec.?dashboards.?enable.orValue(false) || !self.spec.security.?login.?oidc.hasValue() || (self.spec.security.?login.?oidc.?clientSecretFrom.hasValue() && self.spec.security.?login.?oidc.?dashboardsUrl.hasValue())"
-              message: needs clientSecretFrom and dashboardsUrl while Dashboards is enabled
-              fieldPath: .spec.security.login.oidc
+            - rule: "!self.spec.?dashboards.?enable.orValue(false) || !self.spec.security.?login.?oidc.hasValue() || self.spec.security.?login.?oidc.?clientSecretFrom.hasValue()"
+              message: is needed while Dashboards is enabled
+              fieldPath: .spec.security.login.oidc.clientSecretFrom
+            - rule: "!self.spec.?dashboards.?enable.orValue(false) || !self.spec.security.?login.?oidc.hasValue() || self.spec.security.?login.?oidc.?dashboardsUrl.hasValue() || self.spec.?expose.?dashboards.?hosts.hasValue() && (self.spec.?expose.?dashboards.?ingress.hasValue() || self.spec.?expose.?dashboards.?route.hasValue() || self.spec.?expose.?dashboards.?service.?type.orValue('') != 'NodePort')"
+              message: is needed while Dashboards is enabled, unless expose.dashboards has hosts, and more than a node port
+              fieldPath: .spec.security.login.oidc.dashboardsUrl
             - rule: "!self.spec.?dashboards.?enable.orValue(false) || self.spec.security.?login.?passwordLogin.orValue(true)"
-              message: cannot be false while Dashboards is enabled, because its own account logs in with a password
+              message: "cannot be false while Dashboards is enabled, because its own account logs in with a password: to hide only its form, set opensearch_security.auth.type to openid in dashboards.additionalConfig"
               fieldPath: .spec.security.login.passwordLogin
             - rule: "!self.spec.general.?monitoring.?enable.orValue(false) || self.spec.security.?login.?passwordLogin.orValue(true)"
               message: cannot be false while monitoring is enabled, because its own account logs in with a password
@@ -1493,7 +1496,7 @@ spec:
                                   pattern: ^[-._A-Za-z0-9]+$
                                   description: Its key that holds the value.
                             dashboardsUrl:
-                              description: Where browsers reach Dashboards, including its basePath.
+                              description: "Where browsers reach Dashboards, including its basePath. Default: the URL of expose.dashboards."
                               type: string
                               maxLength: 1024
                               pattern: ^https?:\/\/[A-Za-z0-9]([-A-Za-z0-9.]*[A-Za-z0-9])?(:[0-9]{1,5})?(\/[-A-Za-z0-9._~%/:@+]*)?$

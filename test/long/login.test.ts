@@ -340,7 +340,10 @@ describe('company login and the audit log', () => {
         path: `/config/dynamic/authc/${name}`,
         value: { http_enabled, order, http_authenticator: { type }, authentication_backend: { type: 'intern' } },
       });
-      const edits = [domain('operator_nobody', 'proxy', 101, true), domain('basic_internal_auth_domain', 'basic', 4, false)];
+      const edits = [
+        domain('operator_nobody', 'proxy', 101, true),
+        domain('basic_internal_auth_domain', 'basic', 4, false),
+      ];
       await cluster.call('PATCH', `${API}/securityconfig`, edits, await withCertificate(cluster));
       await eventually("the admin's password to be refused", async () => (await statusOf(cluster, {})) === 401, SOON);
       // This asks for a security Job, as a restore does.

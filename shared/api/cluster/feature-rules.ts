@@ -38,11 +38,18 @@ export const featureRules: Rule[] = [
     fieldPath: '.spec.security.login.oidc.clientSecretFrom',
   },
   {
-    rule: unlessOff('?dashboards', `!${LOGIN}.?oidc.hasValue() || ${LOGIN}.?oidc.?dashboardsUrl.hasValue() || ${HAS_DECLARED_URL}`),
+    rule: unlessOff(
+      '?dashboards',
+      `!${LOGIN}.?oidc.hasValue() || ${LOGIN}.?oidc.?dashboardsUrl.hasValue() || ${HAS_DECLARED_URL}`,
+    ),
     message: 'is needed while Dashboards is enabled, unless expose.dashboards has hosts, and more than a node port',
     fieldPath: '.spec.security.login.oidc.dashboardsUrl',
   },
-  needsPasswords('?dashboards', 'Dashboards', ': to hide only its form, set opensearch_security.auth.type to openid in dashboards.additionalConfig'),
+  needsPasswords(
+    '?dashboards',
+    'Dashboards',
+    ': to hide only its form, set opensearch_security.auth.type to openid in dashboards.additionalConfig',
+  ),
   needsPasswords('general.?monitoring', 'monitoring'),
   {
     rule: unlessOff('general.?grpc', `!${olderThan3(2)}`),

@@ -42,7 +42,9 @@ const oidc = z.object({
   issuer: address('https').describe("The provider's issuer URL, exactly as its tokens have it."),
   clientId: plainText(256).describe('The client that the provider knows. Tokens must have it as an audience.'),
   clientSecretFrom: secretKey.optional().describe("The client's secret, which only Dashboards needs."),
-  dashboardsUrl: address('https?').optional().describe('Where browsers reach Dashboards, including its basePath. Default: the URL of expose.dashboards.'),
+  dashboardsUrl: address('https?')
+    .optional()
+    .describe('Where browsers reach Dashboards, including its basePath. Default: the URL of expose.dashboards.'),
   caSecret: caSecret.optional().describe("Holds the ca.crt of the provider's certificate. Default: the public CAs."),
   usernameClaim: claim.default('sub').describe("The claim that holds the user's name."),
   groupsClaim: claim.default('groups').describe("The claim that holds the user's groups, which become backend roles."),

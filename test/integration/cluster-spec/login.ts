@@ -11,7 +11,10 @@ const withOidc = (fields, rest?) => withLogin({ oidc: { ...oidc, ...fields } }, 
 const withLdap = (fields) => withLogin({ ldap: { ...ldap, ...fields } });
 const hosts = ['logs.example.com'];
 const exposedBy = (exposure) =>
-  withOidc({ clientSecretFrom: from }, { dashboards: { enable: true, tls: { enable: true } }, expose: { dashboards: exposure } });
+  withOidc(
+    { clientSecretFrom: from },
+    { dashboards: { enable: true, tls: { enable: true } }, expose: { dashboards: exposure } },
+  );
 
 const mistakes = {
   'login without security': [{ security: { enabled: false, login: { oidc } } }, /login and audit need security/],
@@ -22,7 +25,10 @@ const mistakes = {
   'a variable in a client': [withOidc({ clientId: '$${env.HOME}' }), /oidc.clientId/],
   'Dashboards without a client secret': [withOidc({}, { dashboards }), /oidc.clientSecretFrom: .*is needed/],
   'Dashboards without a URL': [withOidc({ clientSecretFrom: from }, { dashboards }), /oidc.dashboardsUrl: .*is needed/],
-  'a redirect to an assigned address': [exposedBy({ service: { type: 'LoadBalancer' } }), /oidc.dashboardsUrl: .*is needed/],
+  'a redirect to an assigned address': [
+    exposedBy({ service: { type: 'LoadBalancer' } }),
+    /oidc.dashboardsUrl: .*is needed/,
+  ],
   'a redirect to a node port': [exposedBy({ hosts, service: { type: 'NodePort' } }), /oidc.dashboardsUrl: .*is needed/],
   'mixed schemes': [withLdap({ urls: ['ldaps://a', 'ldap://b'] }), /ldap.urls: .*must all be/],
   'LDAPS without a CA': [withLdap({ caSecret: undefined, startTls: false }), /ldap.caSecret: .*needed for TLS/],
@@ -30,7 +36,10 @@ const mistakes = {
   'a bind without a password': [withLdap({ bindDn: 'cn=search' }), /bindPasswordFrom: .*or neither/],
   'a filter that ignores the name': [withLdap({ userFilter: '(uid=ada)' }), /userFilter: .*with \{0\}/],
   'no way to log in': [withLogin({ passwordLogin: false }), /passwordLogin: .*another way to log in/],
-  'Dashboards without passwords': [withLogin({ ldap, passwordLogin: false }, { dashboards }), /while Dashboards is.*to hide only its form/],
+  'Dashboards without passwords': [
+    withLogin({ ldap, passwordLogin: false }, { dashboards }),
+    /while Dashboards is.*to hide only its form/,
+  ],
   'monitoring without passwords': [
     withLogin({ ldap, passwordLogin: false }, { general: { monitoring: { enable: true } } }),
     /while monitoring is/,

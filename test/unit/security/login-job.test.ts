@@ -48,7 +48,12 @@ describe('the security Job and the domains of spec.security.login', () => {
   it('keeps what the spec still asks for', async () => {
     await apply({ oidc, ldap, passwordLogin: false });
     await apply({ oidc, passwordLogin: false });
-    expect(domains().authc).to.have.all.keys('basic_internal_auth_domain', 'by_rest', 'operator_oidc', 'operator_nobody');
+    expect(domains().authc).to.have.all.keys(
+      'basic_internal_auth_domain',
+      'by_rest',
+      'operator_oidc',
+      'operator_nobody',
+    );
     expect([domains().authc.basic_internal_auth_domain.http_enabled, domains().authz]).to.eql([false, {}]);
   });
 

@@ -126,8 +126,13 @@ describe('spec.security.login', () => {
     const world = await given();
     async function redirectWith(exposure, fields = {}) {
       const dashboards = { enable: true, basePath: '/ui/', tls: { enable: true } };
-      world.rest = { dashboards, expose: { dashboards: { hosts: ['logs.example.com', 'a.example.com'], ...exposure } } };
-      await edit(world, { login: { oidc: { ...oidc, clientSecretFrom: { name: 'company', key: 'client' }, ...fields } } });
+      world.rest = {
+        dashboards,
+        expose: { dashboards: { hosts: ['logs.example.com', 'a.example.com'], ...exposure } },
+      };
+      await edit(world, {
+        login: { oidc: { ...oidc, clientSecretFrom: { name: 'company', key: 'client' }, ...fields } },
+      });
       return world.last.clients.dashboards.oidc.dashboardsUrl;
     }
     expect(await redirectWith({ ingress: {} })).to.equal('https://logs.example.com/ui');
