@@ -44,9 +44,12 @@ export function longQueues(given: () => { fleet }) {
     await sleep(1000);
     const since = Date.now();
     // Each edit brings a reconcile, as any change to the cluster's pods would.
-    for (const number of QUEUES.keys()) await given().fleet.edit(number, { deletionProtection: true });
+    for (const deletionProtection of [true, false])
+      for (const number of QUEUES.keys()) await given().fleet.edit(number, { deletionProtection });
     await sleep(1500);
-    expect(QUEUES.flatMap(({ kind }) => statusWritesSince(since, kind))).to.eql([]);
+    // The first of a queue does not wait, and may still be reporting the start of its Job.
+    const writes = QUEUES.flatMap(({ kind }) => statusWritesSince(since, kind));
+    expect(writes.filter(({ name }) => name !== requestAt(0).name)).to.eql([]);
   });
 
   it('writes a few statuses when the queue advances, however long it is', async () => {

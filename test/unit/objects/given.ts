@@ -17,7 +17,7 @@ import { cleanUps, givenJob, givenOpenSearch } from '../worker/given.ts';
 
 /** Component templates and the security plugin's files, kept as they are sent. */
 export function fakeObjects() {
-  const stored = { templates: {}, roles: {}, rolesmapping: {}, tenants: {}, internalusers: {} };
+  const stored = { templates: {}, roles: {}, rolesmapping: {}, tenants: {}, internalusers: {}, securityconfig: {} };
   function answer({ method, path, body }) {
     const [, first, template, , file] = path.split('/');
     if (first === '.opendistro_security') return refusal(404, 'index_not_found_exception', 'no such index');
