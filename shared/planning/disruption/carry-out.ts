@@ -9,7 +9,7 @@ import type { Target } from '../model.ts';
 import { hostsWithout } from '../pools/hosts.ts';
 import { namesOf } from '../pools/nodes.ts';
 import { revisionFor } from '../pools/roles.ts';
-import { setTemplate } from '../pools/size.ts';
+import { awaitSetController, setTemplate } from '../pools/size.ts';
 import { mayChangeTemplate } from '../pools/versions.ts';
 import {
   combine,
@@ -59,10 +59,6 @@ function finish(state: PlanState, { action, permit }: Disruption, stopped: Targe
   ];
   return { record: { ...ended, outage: permit?.outage, recovering: until, returning } };
 }
-
-const awaitSetController = (what: string, pool: string) => ({
-  reasons: [waiting('TemplatePending', `Waiting for Kubernetes to take up the new ${what} of pool ${pool}.`)],
-});
 
 function usePermit(state: PlanState, disruption: Disruption, pool: Pool): StageResult {
   const { set, nodes } = pool;

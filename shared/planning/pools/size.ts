@@ -1,4 +1,5 @@
 import { omit } from 'es-toolkit';
+import { waiting } from '../../reason.ts';
 import type { ObservedSet, RevisionInfo } from '../model.ts';
 import { forEach, NEEDS_FRESH, type PlanState, type Pool, type StageResult } from '../state.ts';
 import { seen, type Step } from '../steps.ts';
@@ -6,6 +7,10 @@ import { isOutdated, sameSpec, storedRevision } from './nodes.ts';
 import { templateFor } from './roles.ts';
 import { highestOn, isOlder, mayChangeTemplate } from './versions.ts';
 import { sameShape } from './volumes.ts';
+
+export const awaitSetController = (what: string, pool: string) => ({
+  reasons: [waiting('TemplatePending', `Waiting for Kubernetes to take up the new ${what} of pool ${pool}.`)],
+});
 
 export const setTemplate = (set: ObservedSet, { id }: RevisionInfo, replicas = set.replicas): Step => ({
   kind: 'applySet',
@@ -51,7 +56,9 @@ function updateSet(state: PlanState, pool: Pool, set: ObservedSet): StageResult 
   if (!spec && replicas === 0) return { record: withoutPool(state, pool), steps: [deleteSet] };
   if (set.sleeping !== undefined) return { steps: [scaleSet] };
   // A claim template cannot be edited. The next reconcile creates the StatefulSet again, and it adopts the same pods.
-  if (spec?.claim && set.claim && !sameShape(spec.claim, set.claim)) return { steps: [deleteSet] };
+  // While a new one is still adopting them, Kubernetes might delete a pod together with it.
+  if (spec?.claim && set.claim && !sameShape(spec.claim, set.claim))
+    return set.acknowledged ? { steps: [deleteSet] } : awaitSetController('StatefulSet', name);
 
   // A template changes when a pod is about to be made from it, or when no pod is left to restart for it.
   // Without a manager no permit comes, and the user may have to delete pods by hand.

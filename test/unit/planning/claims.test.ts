@@ -68,6 +68,14 @@ describe('giving up a claim', () => {
     expect(going(cluster.reconcile())).to.eql([NODE]);
   });
 
+  it('does not delete a StatefulSet that may still be adopting its pods', () => {
+    cluster.setOf('data').acknowledged = false;
+    editSpec({ bytes: 5 });
+    expect(writesIn(cluster.reconcile())).not.to.include('deleteSet data');
+    cluster.setOf('data').acknowledged = true;
+    expect(writesIn(cluster.reconcile())).to.include('deleteSet data');
+  });
+
   it('marks a larger size before it asks for it, so that the edit can be taken back', () => {
     edit({ bytes: 20 });
     expect(writesIn(cluster.reconcile())).to.eql([`markClaim ${NODE}`]);
