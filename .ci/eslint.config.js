@@ -41,6 +41,7 @@ const ORDER = `
   controller/workloads/read
   controller/workloads/write
   controller/jobs
+  controller/adoption
   controller/cluster
   controller/addons
   controller/addons/dashboards
@@ -57,6 +58,7 @@ const ORDER = `
   controller/manager
   controller/cli
   controller/cli/migrate
+  controller/cli/adopt
   controller/cli/plan
   controller/cli/report
   controller/cli/main.ts

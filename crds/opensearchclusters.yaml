@@ -637,6 +637,9 @@ spec:
                       - rule: "!has(self.autoscaling) || 'data' in self.roles"
                         message: needs the role data
                         fieldPath: .autoscaling
+                      - rule: self.?persistence.?pvc.?name.hasValue() == oldSelf.?persistence.?pvc.?name.hasValue()
+                        message: "cannot change: the pool's nodes would start on new, empty claims. Before an adoption has begun, delete the resource and apply it again"
+                        fieldPath: .persistence.pvc.name
                     properties:
                       component:
                         type: string
@@ -828,6 +831,14 @@ spec:
                             description: A PersistentVolumeClaim for each node.
                             type: object
                             properties:
+                              name:
+                                description: "The name of the claim template, with which each claim's name begins. Default: data. It cannot change."
+                                type: string
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                x-kubernetes-validations:
+                                  - rule: self == oldSelf
+                                    message: "cannot change: the pool's nodes would start on new, empty claims. Before an adoption has begun, delete the resource and apply it again"
                               storageClass:
                                 description: "The StorageClass. Default: the Kubernetes cluster's own."
                                 x-kubernetes-preserve-unknown-fields: true
@@ -1983,6 +1994,24 @@ spec:
                       default: false
                       description: Also overwrite persistent settings, templates, pipelines and scripts.
                       type: boolean
+                adopt:
+                  description: Take over the running cluster of this name, in place of forming one.
+                  type: object
+                  required:
+                    - from
+                  properties:
+                    from:
+                      type: string
+                      enum:
+                        - Operator
+                        - Helm
+                      description: "What runs the cluster of this name now: the opensearch.org operator, or OpenSearch's Helm chart."
+                    hold:
+                      description: Take over the objects, but restart no node yet.
+                      type: boolean
+                    undo:
+                      description: Give the cluster back, if no node has moved to our pod template.
+                      type: boolean
                 checks:
                   description: The standing checks, which warn of trouble that health does not show.
                   type: object
@@ -3111,6 +3140,17 @@ spec:
                     bytes:
                       description: The size of their primary shards.
                       type: integer
+                adoption:
+                  description: How far spec.adopt has come. It can be undone until it is Moving.
+                  type: string
+                  enum:
+                    - Checking
+                    - TakingOver
+                    - Owned
+                    - Moving
+                    - Complete
+                    - GivingBack
+                    - Undone
                 nodesWithOlderTemplate:
                   description: The nodes whose pods are from an earlier spec or an earlier operator. A restart brings one up to date.
                   type: array

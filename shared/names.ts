@@ -102,6 +102,9 @@ export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export const clusterLabels = (cluster: string) => ({ [labels.managedBy]: OPERATOR, [labels.cluster]: cluster });
 
+/** Dashboards pods have no pool or operation label, so no selector mistakes them for nodes or workers. */
+export const dashboardsLabels = (cluster: string) => ({ ...clusterLabels(cluster), [labels.dashboards]: 'true' });
+
 export const NODE_CONTAINER = 'opensearch';
 
 /** Tells a pod's init container, and the controller, which label of its Kubernetes node names the zone. */
@@ -111,7 +114,7 @@ export const DATA_VOLUME = 'data';
 
 export const statefulSetName = (cluster: string, pool: string) => `${cluster}-${pool}`;
 export const nodeName = (cluster: string, pool: string, ordinal: number) => `${cluster}-${pool}-${ordinal}`;
-export const claimName = (node: string) => `${DATA_VOLUME}-${node}`;
+export const claimName = (node: string, volume = DATA_VOLUME) => `${volume}-${node}`;
 export const revisionName = (cluster: string, pool: string, revision: string) => `${cluster}-${pool}-${revision}`;
 export const discoveryServiceName = (cluster: string) => `${cluster}-discovery`;
 export const poolServiceName = (service: string, pool: string) => `${service}-${pool}`;
@@ -139,6 +142,9 @@ export const HOST_GATE = `${GROUP}/host`;
 
 /** The Secret with the key under which the user's Secrets are fingerprinted. */
 export const fingerprintKeyName = (cluster: string) => `${cluster}-fingerprint-key`;
+
+/** The Secret that records an adoption until it is complete. */
+export const adoptionName = (cluster: string) => `${cluster}-adoption`;
 
 /** The ConfigMap with the last valid spec. The operator uses it to finish work in progress after an invalid edit. */
 export const acceptedSpecName = (cluster: string) => `${cluster}-accepted-spec`;

@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { messageOf } from '../../shared/logging.ts';
 import { VERSION } from '../../shared/version.ts';
+import { adoptCommand } from './adopt/command.ts';
 import { credentialsCommand } from './credentials.ts';
 import { historyCommand } from './history.ts';
 import { logsCommand } from './logs.ts';
@@ -35,6 +36,7 @@ const commands: Command[] = [
   reportCommand,
   manifestsCommand,
   migrateCommand,
+  adoptCommand,
 ];
 for (const command of commands) program.addCommand(command.configureHelp({ showGlobalOptions: true }));
 

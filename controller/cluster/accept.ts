@@ -9,11 +9,14 @@ import { claims, configMaps, statefulSets } from '../../shared/kubernetes/kinds.
 import { acceptedSpecName } from '../../shared/names.ts';
 import { listed, type Reason, stalled } from '../../shared/reason.ts';
 import { problemOf, problemsIn, ReasonError } from '../../shared/reconcile/errors.ts';
+import { sourceToAdopt } from '../adoption/begin.ts';
+import { type Source, uidsOf } from '../adoption/source.ts';
 import type { Context } from '../runtime/context.ts';
 import { cachedIn, ofPools, ownedMetadata } from '../runtime/metadata.ts';
 import { conflictsIn, subjectsIn } from '../workloads/render/conflicts.ts';
+import { adoptionStageOf } from './adoption.ts';
 import { takenNames } from './free-names.ts';
-import { retains } from './ownership.ts';
+import { misnamedClaims, retains } from './ownership.ts';
 import { statusOf } from './status.ts';
 
 const SPEC = 'spec.json';
@@ -28,6 +31,8 @@ export interface Accepted {
   problems: Reason[];
   /** See `Observed.incomplete`. */
   incomplete: Reason[];
+  /** The running cluster that `spec.adopt` asks for, until it has been taken over. */
+  source?: Source;
 }
 
 const pausing = z.object({ paused: z.literal(true) });
@@ -52,8 +57,14 @@ export async function accept(context: Context, resource: Stored<OpenSearchCluste
     : error.issues;
   if (spec && issues.length === 0) {
     const cluster = { ...identity, spec };
-    const isNew = !statusOf(resource).clusterUUID && ofPools(context, statefulSets, cluster).length === 0;
-    const taken = await takenNames(context, cluster, isNew).catch(problemOf);
+    const status = statusOf(resource);
+    const stage = adoptionStageOf(context, cluster, status, !!spec.adopt);
+    const source =
+      stage === 'Checking' && spec.adopt && !spec.adopt.undo ? await sourceToAdopt(context, cluster) : undefined;
+    // In the other stages, its names have been checked, or it is giving them up.
+    const isMidway = stage === 'Checking' ? spec.adopt?.undo : stage && stage !== 'Complete';
+    const isNew = !isMidway && !status.clusterUUID && ofPools(context, statefulSets, cluster).length === 0;
+    const taken = await takenNames(context, { ...cluster, adopted: source && uidsOf(source) }, isNew).catch(problemOf);
     // Nothing at all is written for a new cluster whose names may be somebody else's.
     if (taken && isNew) throw new ReasonError(taken);
     const copy = {
@@ -64,7 +75,13 @@ export async function accept(context: Context, resource: Stored<OpenSearchCluste
       },
     };
     const problems = await problemsIn(taken ? [] : [() => context.ensure(configMaps, copy)]);
-    return { cluster, pausedByUser: spec.paused, problems, incomplete: compact([taken]) };
+    return {
+      cluster,
+      pausedByUser: spec.paused,
+      problems,
+      incomplete: [...compact([taken]), ...misnamedClaims(context, cluster)],
+      source,
+    };
   }
   const details = listed(issues.map(({ path, message }) => `spec.${path.join('.')}: ${message}`));
   const problem = stalled(

@@ -10,6 +10,8 @@ import { discoveryServiceName } from '../../shared/names.ts';
 import type { Desired } from '../../shared/planning/model.ts';
 import { type Reason, stalled } from '../../shared/reason.ts';
 import { problemOf } from '../../shared/reconcile/errors.ts';
+import { besideOldNodes } from '../adoption/old-nodes.ts';
+import type { OldTls } from '../adoption/trust.ts';
 import { layerSettings, type Worker } from '../jobs/template.ts';
 import type { ReconcileContext } from '../runtime/context.ts';
 import { ofPools } from '../runtime/metadata.ts';
@@ -34,6 +36,8 @@ interface Options {
   /** Whether certificates are left as they are. */
   paused?: boolean;
   fromSecrets?: FromSecrets;
+  /** Present while the cluster has nodes from before its adoption. */
+  oldTls?: OldTls;
 }
 
 async function followObjects(context: ReconcileContext, cluster: Cluster, fromSecrets: FromSecrets) {
@@ -84,7 +88,7 @@ export async function buildDesired(
   context: ReconcileContext,
   cluster: Cluster,
   record: ClusterRecord,
-  { renewal, paused = cluster.spec.paused, fromSecrets = FROM_SECRETS }: Options = {},
+  { renewal, paused = cluster.spec.paused, fromSecrets = FROM_SECRETS, oldTls }: Options = {},
 ) {
   const { clusterDomain, log } = context.config;
   const { name, uid, generation, spec } = cluster;
@@ -95,7 +99,8 @@ export async function buildDesired(
   const inputs = { applied: record.applied, refused, pods: ofPools(context, pods, cluster), formed, renewal, paused };
   const loaded = await fromSecrets.secure(context, cluster, inputs).catch((error) => ({ problem: problemOf(error) }));
   const unusable = 'problem' in loaded ? [loaded.problem] : [];
-  const security = 'problem' in loaded ? securityForJobs(context, cluster, loaded.problem) : loaded;
+  const own = 'problem' in loaded ? securityForJobs(context, cluster, loaded.problem) : loaded;
+  const security = oldTls ? besideOldNodes(context, cluster, own, oldTls) : own;
   const { revisions, problems } =
     unusable.length > 0
       ? withoutRevisions()

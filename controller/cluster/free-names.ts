@@ -7,25 +7,27 @@ import * as names from '../../shared/names.ts';
 import { listed, type Reason, stalled } from '../../shared/reason.ts';
 import type { Context } from '../runtime/context.ts';
 import { isOurs } from '../runtime/ensure.ts';
-import { ofPools, ownedMetadata, poolOf } from '../runtime/metadata.ts';
+import { isNumbered, ofPools, ownedMetadata, poolOf } from '../runtime/metadata.ts';
 import { secretNames } from '../security/names.ts';
 import { renderBudgets } from '../workloads/render/budgets.ts';
 import { renderNetworkPolicies } from '../workloads/render/network-policies.ts';
 import { renderServices } from '../workloads/render/services.ts';
+import { claimStem } from '../workloads/render/volumes.ts';
 
 type Wanted = [Kind<Resource>, string[]];
 
 const namesOf = (objects: Manifest<Resource>[]) => objects.map(({ metadata }) => metadata.name);
 const componentsOf = ({ spec }: Cluster) => spec.nodePools.map(({ component }) => component);
-const isForeign = (object: Stored<Resource>, cluster: Cluster) =>
-  !isOurs(object, { metadata: ownedMetadata(cluster, '') });
+
+/** `adopted` has the UIDs of the objects that the cluster is about to take over. */
+type Claimant = Cluster & { adopted?: Set<string> };
+
+const isForeign = (object: Stored<Resource>, cluster: Claimant) =>
+  !isOurs(object, { metadata: ownedMetadata(cluster, '') }) && !cluster.adopted?.has(object.metadata.uid);
 
 /** The pools that have no StatefulSet yet. */
 export const missingPools = (context: Context, cluster: Cluster) =>
   difference(componentsOf(cluster), compact(ofPools(context, kinds.statefulSets, cluster).map(poolOf)));
-
-export const isNumbered = (stem: string, { metadata }: Stored<Resource>) =>
-  new RegExp(`^${stem}-\\d+$`).test(metadata.name);
 
 /** Of Secrets, only the operator's own state: a CA or a password that is there already is an input. */
 function fixedNames(cluster: Cluster): Wanted[] {
@@ -46,7 +48,7 @@ function fixedNames(cluster: Cluster): Wanted[] {
   ];
 }
 
-async function takenObjects({ cache, kubernetes }: Context, cluster: Cluster, [kind, wanted]: Wanted) {
+async function takenObjects({ cache, kubernetes }: Context, cluster: Claimant, [kind, wanted]: Wanted) {
   const taken = wanted.map(async (name) => {
     const ref = { name, namespace: cluster.namespace };
     const live = (cache.has(kind) ? cache.get(kind, ref) : undefined) ?? (await kubernetes.get(kind, ref));
@@ -56,7 +58,8 @@ async function takenObjects({ cache, kubernetes }: Context, cluster: Cluster, [k
 }
 
 /** A claim that nobody uses or owns is not taken: it is how a cluster's data is handed over. */
-async function takenNodes({ kubernetes }: Context, cluster: Cluster, sets: string[], isNew: boolean) {
+async function takenNodes({ kubernetes }: Context, cluster: Claimant, pools: string[], isNew: boolean) {
+  const sets = pools.map((pool) => names.statefulSetName(cluster.name, pool));
   const [pods, claims] = await Promise.all([
     kubernetes.list(kinds.pods, cluster.namespace),
     kubernetes.list(kinds.claims, cluster.namespace),
@@ -74,7 +77,7 @@ async function takenNodes({ kubernetes }: Context, cluster: Cluster, sets: strin
     return owner && `owned by ${owner.kind} "${owner.name}"`;
   };
   const held = claims
-    .filter((claim) => sets.some((set) => isNumbered(names.claimName(set), claim)))
+    .filter((claim) => pools.some((pool) => isNumbered(claimStem(cluster, pool), claim)))
     .filter((claim) => isNew || isForeign(claim, cluster))
     .map((claim) => holderOf(claim) && `claim "${claim.metadata.name}" (${holderOf(claim)})`);
   const sameName = foreign.filter((pod) => sets.some((set) => isNumbered(set, pod)));
@@ -85,13 +88,14 @@ async function takenNodes({ kubernetes }: Context, cluster: Cluster, sets: strin
  * Looks for other people's objects under the names of a new cluster, or of a new pool, before anything is written.
  * Once every pool has its StatefulSet it asks the API server nothing, and `ensure` guards each single write.
  */
-export async function takenNames(context: Context, cluster: Cluster, isNew: boolean): Promise<Reason | undefined> {
-  const sets = missingPools(context, cluster).map((pool) => names.statefulSetName(cluster.name, pool));
+export async function takenNames(context: Context, cluster: Claimant, isNew: boolean): Promise<Reason | undefined> {
+  const pools = missingPools(context, cluster);
+  const sets = pools.map((pool) => names.statefulSetName(cluster.name, pool));
   if (sets.length === 0 || (cluster.spec.paused && !isNew)) return undefined;
   const wanted: Wanted[] = [[kinds.statefulSets, sets], ...(isNew ? fixedNames(cluster) : [])];
   const found = await Promise.all([
     ...wanted.map((ofKind) => takenObjects(context, cluster, ofKind)),
-    takenNodes(context, cluster, sets, isNew),
+    takenNodes(context, cluster, pools, isNew),
   ]);
   const taken = found.flat();
   if (taken.length === 0) return undefined;

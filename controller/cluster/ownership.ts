@@ -4,9 +4,12 @@ import type { Cluster, OpenSearchCluster } from '../../shared/api/cluster/resour
 import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import { claims, configMaps, type OwnerReference, secrets, statefulSets } from '../../shared/kubernetes/kinds.ts';
 import * as names from '../../shared/names.ts';
+import { stalled } from '../../shared/reason.ts';
+import { readRecord } from '../adoption/record.ts';
 import type { Context } from '../runtime/context.ts';
-import { cachedIn, hasDeletedOwner, ofPools } from '../runtime/metadata.ts';
-import { isNumbered, missingPools } from './free-names.ts';
+import { cachedIn, hasDeletedOwner, isNumbered, ofPools, poolOf } from '../runtime/metadata.ts';
+import { claimStem, dataVolumeOf } from '../workloads/render/volumes.ts';
+import { missingPools } from './free-names.ts';
 
 /**
  * A StatefulSet takes claims by name, whoever made them. So before a pool is created, claims of its names get our
@@ -18,13 +21,31 @@ export async function labelExistingClaims(context: Context, cluster: Cluster) {
   const all = await context.kubernetes.list(claims, cluster.namespace);
   const unclaimed = all.filter(({ metadata }) => !metadata.labels?.[names.labels.cluster]);
   for (const pool of missing) {
-    const stem = names.claimName(names.statefulSetName(cluster.name, pool));
+    const stem = claimStem(cluster, pool);
     const ours = { ...names.clusterLabels(cluster.name), [names.labels.pool]: pool };
     for (const { metadata } of unclaimed.filter((claim) => isNumbered(stem, claim))) {
       const { resourceVersion } = metadata;
       await context.kubernetes.patch(claims, metadata, { metadata: { resourceVersion, labels: ours } });
     }
   }
+}
+
+/** The API server refuses an edit of `pvc.name`, but not a new resource that comes to kept claims without it. */
+export function misnamedClaims(context: Context, cluster: Cluster) {
+  const missing = missingPools(context, cluster);
+  return cluster.spec.nodePools.flatMap((pool) => {
+    const { component, persistence } = pool;
+    if (!missing.includes(component) || persistence?.emptyDir || persistence?.hostPath) return [];
+    const held = ofPools(context, claims, cluster).filter((claim) => poolOf(claim) === component);
+    const [other] = held;
+    if (!other || held.some((claim) => isNumbered(claimStem(cluster, component), claim))) return [];
+    const { name } = other.metadata;
+    const set = names.statefulSetName(cluster.name, component);
+    const template = name.slice(0, name.lastIndexOf(`-${set}-`));
+    if (!isNumbered(`${template}-${set}`, other)) return [];
+    const message = `Claim "${name}" is pool ${component}'s, but persistence.pvc.name is "${dataVolumeOf(pool)}", so its node would start on an empty one. Delete this resource under deletionPolicy Retain, and apply it with the name "${template}".`;
+    return stalled('NameTaken', message);
+  });
 }
 
 const deleting = z.object({ deletionPolicy: z.literal('Delete') });
@@ -51,9 +72,11 @@ export function releaseRetained(context: Context, resource: Stored<OpenSearchClu
   const release = ownerPatches(context, uid, []);
   const copies = [names.bootstrapName(name), names.undoName(name), names.hostsName(name)];
   const cached = copies.flatMap((copy) => cachedIn(context, configMaps, resource.metadata, copy) ?? []);
+  const isKept = ({ metadata }: Stored<Resource>) =>
+    metadata.name !== names.adoptionName(name) || readRecord(context, resource.metadata)?.original;
   return [
     ...release(claims, ofPools(context, claims, { name, namespace })),
-    ...release(secrets, context.cache.ofCluster(secrets, { name, namespace })),
+    ...release(secrets, context.cache.ofCluster(secrets, { name, namespace }).filter(isKept)),
     ...release(configMaps, cached),
   ];
 }

@@ -4,7 +4,6 @@ import { claims, configMaps, pods, statefulSets } from '../../shared/kubernetes/
 import {
   annotations,
   bootstrapName,
-  claimName,
   clusterLabels,
   INITIAL_MANAGERS,
   revisionName,
@@ -16,7 +15,7 @@ import { stalled } from '../../shared/reason.ts';
 import { isRefusal, ReasonError } from '../../shared/reconcile/errors.ts';
 import { type Launcher, startJob, withdrawJob } from '../jobs/launch.ts';
 import { ONLY_IF_ABSENT } from '../runtime/ensure.ts';
-import { annotationsOf } from '../workloads/read/objects.ts';
+import { annotationsOf, claimNameOf } from '../workloads/read/objects.ts';
 import { shapeOf, withRevisionInfo } from '../workloads/read/revision-info.ts';
 import { readRevision } from '../workloads/render/revision.ts';
 import { claimTemplate, renderStatefulSet } from '../workloads/render/stateful-set.ts';
@@ -26,7 +25,8 @@ type Appliers = { [Kind in Step['kind']]: (launcher: Launcher, step: StepOf<Kind
 
 const ref = ({ cluster }: Launcher, name: string) => ({ name, namespace: cluster.namespace });
 const setRef = (launcher: Launcher, pool: string) => ref(launcher, statefulSetName(launcher.cluster.name, pool));
-const claimRef = (launcher: Launcher, node: string) => ref(launcher, claimName(node));
+const claimRef = (launcher: Launcher, node: string) =>
+  ref(launcher, claimNameOf(launcher.context, launcher.cluster, node));
 
 function recorded({ record }: Launcher, name: string) {
   const job = record.jobs.find((candidate) => candidate.name === name);

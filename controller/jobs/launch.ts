@@ -31,6 +31,7 @@ function jobConfigMap(
   const request: Request = {
     operation,
     cluster: { name: cluster.name, uuid: record.uuid },
+    podUids: worker.podUids,
     connection: worker.connection,
     input,
   };

@@ -16,6 +16,8 @@ export interface Worker {
   security: WorkerSecurity;
   connection: Connection;
   log: Config['log'];
+  /** See the request's field of this name. It is no part of the Jobs' digest. */
+  podUids?: Record<string, string>;
 }
 
 /** Later layers win field by field; labels and annotations add up. */

@@ -4,6 +4,7 @@ import { ApiError, type Stored } from '../../shared/kubernetes/api.ts';
 import { waiting } from '../../shared/reason.ts';
 import type { ClusterPorts, Ports } from '../../shared/reconcile/ports.ts';
 import { reconcileExpose, type Urls } from '../addons/expose/reconcile.ts';
+import { adoptionStageOf, asksForAdoption } from '../cluster/adoption.ts';
 import { observeFleet, publishedLimits } from '../cluster/fleet.ts';
 import { observe } from '../cluster/observe.ts';
 import { releaseRetained } from '../cluster/ownership.ts';
@@ -57,7 +58,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
 
   async function load(): Promise<ClusterPorts> {
     const all = (loaded = await loadCluster(context, resource));
-    const { cluster, status, record, desired, revisions, worker, problems, incomplete } = all;
+    const { cluster, status, record, desired, revisions, worker, problems, incomplete, adoption } = all;
     const writes = [
       () => storeRevisions(context, revisions),
       () => keepServices(context, cluster),
@@ -82,7 +83,8 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       requestJobStarts: (wanted) => context.requestJobStarts?.(wanted) ?? wanted,
       saveRecord,
       applyStep: (step, record) => applyStep({ context, cluster, record, worker }, step),
-      applyBudgets: (budget) => keepBudgets(context, cluster, budget),
+      // The old cluster still has its budgets, perhaps under the same names.
+      applyBudgets: async (budget) => adoption !== 'checking' && keepBudgets(context, cluster, budget),
       followRecord: (record) => [
         () => grantAccess(context, cluster, record.jobs),
         () => watchSettings(context, cluster, record),
@@ -90,7 +92,9 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
         () => keepUndo(context, cluster, record),
         () => keepHosts(context, cluster, record),
       ],
-      applyAddons: async ({ summary }) => (addons = await applyAddons(context, cluster, all, summary, status)),
+      // An adopted cluster's own Dashboards runs until the last node has moved.
+      applyAddons: async ({ summary }) =>
+        !adoption && (addons = await applyAddons(context, cluster, all, summary, status)),
       applyExpose: async () => (urls = await reconcileExpose(context, cluster, status)),
       cleanup: ({ record, reasons }, observed) => [
         ...jobCleanup(context, cluster, record),
@@ -119,9 +123,12 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       const own = decided && loaded && warningsOf(context, loaded.cluster, decided.observed, decided.plan);
       const { certificateFindings, adminPassword } = loaded ?? {};
       const all = { ...own, ...certificateFindings, ...(loaded && { CaNotPublished: loaded.caWarning }), ...warnings };
+      // What the planner waits for says more than that an adoption is under way, unless that is held or refused.
+      const ofAdoption = typeof loaded?.adoption === 'object' ? [loaded.adoption] : [];
+      const reasons = loaded?.desired.paused ? [...ofAdoption, ...rest.reasons] : [...rest.reasons, ...ofAdoption];
       const update = reportUpdate(
         status,
-        { ...rest, decided, warnings: all, password: adminPassword?.condition, urls: urls?.conditions },
+        { ...rest, reasons, decided, warnings: all, password: adminPassword?.condition, urls: urls?.conditions },
         addons,
         loaded?.cluster.spec.checks?.silenced,
       );
@@ -129,6 +136,7 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
         ...update.fields,
         ...urls?.fields,
         rolloutLimits: publishedLimits(context),
+        adoption: adoptionStageOf(context, resource.metadata, status, asksForAdoption(resource)),
         ...(adminPassword && { adminPasswordVersion: adminPassword.version }),
         ...(loaded?.incomplete.length === 0 && { certificatesExpireAt: loaded.certificatesExpireAt }),
       };

@@ -2,7 +2,6 @@ import { sumBy } from 'es-toolkit';
 import { ignoredWarning } from '../../shared/api/cluster/ignored.ts';
 import { type Cluster, clusters } from '../../shared/api/cluster/resource.ts';
 import { pods } from '../../shared/kubernetes/kinds.ts';
-import { claimName } from '../../shared/names.ts';
 import type { Observed } from '../../shared/planning/model.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
 import { agreeing, listed } from '../../shared/reason.ts';
@@ -10,6 +9,7 @@ import { statusOf } from '../cluster/status.ts';
 import { undeclaredRepository } from '../resources/backup/undeclared.ts';
 import type { Context } from '../runtime/context.ts';
 import { ofPools } from '../runtime/metadata.ts';
+import { claimNameOf } from '../workloads/read/objects.ts';
 import { isManager } from '../workloads/render/inputs.ts';
 import { mmapDisabled } from '../workloads/render/reports.ts';
 import { managersNotSpread } from './manager-spread.ts';
@@ -54,7 +54,7 @@ export function warningsOf(
       earlier: conditions?.find(({ type }) => type === 'ManagersNotSpread')?.message,
     }),
     UnusedClaims: about(
-      record.disruption ? [] : unused.map(({ node }) => claimName(node)).sort(),
+      record.disruption ? [] : unused.map(({ node }) => claimNameOf(context, cluster, node)).sort(),
       (list) =>
         `No node uses ${list}. The operator keeps a claim that it has not seen to be empty until you delete it.`,
     ),

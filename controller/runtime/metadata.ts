@@ -37,8 +37,11 @@ export const cachedIn = <T extends Resource>({ cache }: Context, kind: Kind<T>, 
 export const inWriteOrder = <T extends Stored<Resource>>(objects: T[]) =>
   sortBy(objects, [({ metadata }) => Number(metadata.resourceVersion)]);
 
+export const isNumbered = (stem: string, { metadata }: Stored<Resource>) =>
+  metadata.name.startsWith(`${stem}-`) && /^\d+$/.test(metadata.name.slice(stem.length + 1));
+
 export const poolOf = ({ metadata }: Resource) => metadata?.labels?.[labels.pool];
 
 /** It belonged to an earlier resource of the same name, so the garbage collector is coming for it. */
-export const hasDeletedOwner = ({ metadata }: Stored<Resource>, { uid }: Cluster) =>
+export const hasDeletedOwner = ({ metadata }: Stored<Resource>, { uid }: Pick<Cluster, 'uid'>) =>
   metadata.ownerReferences?.some((owner) => owner.kind === 'OpenSearchCluster' && owner.uid !== uid) ?? false;

@@ -2,7 +2,7 @@ import { mapValues, omit, pick } from 'es-toolkit';
 import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import { configMaps, jobs, pods, secrets, statefulSets } from '../../shared/kubernetes/kinds.ts';
 import type { ConfigMap, Container, Job, Pod, StatefulSet } from '../../shared/kubernetes/kinds.ts';
-import { DATA_VOLUME, ZONE_LABEL_VARIABLE } from '../../shared/names.ts';
+import { claimName, DATA_VOLUME, ZONE_LABEL_VARIABLE } from '../../shared/names.ts';
 
 type Status = NonNullable<Pod['status']>;
 
@@ -12,10 +12,18 @@ const trimStatuses = (containers: Status['containerStatuses']) =>
     imageID: '',
   }));
 
+/** A StatefulSet names the pod's volume after its claim template, which a pool may call something other than `data`. */
+export const dataVolumeIn = ({ metadata, spec }: Pod) =>
+  spec?.volumes?.find(
+    ({ name, persistentVolumeClaim: claim }) => claim?.claimName === claimName(metadata?.name ?? '', name),
+  )?.name ?? DATA_VOLUME;
+
 /** Keeps an init container only if it waits for the pod's zone or mounts the data volume. */
-function trimInitContainer({ name, restartPolicy, ...container }: Container): Container[] {
+function trimInitContainer({ name, restartPolicy, ...container }: Container, dataVolume: string): Container[] {
   const env = container.env?.filter((variable) => variable.name === ZONE_LABEL_VARIABLE) ?? [];
-  const volumeMounts = container.volumeMounts?.filter((mount) => mount.name === DATA_VOLUME) ?? [];
+  const volumeMounts = (container.volumeMounts ?? []).flatMap((mount) =>
+    mount.name === dataVolume ? { ...mount, name: DATA_VOLUME } : [],
+  );
   return env.length + volumeMounts.length > 0 ? [{ name, restartPolicy, env, volumeMounts }] : [];
 }
 
@@ -24,7 +32,7 @@ const trimPod = ({ spec, status, ...pod }: Pod): Pod => ({
   spec: spec && {
     ...pick(spec, ['nodeName', 'activeDeadlineSeconds', 'readinessGates', 'schedulingGates']),
     containers: [],
-    initContainers: spec.initContainers?.flatMap(trimInitContainer),
+    initContainers: spec.initContainers?.flatMap((one) => trimInitContainer(one, dataVolumeIn({ ...pod, spec }))),
   },
   status: status && {
     ...pick(status, ['phase', 'message', 'podIP', 'startTime', 'conditions']),

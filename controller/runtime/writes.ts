@@ -33,6 +33,7 @@ export function trackWrites({ client, informers, following, leading }: Leadershi
   return {
     get: (kind, ref) => client.get(kind, ref),
     list: (kind, namespace, selectors) => client.list(kind, namespace, selectors),
+    serves: (kind) => client.serves(kind),
     dryRun: (kind, object) => client.dryRun(kind, object),
     create: (kind, object) => write(kind, () => client.create(kind, object)),
     apply: (kind, object) => write(kind, () => client.apply(kind, object)),

@@ -1,6 +1,6 @@
 import { hash } from 'bcryptjs';
-import { difference, differenceBy, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
 import { PASSWORD_LOGIN } from '../../shared/contracts/jobs/domains.ts';
+import { difference, differenceBy, intersection, isEqual, isPlainObject, omit, uniqBy } from 'es-toolkit';
 import {
   BCRYPT_COST,
   type Entry,
@@ -93,9 +93,11 @@ export function securityInput(accounts: Accounts): SecurityInput {
   const unproven = new Set(accounts.unproven);
   const markVouched = <Ref extends EntryRef>(one: Ref) =>
     one.fromFiles && !unproven.has(entryId(one)) ? { ...one, vouched: true } : one;
+  const inherited = new Set(accounts.inherited);
+  const due = entries.filter((entry) => !entry.fromFiles || !inherited.has(entryId(entry)));
   return {
     stamp,
-    entries: [{ ...adminEntry, value }, ...differenceBy(entries, [adminEntry], entryId).map(markVouched)],
+    entries: [{ ...adminEntry, value }, ...differenceBy(due, [adminEntry], entryId).map(markVouched)],
     removed: removed.map((ref) => ({ ...markVouched(ref), fallback: fallbackOf(ref) })),
     ...(auditIndex !== undefined && { auditIndex }),
   };
@@ -140,6 +142,15 @@ function withOutcome(accounts: Accounts, { applied, refused }: Outcome): Account
 interface Outcome {
   applied?: string;
   refused?: string;
+  /** The cluster has lost its data, and forms again. */
+  formsAgain?: boolean;
+}
+
+/** An entry that the operator has replaced with one of its own must be written once that is gone. */
+function stillInherited(before: Accounts, entries: Entry[], { formsAgain }: Outcome) {
+  const earlier = new Map(differenceBy(before.entries, ownEntries(before), entryId).map((one) => [entryId(one), one]));
+  const unchanged = entries.filter((entry) => isEqual(entry, earlier.get(entryId(entry))));
+  return formsAgain ? [] : intersection(before.inherited ?? [], unchanged.map(entryId));
 }
 
 /** A part that is absent from `wanted`, because its Secret is unusable, keeps its earlier value. */
@@ -155,7 +166,8 @@ export async function advanceAccounts(
   const sameUsers = admin === before.admin && isEqual(clients, before.clients);
   const managed: Managed = { ...(before.auditIndex !== undefined && { auditIndex: false }), ...wanted.managed };
   const sameManaged = MANAGED.every((field) => isEqual(managed[field], before[field]));
-  if (sameUsers && sameManaged && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
+  const isLost = outcome.formsAgain && before.inherited;
+  if (!isLost && sameUsers && sameManaged && JSON.stringify(entries) === JSON.stringify(before.entries)) return before;
   const written = uniqBy([...before.removed, adminRef(before.admin), ...entriesOf(before)].map(refOf), entryId);
   const removed = differenceBy(
     written,
@@ -166,5 +178,7 @@ export async function advanceAccounts(
   const proven = [...own, ...difference(written.map(entryId), before.unproven)];
   const unproven = difference([...entries, ...removed].map(entryId), proven);
   const adminApplied = (admin === before.admin && hasAdmin(before)) || undefined;
-  return { stamp: newStamp(), applied: false, adminApplied, admin, clients, entries, removed, unproven, ...managed };
+  const inherited = stillInherited(before, entries, outcome);
+  const rest = { admin, clients, entries, removed, unproven, ...(inherited.length > 0 && { inherited }), ...managed };
+  return { stamp: newStamp(), applied: false, adminApplied, ...rest };
 }

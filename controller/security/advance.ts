@@ -1,11 +1,11 @@
 import { compact, intersection } from 'es-toolkit';
 import { type Cluster, clusters } from '../../shared/api/cluster/resource.ts';
 import { claims } from '../../shared/kubernetes/kinds.ts';
-import type { Entry } from '../../shared/contracts/jobs/security.ts';
+import { type Entry, entryId } from '../../shared/contracts/jobs/security.ts';
 import { annotations, labels } from '../../shared/names.ts';
 import type { Reason } from '../../shared/reason.ts';
 import type { Context } from '../runtime/context.ts';
-import { advanceAccounts, firstAccounts } from './accounts.ts';
+import { advanceAccounts, firstAccounts, hasAdmin } from './accounts.ts';
 import { type ClientProblems, wantedClients } from './clients.ts';
 import { type LoginSource, readDesiredSecurity, type SecuritySources, wantedCredential } from './desired.ts';
 import { rotationTime, wantedAuthority } from './generated.ts';
@@ -94,7 +94,8 @@ export async function advanceSecurityState(
       verifiedStamp: stampIn(progress.applied.certificates),
       idle,
     });
-    const outcome = { applied: progress.applied.security, refused: progress.refused };
+    const formsAgain = !progress.formed && hasAdmin(before.accounts);
+    const outcome = { applied: progress.applied.security, refused: progress.refused, formsAgain };
     const { username } = wanted.login ?? before.accounts.admin;
     const managed = managedWith(username, wanted.entries ?? before.accounts.entries, certificates);
     const accounts = await advanceAccounts(before.accounts, { ...wanted, managed }, clients, outcome);
@@ -103,9 +104,12 @@ export async function advanceSecurityState(
   const { transport, http, admin, login, entries } = wanted;
   if (!transport || !http || !admin || !login || !entries || !isComplete) return { problems, loginSource };
   const certificates = firstCertificates({ transport, http, admin }, pods.length === 0);
-  const fresh = await hasNeverRun(context, inputs, progress);
+  const isNew = await hasNeverRun(context, inputs, progress);
   const managed = managedWith(login.username, entries, certificates);
-  const accounts = await firstAccounts(login, entries, clients, fresh, managed);
+  const first = await firstAccounts(login, entries, clients, isNew && !cluster.spec.adopt, managed);
+  // The other operator has applied these files, and users may have changed their passwords or roles since.
+  const inherits = isNew && cluster.spec.adopt?.from === 'Operator' && entries.length > 0;
+  const accounts = { ...first, ...(inherits && { inherited: entries.map(entryId) }) };
   return { state: { authority, certificates, accounts, premadeCa }, problems, clientProblems, loginSource };
 }
 

@@ -172,7 +172,9 @@ async function wantedLogin(inputs: SecuritySources) {
   const given = cluster.spec.security.config?.adminCredentialsSecret?.name;
   if (given) return loginIn(await store.find(given), given, 'spec.security.config.adminCredentialsSecret');
   const name = secretNames(cluster.name).password;
-  const { username = 'admin', password = randomBytes(24).toString('base64url') } = before?.accounts.admin ?? {};
+  // An adopted cluster may have a user "admin", whose password must stay.
+  const defaultName = cluster.spec.adopt ? 'operator-admin' : 'admin';
+  const { username = defaultName, password = randomBytes(24).toString('base64url') } = before?.accounts.admin ?? {};
   const secret = (await store.find(name)) ?? (await store.write(undefined, { name, files: { username, password } }));
   return loginIn(secret, name, "the admin's password");
 }

@@ -47,6 +47,10 @@ export const serviceNames = (scope: DnsScope) =>
     name,
   ]);
 
+/** The opensearch.org operator puts the cluster's own name into HTTP certificates, so its clients may verify that. */
+export const adoptedNames = (scope: DnsScope) =>
+  scope.cluster.spec.adopt?.from === 'Operator' ? [scope.cluster.name, ...qualified(scope, scope.cluster.name)] : [];
+
 export function poolNames(scope: DnsScope, pool: string) {
   const name = poolServiceName(serviceName(scope.cluster), pool);
   return [name, ...qualified(scope, name), ...qualified(scope, `*.${name}`)];

@@ -59,6 +59,8 @@ const accounts = z.object({
   removed: z.array(entryRef),
   /** The ids, among `entries` and `removed`, that no Job is known to have written. */
   unproven: z.array(z.string()).default([]),
+  /** The ids of `entries` that an adopted cluster was given before. They are not written until they change. */
+  inherited: z.array(z.string()).optional(),
   /** The last usable settings of each provider of `spec.security.login`. */
   providers: providers.optional(),
   passwordsOff: z.boolean().optional(),

@@ -1,3 +1,4 @@
+import { ADOPTING, ADOPTION_REFUSED } from '../../shared/api/cluster/adoption.ts';
 import type { Phase } from '../../shared/api/cluster/status.ts';
 import type { Condition } from '../../shared/api/condition.ts';
 import { type Reason, shortened } from '../../shared/reason.ts';
@@ -29,7 +30,9 @@ export function standardConditions(reasons: Reason[], phase: Phase | undefined, 
   // The first is the likeliest cause; the next shows what it holds up.
   const next = stalls.find(({ message }) => !stall?.message.includes(message));
   const main = stall && next ? { ...stall, message: `${stall.message} ${next.message}` } : (stall ?? reasons[0]);
-  const resting = phase && AT_REST[phase];
+  // An adoption that is held pauses the cluster, and says itself what lets it go on.
+  const ofAdoption = main?.reason === ADOPTING || main?.reason === ADOPTION_REFUSED ? main : undefined;
+  const resting = phase && AT_REST[phase] && (ofAdoption ?? AT_REST[phase]);
   const state = main ?? (phase === 'Hibernated' ? resting : undefined) ?? ready;
   return [
     conditionInput('Ready', state === ready, state),

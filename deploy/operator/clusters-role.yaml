@@ -57,6 +57,33 @@ rules:
       - opensearchuserrolebindings/status
       - opensearchusers/status
     verbs: [update]
+  # To adopt a cluster of the opensearch.org operator: its finalizers are removed, and a status tells it to keep off.
+  - apiGroups: [opensearch.org, opensearch.opster.io]
+    resources:
+      - opensearchactiongroups
+      - opensearchclusters
+      - opensearchcomponenttemplates
+      - opensearchindextemplates
+      - opensearchismpolicies
+      - opensearchroles
+      - opensearchsnapshotpolicies
+      - opensearchtenants
+      - opensearchuserrolebindings
+      - opensearchusers
+    verbs: [get, list, patch]
+  - apiGroups: [opensearch.org, opensearch.opster.io]
+    resources:
+      - opensearchactiongroups/status
+      - opensearchclusters/finalizers
+      - opensearchclusters/status
+      - opensearchcomponenttemplates/status
+      - opensearchindextemplates/status
+      - opensearchismpolicies/status
+      - opensearchroles/status
+      - opensearchsnapshotpolicies/status
+      - opensearchtenants/status
+      - opensearchuserrolebindings/status
+    verbs: [update]
   - apiGroups: [apps]
     resources: [statefulsets, deployments]
     verbs: [get, list, watch, create, patch, delete]

@@ -8,6 +8,8 @@ export interface ClusterNode extends Member {
   /** It lacks the `data` role, but holds shards of another kind through the `search` or `warm` role. */
   specialised?: boolean;
   managerEligible: boolean;
+  /** It was adopted, and `podUid` is known only from the controller. */
+  lacksAttribute?: boolean;
 }
 
 /** Why OpenSearch cannot place or move a copy, from the allocation explanation. */

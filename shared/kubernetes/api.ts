@@ -70,6 +70,8 @@ export function ignoreStatus(...codes: number[]) {
 export interface Kubernetes {
   get<T extends Resource>(kind: Kind<T>, ref: Ref): Promise<Stored<T> | undefined>;
   list<T extends Resource>(kind: Kind<T>, namespace: string | undefined, selectors?: Selectors): Promise<Stored<T>[]>;
+  /** Whether the API server has this kind. Anybody may ask, whereas a list is forbidden before it is found missing. */
+  serves(kind: Kind<Resource>): Promise<boolean>;
   create<T extends Resource>(kind: Kind<T>, object: Manifest<T>): Promise<Stored<T>>;
   /** Forced server-side apply. A `resourceVersion` or `uid` in the object is a precondition. */
   apply<T extends Resource>(kind: Kind<T>, object: Manifest<T>): Promise<Stored<T>>;

@@ -67,9 +67,10 @@ function segment(name: string) {
   return encodeURIComponent(name);
 }
 
-export const collection = ({ apiVersion, plural }: Kind<Resource>, namespace?: string) =>
-  `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}` +
-  `${namespace === undefined ? '' : `/namespaces/${segment(namespace)}`}/${plural}`;
+const groupPath = ({ apiVersion }: Kind<Resource>) => `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
+
+export const collection = (kind: Kind<Resource>, namespace?: string) =>
+  `${groupPath(kind)}${namespace === undefined ? '' : `/namespaces/${segment(namespace)}`}/${kind.plural}`;
 
 export const pathOf = (kind: Kind<Resource>, ref: Ref) => `${collection(kind, ref.namespace)}/${segment(ref.name)}`;
 
@@ -113,6 +114,11 @@ export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?
       call<Stored<T>>({ method: 'GET', path: pathOf(kind, ref) }).catch(ignoreStatus(404)),
 
     list: async (kind, namespace, selectors) => (await client.listWithVersion(kind, { namespace, ...selectors })).items,
+
+    async serves(kind) {
+      const found = call<{ resources: { name: string }[] }>({ method: 'GET', path: groupPath(kind) });
+      return !!(await found.catch(ignoreStatus(404)))?.resources.some(({ name }) => name === kind.plural);
+    },
 
     create: async (kind, object) =>
       write({ method: 'POST', path: collection(kind, object.metadata.namespace), body: typed(kind, object) }),

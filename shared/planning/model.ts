@@ -59,6 +59,9 @@ export interface DesiredJob {
   blockedBy?: Reason;
 }
 
+/** The lane of the Job that checks a cluster before it is adopted. It alone runs before the cluster has a UUID. */
+export const ADOPTION_LANE = 'adopt';
+
 /** The lane of the Jobs that other resources ask for. The prefix is stored in `status.record`. */
 export const resourceLane = (name: string) => `errand/${name}`;
 export const isResourceLane = (lane: string) => lane.startsWith(resourceLane(''));

@@ -39,11 +39,13 @@ export interface Steering {
 
 export const noSteering = (nodes: string[]): Steering => ({ nodes, steered: [], awaitsSearches: false });
 
+const hasAttribute = ({ podUid, lacksAttribute }: ClusterNode) => podUid !== '' && !lacksAttribute;
+
 function obstacleIn(state: ClusterState) {
   const { attribute } = state.weights ?? {};
   if (attribute && !areOurs(state)) return `the cluster has routing weights of its own, for "${attribute}"`;
   // Awareness of the attribute would move every shard off such a node.
-  const foreign = state.members.find((member) => isDataNode(member) && member.podUid === '');
+  const foreign = state.members.find((member) => isDataNode(member) && !hasAttribute(member));
   return foreign && `data node ${foreign.name} does not have the attribute ${POD_UID}`;
 }
 
@@ -99,7 +101,7 @@ function removeAwareness({ awareness }: ClusterState, undo: Undo): Change | unde
 
 /** The weights must name every data node, and may name others. */
 function setWeights({ members, weights }: ClusterState, undo: Undo, nodes: string[]): Change {
-  const ours = members.filter(({ podUid }) => podUid !== '');
+  const ours = members.filter(hasAttribute);
   const values = Object.fromEntries(ours.map(({ name, podUid }) => [podUid, nodes.includes(name) ? 0 : 1]));
   return {
     undo: { ...undo, steering: undo.steering ?? {} },

@@ -23,11 +23,11 @@ const SEARCHES_PER_CONNECTION = 500;
 const PAUSE_AFTER_FAILURE_MS = 100;
 
 /** An agent with one kept-alive connection. */
-function agentFor({ host, port, ca }: Endpoint) {
+function agentFor({ host, port, ca, servername = host }: Endpoint) {
   const agent = new Agent({ keepAlive: true, maxSockets: 1 });
   agent.createConnection = (_options, done) => {
     openConnection(host, port).then(
-      (socket) => done(null, ca ? connectTls({ socket, ca, servername: host }) : socket),
+      (socket) => done(null, ca ? connectTls({ socket, ca, servername }) : socket),
       (error) => done(error, undefined),
     );
     return undefined;

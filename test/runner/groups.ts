@@ -45,6 +45,7 @@ export const groups: Record<string, Group> = {
   release: { onHost: ['release', 'helm'], scenarios: ['release-install'], ownSandbox: true, empty: true },
   gitops: { scenarios: ['gitops'], setUp: 'test/bin/set-up-gitops' },
   connect: { scenarios: ['applications', 'expose', 'login'], setUp: 'test/bin/set-up-connect' },
+  adoption: { scenarios: ['adoption', 'adoption-interrupted'], setUp: 'test/bin/set-up-adoption' },
   manual: { scenarios: ['tutorial'] },
   recovery: { scenarios: ['recovery', 'backups'] },
 };

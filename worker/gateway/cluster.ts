@@ -66,9 +66,12 @@ export const nodeList = {
 };
 export type NodeList = z.infer<typeof nodeList.reply>;
 
-export const membersOf = ({ nodes }: NodeList) =>
+export const membersOf = ({ nodes }: NodeList, { podUids = {} }: Pick<Gateway, 'podUids'> = {}) =>
   Object.entries(nodes)
-    .map(([id, node]) => ({ id, name: node.name, podUid: node.attributes.pod_uid }))
+    .map(([id, { name, attributes }]) => {
+      const given = !attributes.pod_uid && Object.hasOwn(podUids, name) && podUids[name];
+      return { id, name, podUid: given || attributes.pod_uid, ...(given && { lacksAttribute: true }) };
+    })
     .sort((a, b) => a.name.localeCompare(b.name) || a.id.localeCompare(b.id));
 
 export function nameOf({ nodes }: NodeList, id: string) {

@@ -17,6 +17,12 @@ const ENDPOINTS: Record<SecurityFile, string> = {
 
 const pathOf = (file: SecurityFile) => `/_plugins/_security/api/${ENDPOINTS[file]}`;
 
+/** Whether the node takes the Job's certificate for an admin's. */
+export async function isAdmin(gateway: Gateway) {
+  const reply = z.object({ is_admin: z.boolean() });
+  return (await gateway.call({ method: 'GET', path: '/_plugins/_security/whoami', reply })).is_admin;
+}
+
 /** Reads a security file as the cluster stores it, including the built-in entries. */
 export const readSecurityFile = (gateway: Gateway, file: SecurityFile) =>
   gateway.call({ method: 'GET', path: pathOf(file), reply: z.record(z.string(), z.unknown()) });

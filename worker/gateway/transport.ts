@@ -26,6 +26,8 @@ export interface Gateway {
   call: <Reply>(call: Call<Reply>) => Promise<Reply>;
   /** Makes the next call open a new connection, which a Service may route to another node. */
   reconnect: () => void;
+  /** By their names, the UIDs of the pods whose nodes do not report them. */
+  podUids?: Record<string, string>;
 }
 
 const LONGEST_CALL_MS = 30_000;

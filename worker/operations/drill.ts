@@ -25,7 +25,7 @@ export const drill: Implementation<'drill'> = async (request, context) => {
 async function readMembers({ gateway, cluster }: Context) {
   const [, state] = await attemptAsync(() => readState(gateway, nodeList, SHORT_TIMEOUTS));
   if (!state || state.cluster_uuid !== (cluster.uuid ?? state.cluster_uuid)) return undefined;
-  const members = membersOf(state);
+  const members = membersOf(state, gateway);
   return { members, manager: members.find(({ name }) => name === nameOf(state, state.cluster_manager_node)) };
 }
 

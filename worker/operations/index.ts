@@ -1,5 +1,6 @@
 import { markingFailure } from '../backup/mark-failed.ts';
 import type { Implementations } from '../runtime/implementation.ts';
+import { adopt } from './adopt.ts';
 import { catalogue, discard } from './catalogue.ts';
 import { certificates } from './certificates.ts';
 import { drain, restart } from './disruption.ts';
@@ -19,6 +20,7 @@ import { snapshot } from './snapshot.ts';
 import { tidy, verify } from './verify.ts';
 
 export const implementations: Implementations = {
+  adopt,
   catalogue,
   certificates,
   diagnose,

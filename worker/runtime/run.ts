@@ -33,9 +33,9 @@ async function perform(
   signal: AbortSignal,
   isRerun: boolean,
 ) {
-  const { operation, cluster, connection, perform } = parseRequest(configMap.data(), implementations);
+  const { operation, cluster, connection, podUids, perform } = parseRequest(configMap.data(), implementations);
   const reading = keepReading(configMap, operation === 'observe' ? OBSERVER_REREAD_MS : REREAD_MS, signal);
-  const gateway = createGateway(connection, signal, { mayLogIn: FOR_RESTARTS.includes(operation) });
+  const gateway = { ...createGateway(connection, signal, { mayLogIn: FOR_RESTARTS.includes(operation) }), podUids };
   const working = perform({
     cluster,
     connection,

@@ -12,7 +12,7 @@ import { obstacleFinder } from './obstacles.ts';
 /** Throws if a member does not answer, because it may be dead before the manager has noticed. */
 export async function describeMembers(gateway: Gateway, nodeList: NodeList, timeouts = TIMEOUTS) {
   const described = await describeNodes(gateway, timeouts);
-  return membersOf(nodeList).map((member): ClusterNode => {
+  return membersOf(nodeList, gateway).map((member): ClusterNode => {
     const node = described[member.id];
     if (!node) throw new Error(`${member.name} is a member of the cluster but does not answer.`);
     const managerEligible = node.roles.includes('cluster_manager') || node.roles.includes('master');

@@ -103,7 +103,7 @@ export function sampler(
     for (const detail of await Promise.allSettled(details)) {
       if (detail.status === 'rejected') log.debug(`A detail is missing from this sample: ${messageOf(detail.reason)}`);
     }
-    const members = membersOf(state);
+    const members = membersOf(state, gateway);
     const running = Object.values(state.nodes).flatMap((node) => versions.get(node.ephemeral_id) ?? []);
     const redIndices = health === 'red' ? shards.redIndices : [];
     return {

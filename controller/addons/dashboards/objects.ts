@@ -3,17 +3,17 @@ import { serviceName } from '../../../shared/api/cluster/resource.ts';
 import { jsonForYaml } from '../../../shared/exact-values.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
 import type { ConfigMap, Deployment, Service } from '../../../shared/kubernetes/kinds.ts';
-import { annotations, dashboardsConfigName, dashboardsName } from '../../../shared/names.ts';
+import { dashboardsLabels, annotations, dashboardsConfigName, dashboardsName } from '../../../shared/names.ts';
 import { ownedMetadata, withoutOurs } from '../../runtime/metadata.ts';
 import { readScript } from '../../workloads/render/revision.ts';
-import { dashboardsLabels, FILES, renderPod } from './pod.ts';
+import { FILES, renderPod } from './pod.ts';
 import { releaseOf } from './release.ts';
 import { dashboardsSettings, type DashboardsInputs } from './settings.ts';
 
 const script = readScript('dashboards.sh');
 
 const metadata = ({ cluster }: DashboardsInputs, name: string, userLabels?: Record<string, string>) =>
-  ownedMetadata(cluster, name, { ...withoutOurs(userLabels), ...dashboardsLabels(cluster) });
+  ownedMetadata(cluster, name, { ...withoutOurs(userLabels), ...dashboardsLabels(cluster.name) });
 
 export const renderConfig = (inputs: DashboardsInputs): Manifest<ConfigMap> => ({
   metadata: metadata(inputs, dashboardsConfigName(inputs.cluster.name)),
@@ -42,7 +42,7 @@ export function renderService(inputs: DashboardsInputs): Manifest<Service> {
       type,
       // Kubernetes refuses source ranges for any other type of Service.
       ...(type === 'LoadBalancer' && { loadBalancerSourceRanges }),
-      selector: dashboardsLabels(cluster),
+      selector: dashboardsLabels(cluster.name),
       ports: [
         {
           name: 'http',
@@ -80,7 +80,7 @@ export function renderDeployment(inputs: DashboardsInputs, live: Deployment | un
     },
     spec: {
       replicas: cluster.spec.hibernate ? 0 : spec.replicas,
-      selector: { matchLabels: dashboardsLabels(cluster) },
+      selector: { matchLabels: dashboardsLabels(cluster.name) },
       strategy: strategy(inputs, live),
       template: renderPod(inputs),
     },

@@ -2,10 +2,9 @@ import { posix } from 'node:path';
 import { uniqBy } from 'es-toolkit';
 import { DASHBOARDS_PORT } from '../../../shared/api/cluster/dashboards-spec.ts';
 import { VOLUME_PREFIX } from '../../../shared/api/cluster/general-spec.ts';
-import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import { digest } from '../../../shared/digest.ts';
 import type { PodTemplate, Volume, VolumeMount } from '../../../shared/kubernetes/kinds.ts';
-import { annotations, clusterLabels, dashboardsConfigName, labels } from '../../../shared/names.ts';
+import { annotations, dashboardsConfigName, dashboardsLabels } from '../../../shared/names.ts';
 import { withoutOurs } from '../../runtime/metadata.ts';
 import { OIDC_KEYS } from '../../security/clients.ts';
 import { isOfficial } from '../../workloads/render/inputs.ts';
@@ -16,9 +15,6 @@ import { readinessRequest } from './readiness.ts';
 import { dashboardsSettings, type DashboardsInputs, OIDC_VARIABLE, PATHS, VARIABLES } from './settings.ts';
 
 export const FILES = { settings: 'opensearch_dashboards.yml', script: 'start.sh' };
-
-/** These pods have no pool or operation label, so no selector mistakes them for nodes or workers. */
-export const dashboardsLabels = (cluster: Cluster) => ({ ...clusterLabels(cluster.name), [labels.dashboards]: 'true' });
 
 const homeOf = ({ spec }: DashboardsInputs) =>
   posix.resolve(spec.opensearchDashboardsHome ?? '/usr/share/opensearch-dashboards');
@@ -113,7 +109,7 @@ export function renderPod(inputs: DashboardsInputs): PodTemplate {
   const inputsDigest = digest([dashboardsSettings(inputs), access?.revision, certificate?.revision, followed]);
   return {
     metadata: {
-      labels: { ...withoutOurs(spec.labels), ...dashboardsLabels(cluster) },
+      labels: { ...withoutOurs(spec.labels), ...dashboardsLabels(cluster.name) },
       annotations: {
         ...scratchAnnotation(volumes),
         ...withoutOurs(spec.annotations),

@@ -13,6 +13,7 @@ const LONGEST_VALUE = 200;
 const MOST_ITEMS = 50;
 
 const JOBS: Record<string, string> = {
+  adopt: 'check the running cluster, before its objects change their owner',
   preflight: 'check the upgrade path, old indices and removed settings',
   snapshot: 'back up every index before the upgrade',
   join: 'wait until every node has joined',

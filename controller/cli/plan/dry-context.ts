@@ -57,6 +57,7 @@ export async function dryContext(session: Session, resource: ClusterResource, in
             return undefined;
           }),
     list: async (kind, ...scope) => (kind.kind === secrets.kind ? [] : session.kubernetes.list(kind, ...scope)),
+    serves: (kind) => session.kubernetes.serves(kind),
     dryRun: (kind, object) =>
       session.kubernetes.dryRun(kind, object).catch((error: unknown) => {
         if (!hasStatus(error, 403) || !/cannot (patch|create) resource/.test(error.message)) throw error;

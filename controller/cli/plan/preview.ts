@@ -29,6 +29,7 @@ import { readRevision, type Revision } from '../../workloads/render/revision.ts'
 import { checkClaim } from '../../workloads/write/new-claims.ts';
 import { keepServices } from '../../workloads/write/services.ts';
 import type { ClusterResource, Session } from '../session.ts';
+import { isHeld, previewAdoption } from './adoption.ts';
 import { type Change, restartingFields } from './changes.ts';
 import { dryContext } from './dry-context.ts';
 import { type DryRun, isRejection, type Outcome } from './dry-run.ts';
@@ -78,9 +79,10 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
     pruned: given.pruned,
     unknown,
   });
-  const { cluster: accepted, problems, incomplete } = await accept(context, resource);
+  const { cluster: accepted, problems, incomplete, source } = await accept(context, resource);
   const [problem] = [...incomplete, ...problems];
   if (problem) return refusalOf(problem);
+  if (source) return previewAdoption(result, accepted, source, unknown);
 
   const status = statusOf(resource);
   const cluster = atScaledSize(context, accepted, status);
@@ -103,6 +105,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
 
   const desired = {
     ...built.desired,
+    paused: built.desired.paused || isHeld(result, cluster, status),
     upgradeHold: upgradeGate(context, cluster, historyOf(context, cluster))?.hold,
     // The Jobs in flight go on, although their settings cannot be worked out here.
     worker: record.jobs.at(-1)?.worker ?? built.desired.worker,

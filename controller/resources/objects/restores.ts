@@ -6,6 +6,7 @@ import type { ObjectType } from '../../../shared/api/objects/types.ts';
 import { isFinished } from '../../../shared/api/one-off.ts';
 import { digest } from '../../../shared/digest.ts';
 import { waiting } from '../../../shared/reason.ts';
+import { awaitedAdoption } from '../../cluster/adoption.ts';
 import { awaitedRestore } from '../../cluster/backups.ts';
 import type { Context } from '../../runtime/context.ts';
 import type { Declared } from './declared.ts';
@@ -22,7 +23,9 @@ export const isRestoring = ({ cache }: Context, cluster: Cluster, { record }: Cl
 /** An index is deleted and created while it is restored, so it is not watched either. */
 export function pausedForRestore(state: ObjectState, cluster: Cluster, status: ClusterStatus, restoring: boolean) {
   const { target, item, due, reason } = state;
-  const why = (item?.body && awaitedRestore(cluster, status)) ?? (restoring && target.type === 'index' && RESTORING);
+  const why =
+    (item?.body && (awaitedRestore(cluster, status) ?? awaitedAdoption(cluster, status))) ??
+    (restoring && target.type === 'index' && RESTORING);
   if (!why) return state;
   const isWaiting = due && reason !== state.sync?.failure;
   return { ...state, item: undefined, due: false, probe: undefined, reason: isWaiting ? why : reason };

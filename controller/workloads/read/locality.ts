@@ -1,9 +1,9 @@
 /** Reads from each claim's PersistentVolume whether its data is local to one Kubernetes node. */
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import { claims, persistentVolumes, type PersistentVolume } from '../../../shared/kubernetes/kinds.ts';
-import { claimName } from '../../../shared/names.ts';
 import type { Observed, ObservedClaim } from '../../../shared/planning/model.ts';
 import type { Context } from '../../runtime/context.ts';
+import { claimNameOf } from './objects.ts';
 import type { NodeSelector } from './scheduling.ts';
 
 /** A driver for local disks names the machine under a key of its own, such as `topology.topolvm.io/node`. */
@@ -29,9 +29,10 @@ interface Volume {
 /** Keyed by the cached claim object, so that a result is dropped when the claim changes or is deleted. */
 const results = new WeakMap<object, Volume & { until: number }>();
 
-export async function volumeOf({ cache, kubernetes }: Context, { namespace }: Cluster, { node, phase }: ObservedClaim) {
+export async function volumeOf(context: Context, cluster: Cluster, { node, phase }: ObservedClaim) {
+  const { cache, kubernetes } = context;
   if (phase !== 'Bound') return undefined;
-  const claim = cache.get(claims, { name: claimName(node), namespace });
+  const claim = cache.get(claims, { name: claimNameOf(context, cluster, node), namespace: cluster.namespace });
   if (!claim?.spec?.volumeName) return undefined;
   const known = results.get(claim);
   if (known && Date.now() < known.until) return known;

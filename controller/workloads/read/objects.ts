@@ -1,12 +1,14 @@
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import type { Resource, Stored } from '../../../shared/kubernetes/api.ts';
-import type { Claim, Pod, StatefulSet } from '../../../shared/kubernetes/kinds.ts';
+import { type Claim, claims, type Pod, type StatefulSet } from '../../../shared/kubernetes/kinds.ts';
 import { bytes } from '../../../shared/kubernetes/quantity.ts';
-import { annotations, DATA_VOLUME, NODE_CONTAINER } from '../../../shared/names.ts';
+import { annotations, claimName, NODE_CONTAINER, nodeName } from '../../../shared/names.ts';
 import type { ClaimMarks, ObservedClaim, ObservedPod, ObservedSet } from '../../../shared/planning/model.ts';
-import { hasDeletedOwner, poolOf } from '../../runtime/metadata.ts';
+import type { Context } from '../../runtime/context.ts';
+import { hasDeletedOwner, ofPools, poolOf } from '../../runtime/metadata.ts';
 import { lacksRoleForVolume, newerVersionOnVolume } from '../render/reports.ts';
 import { readClaimTemplate } from '../render/stateful-set.ts';
+import { dataVolumeOf } from '../render/volumes.ts';
 import { conditionOf, containerOf, crashLoopOf, podProblemOf } from './pod-problems.ts';
 import { readRevisionInfo, shapeOf } from './revision-info.ts';
 
@@ -85,6 +87,24 @@ export const annotationsOf = (marks: ClaimMarks) => ({
   [annotations.diskSize]: marks.diskSize?.toString(),
 });
 
+/** A claim is named after its template and its node. A copy with our labels and another name belongs to no node. */
+function nodeOfClaim(claim: Stored<Claim>, cluster: Cluster) {
+  const { name } = claim.metadata;
+  const node = nodeName(cluster.name, poolOf(claim) ?? '', ordinalOf(claim));
+  const pool = cluster.spec.nodePools.find(({ component }) => component === poolOf(claim));
+  return (pool ? name === claimName(node, dataVolumeOf(pool)) : name.endsWith(`-${node}`)) ? node : name;
+}
+
+/** A pool that has left the spec no longer says what its claims are called. */
+export function claimNameOf(context: Context, cluster: Cluster, node: string) {
+  const pool = cluster.spec.nodePools.find(
+    ({ component }) => node.replace(/-\d+$/, '') === `${cluster.name}-${component}`,
+  );
+  if (pool) return claimName(node, dataVolumeOf(pool));
+  const held = ofPools(context, claims, cluster).find((claim) => nodeOfClaim(claim, cluster) === node);
+  return held?.metadata.name ?? claimName(node);
+}
+
 export function observeClaim(claim: Stored<Claim>, cluster: Cluster): ObservedClaim {
   const { metadata, spec, status } = claim;
   const marked = metadata.annotations ?? {};
@@ -100,7 +120,7 @@ export function observeClaim(claim: Stored<Claim>, cluster: Cluster): ObservedCl
   return {
     ...common(claim, cluster),
     resizePendingSince: optional(pending?.lastTransitionTime, Date.parse),
-    node: metadata.name.slice(DATA_VOLUME.length + 1),
+    node: nodeOfClaim(claim, cluster),
     ordinal: ordinalOf(claim),
     phase: status?.phase === 'Lost' ? 'Lost' : bound,
     bytes: bytes(spec?.resources?.requests?.storage ?? 0),

@@ -1,7 +1,7 @@
 import type { Kubernetes, Stored } from '../../../shared/kubernetes/api.ts';
 import type { Pod } from '../../../shared/kubernetes/kinds.ts';
-import { DATA_VOLUME } from '../../../shared/names.ts';
 import { stalled, waiting, type Reason } from '../../../shared/reason.ts';
+import { dataVolumeIn } from '../../runtime/trim.ts';
 import { crashCause } from '../render/reports.ts';
 import { ageOf, latestEvent } from './events.ts';
 
@@ -72,7 +72,7 @@ export const restorerOf = (pod: Pod, declared: string[]) =>
     ({ name, volumeMounts, restartPolicy }) =>
       !declared.includes(name) &&
       !restartPolicy &&
-      volumeMounts?.some((mount) => mount.name === DATA_VOLUME) &&
+      volumeMounts?.some((mount) => mount.name === dataVolumeIn(pod)) &&
       containerOf(pod, name)?.state?.terminated?.exitCode !== 0,
   )?.name;
 

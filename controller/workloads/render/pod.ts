@@ -1,4 +1,6 @@
 import { TRANSPORT_PORT } from '../../../shared/api/cluster/general-spec.ts';
+import type { Cluster } from '../../../shared/api/cluster/resource.ts';
+import type { PoolSpec } from '../../../shared/api/cluster/spec.ts';
 import type { Container, PodTemplate, Volume } from '../../../shared/kubernetes/kinds.ts';
 import { clusterLabels, labels, NODE_CONTAINER, revisionName } from '../../../shared/names.ts';
 import { poolSelector, withoutOurs } from '../../runtime/metadata.ts';
@@ -45,15 +47,16 @@ function scheduling({ cluster, pool }: PodInputs) {
   };
 }
 
+export const nodeLabels = (cluster: Cluster, pool: Pick<PoolSpec, 'component' | 'roles'>, revision: string) => ({
+  ...clusterLabels(cluster.name),
+  [labels.pool]: pool.component,
+  [labels.revision]: revision,
+  ...(isManager(pool) && { [labels.manager]: 'true' }),
+  ...(!isDedicatedManager(pool) && { [labels.client]: 'true' }),
+});
+
 const podMetadata = ({ cluster, pool, security }: PodInputs, revision: string, volumes: Volume[]) => ({
-  labels: {
-    ...withoutOurs(pool.labels),
-    ...clusterLabels(cluster.name),
-    [labels.pool]: pool.component,
-    [labels.revision]: revision,
-    ...(isManager(pool) && { [labels.manager]: 'true' }),
-    ...(!isDedicatedManager(pool) && { [labels.client]: 'true' }),
-  },
+  labels: { ...withoutOurs(pool.labels), ...nodeLabels(cluster, pool, revision) },
   annotations: {
     'kubectl.kubernetes.io/default-container': NODE_CONTAINER,
     ...scratchAnnotation(volumes),

@@ -29,6 +29,8 @@ const storedRevision = z.object({
   roles: z.array(z.string()),
   awareness: z.array(z.string()).optional(),
   volume: z.union([z.enum(['claim', 'emptyDir']), z.templateLiteral(['hostPath:', z.string()])]),
+  /** The name of the claim template, unless it is `data`. */
+  claimName: z.string().optional(),
   /** What the spec asked for. A preview uses it to name the field that restarts a node, without reading a Secret. */
   asked: z.record(z.string(), z.unknown()).optional(),
   template: z.custom<PodTemplate>((template) => z.object({ spec: z.object({}) }).safeParse(template).success),
@@ -72,15 +74,20 @@ export function renderRevision(cluster: Cluster, pool: PoolSpec, revisionInputs:
     roles: pool.roles,
     ...(awareness.length > 0 && { awareness }),
     volume: volumeOf(pool),
+    claimName: pool.persistence?.pvc?.name,
     asked,
     template: renderPod(inputs, id),
   };
+  return storedAs(cluster, stored, { ...scripts, ...files });
+}
+
+/** Gives a revision its ConfigMap, which also holds the files that its pods mount. */
+export function storedAs(cluster: Cluster, stored: z.input<typeof storedRevision>, files = {}) {
+  const { pool, id } = stored;
+  const ours = { [labels.pool]: pool, [labels.revision]: id };
   return readRevision({
-    metadata: ownedMetadata(cluster, revisionName(cluster.name, pool.component, id), {
-      [labels.pool]: pool.component,
-      [labels.revision]: id,
-    }),
-    data: { ...scripts, ...files, [REVISION_KEY]: JSON.stringify(stored) },
+    metadata: ownedMetadata(cluster, revisionName(cluster.name, pool, id), ours),
+    data: { ...files, [REVISION_KEY]: JSON.stringify(stored) },
   });
 }
 

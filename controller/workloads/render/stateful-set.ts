@@ -50,8 +50,7 @@ export function claimTemplate({ diskSize, persistence }: PoolSpec): ClaimTemplat
 }
 
 export function readClaimTemplate(statefulSet: StatefulSet): ClaimTemplate | undefined {
-  const { metadata, spec } =
-    statefulSet.spec?.volumeClaimTemplates?.find((claim) => claim.metadata?.name === DATA_VOLUME) ?? {};
+  const { metadata, spec } = statefulSet.spec?.volumeClaimTemplates?.[0] ?? {};
   const size = spec?.resources?.requests?.storage;
   if (!size) return undefined;
   return canonical({
@@ -63,11 +62,11 @@ export function readClaimTemplate(statefulSet: StatefulSet): ClaimTemplate | und
   });
 }
 
-export const renderClaim = (cluster: Cluster, pool: string, claim: ClaimTemplate): Claim => ({
+export const renderClaim = (cluster: Cluster, pool: string, claim: ClaimTemplate, name = DATA_VOLUME): Claim => ({
   apiVersion: 'v1',
   kind: 'PersistentVolumeClaim',
   metadata: {
-    name: DATA_VOLUME,
+    name,
     labels: { ...claim.labels, ...clusterLabels(cluster.name), [labels.pool]: pool },
     annotations: claim.annotations,
   },
@@ -86,7 +85,7 @@ const gated = ({ metadata, spec }: PodTemplate): PodTemplate => ({
 
 export const renderStatefulSet = (
   cluster: Cluster,
-  { pool, template, volume }: Revision,
+  { pool, template, volume, claimName }: Revision,
   { replicas, claim }: { replicas: number; claim?: ClaimTemplate },
 ): Manifest<StatefulSet> => ({
   apiVersion: 'apps/v1',
@@ -99,6 +98,6 @@ export const renderStatefulSet = (
     updateStrategy: { type: 'OnDelete' },
     selector: { matchLabels: poolSelector(cluster, pool) },
     template: isOnHostPath({ volume }) ? gated(template) : template,
-    ...(claim && { volumeClaimTemplates: [renderClaim(cluster, pool, claim)] }),
+    ...(claim && { volumeClaimTemplates: [renderClaim(cluster, pool, claim, claimName)] }),
   },
 });

@@ -1,8 +1,10 @@
 import { posix } from 'node:path';
 import { uniqBy } from 'es-toolkit';
 import { VOLUME_PREFIX } from '../../../shared/api/cluster/general-spec.ts';
+import type { Cluster } from '../../../shared/api/cluster/resource.ts';
+import type { PoolSpec } from '../../../shared/api/cluster/spec.ts';
 import type { Volume, VolumeMount } from '../../../shared/kubernetes/kinds.ts';
-import { annotations, DATA_VOLUME } from '../../../shared/names.ts';
+import { annotations, claimName, DATA_VOLUME, statefulSetName } from '../../../shared/names.ts';
 import { pluginsOf } from './features.ts';
 import { type PodInputs, homeOf } from './inputs.ts';
 
@@ -33,10 +35,17 @@ export const scratchAnnotation = (volumes: Volume[]) => ({
   [SAFE_TO_EVICT]: volumes.flatMap(({ name, emptyDir }) => (emptyDir && name !== DATA_VOLUME ? name : [])).join(','),
 });
 
+/** The name of the pool's claim template, which is also that of the volume in its pods. */
+export const dataVolumeOf = (pool?: PoolSpec) => pool?.persistence?.pvc?.name ?? DATA_VOLUME;
+
+/** The name of each of the pool's claims, without the ordinal. */
+export const claimStem = ({ name, spec }: Cluster, pool: string) =>
+  claimName(statefulSetName(name, pool), dataVolumeOf(spec.nodePools.find(({ component }) => component === pool)));
+
 function dataVolume({ cluster, pool }: PodInputs): MountedVolume {
   const { emptyDir, hostPath } = pool.persistence ?? {};
   const node = at(`${homeOf(cluster)}/data`);
-  if (!hostPath) return { name: DATA_VOLUME, source: emptyDir && { emptyDir }, node };
+  if (!hostPath) return { name: dataVolumeOf(pool), source: emptyDir && { emptyDir }, node };
   return {
     name: DATA_VOLUME,
     source: { hostPath },

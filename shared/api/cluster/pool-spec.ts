@@ -40,10 +40,19 @@ const diskSize = z
   .union([z.string().max(32).regex(SIZE_ABOVE_ZERO), z.int().min(1)])
   .transform((size) => (Number(size) < 2 ** 20 ? `${size}Gi` : String(size)));
 
+const KEEPS_NAME =
+  "cannot change: the pool's nodes would start on new, empty claims. Before an adoption has begun, delete the resource and apply it again";
+
 const persistence = z
   .object({
     pvc: z
       .object({
+        name: dnsLabel
+          .meta(validations({ rule: 'self == oldSelf', message: KEEPS_NAME }))
+          .optional()
+          .describe(
+            "The name of the claim template, with which each claim's name begins. Default: data. It cannot change.",
+          ),
         storageClass: text
           .meta(nameOf('StorageClass'))
           .optional()
@@ -161,9 +170,16 @@ export const poolSpec = z
     sidecarContainers: containers.optional().describe('Containers that run beside the node.'),
   })
   .meta(
-    validations({
-      rule: "!has(self.autoscaling) || 'data' in self.roles",
-      message: 'needs the role data',
-      fieldPath: '.autoscaling',
-    }),
+    validations(
+      {
+        rule: "!has(self.autoscaling) || 'data' in self.roles",
+        message: 'needs the role data',
+        fieldPath: '.autoscaling',
+      },
+      {
+        rule: 'self.?persistence.?pvc.?name.hasValue() == oldSelf.?persistence.?pvc.?name.hasValue()',
+        message: KEEPS_NAME,
+        fieldPath: '.persistence.pvc.name',
+      },
+    ),
   );

@@ -5,6 +5,7 @@ import { restoreSource } from '../backup/fields.ts';
 import { ignoredObject } from '../fields.ts';
 import { dynamicSettings } from '../settings.ts';
 import { keyedBy, validations } from '../validation.ts';
+import { adoptSpec } from './adoption.ts';
 import { checksSpec } from './checks.ts';
 import { dashboardsSpec } from './dashboards-spec.ts';
 import { exposeSpec } from './expose-spec.ts';
@@ -63,6 +64,7 @@ export const clusterSpec = z.preprocess(
     zoneAwareness: zoneAwareness.optional().describe('Spread nodes, and the copies of each shard, over zones.'),
     backup: backupSpec.optional().describe('Snapshots on a schedule and before each upgrade.'),
     restoreFrom: restoreSource.optional().describe('The snapshot that a new cluster starts from.'),
+    adopt: adoptSpec.optional().describe('Take over the running cluster of this name, in place of forming one.'),
     checks: checksSpec.optional().describe('The standing checks, which warn of trouble that health does not show.'),
     paused: z.boolean().default(false).describe('Finish any clean-up, then only observe.'),
     hibernate: z.boolean().default(false).describe('Remove the pods and keep the volumes.'),

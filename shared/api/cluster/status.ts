@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { backupStatus } from '../backup/cluster-fields.ts';
 import { restoredFigures } from '../backup/fields.ts';
 import { condition } from '../condition.ts';
+import { adoptionStage } from './adoption.ts';
 import { poolScaling } from './autoscaling.ts';
 import { clusterRecord } from './record.ts';
 
@@ -55,6 +56,7 @@ export const clusterStatus = z.object({
     .optional()
     .describe('The state of each pool.'),
   restoredFrom: restoredFigures.optional().describe('What the operator restored for spec.restoreFrom.'),
+  adoption: adoptionStage.optional().describe('How far spec.adopt has come. It can be undone until it is Moving.'),
   nodesWithOlderTemplate: z
     .array(z.string())
     .optional()

@@ -76,6 +76,13 @@ export const preflight = defineOperation({
   result: nothing,
 });
 
+/** Answers `blocked` unless these are the cluster's only members, all on `version`, and no change is in progress. */
+export const adopt = defineOperation({
+  name: 'adopt',
+  request: z.object({ nodes: z.array(nodeName), version: z.string() }),
+  result: nothing,
+});
+
 /** Sets persistent cluster settings. */
 export const settings = defineOperation({
   name: 'settings',
@@ -91,6 +98,7 @@ export const settings = defineOperation({
 
 export const operations = {
   ...backupOperations,
+  adopt,
   certificates,
   diagnose,
   drain,

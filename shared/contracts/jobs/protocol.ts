@@ -48,6 +48,8 @@ export const request = z.object({
   operation: z.string(),
   /** If `uuid` is set, the worker changes nothing in a cluster that has another UUID. */
   cluster: z.object({ name: z.string(), uuid: z.string().optional() }),
+  /** The UIDs of an adopted cluster's old pods by their names, because those nodes do not report them. */
+  podUids: z.record(z.string(), z.string()).optional(),
   connection,
   /** Parsed by the operation's own schema. */
   input: z.unknown(),

@@ -6,7 +6,7 @@ import { compact, difference, omit, union } from 'es-toolkit';
 import { hasUndo } from '../../api/cluster/record.ts';
 import { CLUSTER_BLOCKS, isSet } from '../../contracts/cluster-state.ts';
 import { digest } from '../../digest.ts';
-import { type DesiredJob, isResourceLane } from '../model.ts';
+import { ADOPTION_LANE, type DesiredJob, isResourceLane } from '../model.ts';
 import { clusterSettingsOf } from '../pools/awareness.ts';
 import { combine, type JobSource, type PlanState, type StageResult, withResult } from '../state.ts';
 import { backupJob } from './backups.ts';
@@ -56,7 +56,7 @@ export function clusterJobs(
   // A restore that has begun holds write blocks, so a pause lets it finish.
   const isRestoring = running && record.restoring && backup.job?.lane === 'seed';
   const jobs = compact([
-    ...(formed ? desired.jobs.filter(({ lane }) => isClusterLane(lane)) : []),
+    ...desired.jobs.filter(({ lane }) => (formed ? isClusterLane(lane) : lane === ADOPTION_LANE)),
     ...(active && formed ? [settings.job, backup.job, preflight] : isRestoring ? [backup.job] : []),
   ]).filter(({ lane, key }) => record.applied[lane] !== key);
   const others = difference(namesOfLanes(record.jobs), namesOfLanes(jobs)).filter(isClusterLane);

@@ -5,7 +5,7 @@ import { seen, type Step } from '../steps.ts';
 import { isLeaving, namesOf, nodesOf } from './nodes.ts';
 import { versionOn } from './versions.ts';
 
-const sameModes = (a: string[] = [], b: string[] = []) =>
+export const sameModes = (a: string[] = [], b: string[] = []) =>
   a.every((mode) => b.includes(mode)) && b.every((mode) => a.includes(mode));
 
 const sameMarks = (a: ClaimMarks, b: ClaimMarks) =>

@@ -1,6 +1,7 @@
 import { globSync } from 'node:fs';
 import { expect } from 'chai';
 import { difference, uniq } from 'es-toolkit';
+import { ADOPTING, ADOPTION_REFUSED, ADOPTION_UNDONE } from '../../../shared/api/cluster/adoption.ts';
 import { CHECK_NAMES } from '../../../shared/api/cluster/checks.ts';
 import { PROJECT } from '../../harness/process.ts';
 import { read } from './pages.ts';
@@ -25,6 +26,7 @@ const OTHER_WORDS = Object.values({
   phases: 'Degraded Scaling Updating Upgrading RollingBack Preparing Spending Revoking Spent',
   actions:
     'Restart Replace Remove Drill RotateCertificates DeleteSnapshot DataNode ElectedManager Up Down Retain Delete',
+  adoption: 'Operator Helm Checking TakingOver Owned Moving GivingBack Undone',
   units: 'KiB MiB GiB TiB PiB',
   temporaryNodes: 'Needed Leaving',
   rolloutSlots: 'Waiting Claimed Held',
@@ -33,7 +35,8 @@ const OTHER_WORDS = Object.values({
   managedFields: 'Apply',
   evictions: 'DisruptionTarget FailJob PodFailurePolicy',
   logs: 'Released Replaced Restarted Wrote',
-  kubernetes: `Secret OpenSearchCluster Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
+  kubernetes: `Secret ConfigMap StatefulSet OpenSearchCluster OpensearchUser None
+    Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
     CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling
     FailedCreate VolumeResizeFailed WaitFor FailedBinding ReplicaFailure In NotIn Apply Suspended FileSystemResizePending Unhealthy`,
 }).flatMap((words) => words.split(/\s+/));
@@ -48,6 +51,9 @@ function reasonsInSource() {
   const words = [
     ...found(source, /'([A-Z][a-z]+[A-Za-z]*)'/g),
     ...CHECK_NAMES,
+    ADOPTING,
+    ADOPTION_REFUSED,
+    ADOPTION_UNDONE,
     // A warning's reason is its type, which is written as a key.
     ...found(source, /warnings: \{\s*([A-Z]\w+):/g),
     ...found(read('controller/resources/backup/snapshots.ts'), /^ +([A-Z][a-z]\w+):/gm),

@@ -38,7 +38,12 @@ describe("the locality of a node's claim", () => {
     const get = mock.fn(answer);
     const context = { cache: { get: () => claim }, kubernetes: { get } };
     const observed = { claims: [{ node: 'logs-data-0', phase }] };
-    return { get: get.mock, local: async () => (await withLocality(context, {}, observed)).claims[0].local };
+    return {
+      get: get.mock,
+      local: async () =>
+        (await withLocality(context, { name: 'logs', spec: { nodePools: [{ component: 'data' }] } }, observed))
+          .claims[0].local,
+    };
   }
 
   it('costs one request', async () => {

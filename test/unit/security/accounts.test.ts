@@ -111,6 +111,23 @@ describe("a user's security files", () => {
     expect(vouchedRemovals(world)).to.eql(['roles/written']);
   });
 
+  it('are written to an adopted cluster only once they change, or if it has to form again', async () => {
+    const world = givenFiles({ 'internal_users.yml': 'ann: {hash: first}\nbob: {hash: first}' });
+    world.rest = { adopt: { from: 'Operator' } };
+    const users = () => world.order().entries.map(({ path }) => path[0]);
+    await world.form();
+    expect(users()).to.eql(['operator-admin']);
+    await world.succeed();
+    await edit(world, { 'internal_users.yml': 'ann: {hash: first}\nbob: {hash: second}' });
+    expect(users()).to.eql(['operator-admin', 'bob']);
+    await edit(world, { 'internal_users.yml': 'ann: {hash: first}\nbob: {hash: first}' });
+    expect(users()).to.eql(['operator-admin', 'bob']);
+    await world.succeed();
+    world.state.formed = false;
+    await world.reconcile();
+    expect(users()).to.eql(['operator-admin', 'ann', 'bob']);
+  });
+
   it('do not disown a former admin whom they name', async () => {
     const world = await givenFiles({ 'internal_users.yml': 'admin: {description: Mine}' }).form();
     world.give('logs-admin-password', { username: 'boss', password: 'second' });
