@@ -71,6 +71,7 @@ const restore = oneOffCommand({
   .option('--rename-replacement <text>', 'what takes its place, such as restored-$1')
   .option('--replace-existing', 'replace indices and data streams that exist, once their copies are complete')
   .option('--in-place', 'delete them first, to save disk space; they are lost if the restore fails')
+  .option('--searchable', 'mount the indices read-only on warm nodes; the snapshot stays their only copy')
   .option('--manage-with-ism', 'let ISM templates take the restored indices')
   .option('--include-global-state', 'also overwrite persistent settings, templates, pipelines and scripts');
 

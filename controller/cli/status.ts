@@ -4,7 +4,7 @@ import { compact, isEqual, sortBy } from 'es-toolkit';
 import { ignoreStatus } from '../../shared/kubernetes/api.ts';
 import { configMaps, pods } from '../../shared/kubernetes/kinds.ts';
 import { OBSERVER_LANE } from '../../shared/planning/jobs/observer.ts';
-import { listed } from '../../shared/reason.ts';
+import { counted, listed } from '../../shared/reason.ts';
 import { statusOf } from '../cluster/status.ts';
 import { readJobConfigMap } from '../jobs/observe.ts';
 import { poolOf } from '../runtime/metadata.ts';
@@ -84,6 +84,10 @@ function describeOne(cluster: Awaited<ReturnType<ReturnType<typeof clusterReader
       backup?.lastGoodAt ? `${plain(backup.lastGoodSnapshot ?? '')}, ${relative(backup.lastGoodAt)}` : 'none',
     ],
     ['Last verified', backup?.lastVerifiedAt && relative(backup.lastVerifiedAt)],
+    ...(cluster.mounted ?? []).map(({ repository, indices }) => [
+      'Mounted',
+      `${counted(indices, 'index', 'indices')} from repository ${plain(repository)}`,
+    ]),
     ...cluster.findings
       .filter(({ type }) => type !== 'Stalled')
       .map((finding) => ['Warning', yellow(`${titleOf(finding)}: ${finding.message}`)]),

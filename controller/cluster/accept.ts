@@ -17,6 +17,7 @@ import { conflictsIn, subjectsIn } from '../workloads/render/conflicts.ts';
 import { adoptionStageOf } from './adoption.ts';
 import { takenNames } from './free-names.ts';
 import { misnamedClaims, retains } from './ownership.ts';
+import { mountedRepositoryIssues } from './mounted-repositories.ts';
 import { statusOf } from './status.ts';
 
 const SPEC = 'spec.json';
@@ -53,7 +54,7 @@ export async function accept(context: Context, resource: Stored<OpenSearchCluste
   const tolerated = union(splitNames(kept), earlier ? subjectsIn({ ...identity, spec: earlier }) : []);
   // Not part of the schema, which must go on accepting whatever spec was stored as the last good one.
   const issues = spec
-    ? [...inexactValues(resource.spec), ...conflictsIn({ ...identity, spec }, tolerated)]
+    ? [...inexactValues(resource.spec), ...conflictsIn({ ...identity, spec }, tolerated), ...(last ? mountedRepositoryIssues(last, spec, statusOf(resource).mounted) : [])]
     : error.issues;
   if (spec && issues.length === 0) {
     const cluster = { ...identity, spec };

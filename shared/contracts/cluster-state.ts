@@ -7,6 +7,8 @@ export interface ClusterNode extends Member {
   holdsData: boolean;
   /** It lacks the `data` role, but holds shards of another kind through the `search` or `warm` role. */
   specialised?: boolean;
+  /** It serves mounted indices, with or without the `data` role. */
+  warm?: boolean;
   managerEligible: boolean;
   /** It was adopted, and `podUid` is known only from the controller. */
   lacksAttribute?: boolean;
@@ -15,8 +17,8 @@ export interface ClusterNode extends Member {
 /** Why OpenSearch cannot place or move a copy, from the allocation explanation. */
 export interface Obstacle {
   /**
-   * The cluster's layout rules out every node (`same_shard`, `node_version`, `awareness`, `filter`, `shards_limit`). It
-   * is false for a temporary cause, such as a full disk, too many retries or disabled allocation.
+   * The cluster's layout rules out every node (`same_shard`, `node_version`, `awareness`, `filter`, `shards_limit`, or
+   * its roles). It is false for a temporary cause, such as a full disk, too many retries or disabled allocation.
    */
   nowhereToGo: boolean;
   /** The nodes that could take the copy if they were not excluded from allocation. */
@@ -32,6 +34,8 @@ export interface ShardCopy {
   /** `node` and `relocatingTo` are node names. A relocating copy is listed once, on its source node. */
   node?: string;
   relocatingTo?: string;
+  /** A search replica, which only a `search` node of OpenSearch 3 can hold. */
+  searchOnly?: boolean;
   /** An unassigned primary that has never been on a node, so no volume holds it. */
   neverAllocated?: boolean;
   /** Is set only if the worker has found that OpenSearch cannot allocate or move the copy. */
@@ -67,6 +71,8 @@ export interface ClusterState {
   shards: ShardCopy[];
   /** The fewest replicas that each index accepts: `number_of_replicas`, or the low end of `auto_expand_replicas`. */
   leastReplicas: Record<string, number>;
+  /** Has a key for each mounted index. Is absent if there is none. */
+  mounted?: Record<string, true>;
   /** `cluster.routing.allocation.exclude._name` */
   excludedNames: Layered;
   /** `cluster.routing.allocation.enable` */

@@ -18,6 +18,8 @@ export interface RevisionInfo {
   data: boolean;
   /** It is given shards as a `warm` or `search` node, and lacks the `data` role itself. */
   specialised?: boolean;
+  /** It serves mounted indices, with or without the `data` role. */
+  warm?: boolean;
   /** The attributes without which it gives a node no shard, if it is the elected manager. */
   awareness?: string[];
   /** `claim`, `emptyDir`, or `hostPath:` and the path. */

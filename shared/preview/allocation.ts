@@ -4,8 +4,9 @@ import { effective, memberNamed, shardId, splitNames } from '../contracts/cluste
 import type { ShardCopy, ClusterState } from '../contracts/cluster-state.ts';
 import { isOlder } from '../planning/pools/versions.ts';
 import { own } from '../planning/state.ts';
+import { nodesOfTier, tierOf } from '../safety/tiers.ts';
 
-const NO_HOME = { nowhereToGo: true, explanation: 'every other data node holds a copy, or runs an earlier version' };
+const NO_HOME = { nowhereToGo: true, explanation: 'every other node with its role holds a copy, or runs an earlier version' };
 
 interface Arrivals {
   /** Members that were none when the preview began: what kept a replica from the others may not hold for them. */
@@ -17,13 +18,12 @@ interface Arrivals {
 /** Also gives each copy that left an excluded node, as it was before. */
 export function allocate(snapshot: ClusterState, { newcomers, returned }: Arrivals) {
   const excluded = splitNames(effective(snapshot.excludedNames));
-  const open = snapshot.members.filter(({ name, holdsData }) => holdsData && !excluded.includes(name));
   const load = new Map(Object.entries(countBy(snapshot.shards, ({ node }) => node ?? '')));
   const moved: ShardCopy[] = [];
 
-  function put({ index, shard, primary }: ShardCopy, node: string): ShardCopy {
+  function put({ index, shard, primary, searchOnly }: ShardCopy, node: string): ShardCopy {
     load.set(node, (load.get(node) ?? 0) + 1);
-    return { index, shard, primary, state: 'STARTED', node };
+    return { index, shard, primary, state: 'STARTED', node, ...(searchOnly && { searchOnly }) };
   }
 
   /** Gives nothing for a copy that `auto_expand_replicas` drops. */
@@ -31,6 +31,7 @@ export function allocate(snapshot: ClusterState, { newcomers, returned }: Arriva
     if (copy.node !== undefined && !excluded.includes(copy.node)) return copy;
     const source = copy.node ?? others.find(({ primary }) => primary)?.node;
     const version = memberNamed(snapshot, source ?? '')?.version;
+    const open = nodesOfTier(snapshot, tierOf(snapshot, copy)).filter(({ name }) => !excluded.includes(name));
     const free = open.filter(
       (home) => !others.some(({ node }) => node === home.name) && !isOlder(home.version, version),
     );

@@ -26,8 +26,8 @@ export function admit(snapshot: ClusterState, pods: ObservedPod[]): ClusterState
   const ours = pods.flatMap(({ name, uid, ready, revision }): ClusterNode[] => {
     const known = memberNamed(snapshot, name);
     if (known?.podUid === uid) return [known];
-    const { data, specialised, manager } = revision;
-    const roles = { holdsData: data && !specialised, specialised, managerEligible: manager };
+    const { data, specialised, warm, manager } = revision;
+    const roles = { holdsData: data && !specialised, specialised, warm, managerEligible: manager };
     return ready ? [{ name, id: known?.id ?? name, podUid: uid, version: revision.version, ...roles }] : [];
   });
   return { ...snapshot, members: [...ours, ...snapshot.members.filter(({ podUid }) => podUid === '')] };

@@ -13,7 +13,6 @@ import { listed, type Reason, waiting } from '../reason.ts';
 import { type Change, converge, type Overrides, excludeVoters } from './converge.ts';
 import {
   hasQuorumWithout,
-  canMoveShardsOff,
   hasTooFewManagers,
   type Rule,
   type Rules,
@@ -21,6 +20,7 @@ import {
   type Subject,
 } from './rules.ts';
 import { convergeSteering, noSteering, type Steering, steeredMembers, steeringFor } from './steering.ts';
+import { canMoveShardsOff } from './tiers.ts';
 import { withoutWaived } from './waivers.ts';
 
 /** What a worker knows when it decides. It reads the cluster state again after every action. */
@@ -84,8 +84,8 @@ function awaitQuorum({ state, undo }: Situation, subject: Subject, rules: Rules)
   return reason && stillVotes ? { kind: 'change', ...excludeVoters(undo, [node]) } : wait(reason);
 }
 
-function subjectOf({ nodes, expected, managers, retire }: RestartRequest, leaving: string[]): Subject {
-  return { node: nodes[0]?.name ?? '', expected, managers, leaving, retire };
+function subjectOf({ nodes, expected, managers, retire, warmRole }: RestartRequest, leaving: string[]): Subject {
+  return { node: nodes[0]?.name ?? '', expected, managers, leaving, retire, warmRole };
 }
 
 function outageOf(state: ClusterState, subject: Subject) {
@@ -140,7 +140,7 @@ export function restartAction(request: RestartRequest, situation: Situation, all
   // Without a data node no shard can start, and this restart may be the one that adds the data role.
   const hasData = state.members.some(({ holdsData }) => holdsData);
   const forShards = hasData ? [rules.everyShardAlive, rules.shardsRecovered, rules.keepLastCopy] : [];
-  const checks = [rules.everyNodePresent, ...forShards, rules.managerRemains];
+  const checks = [rules.everyNodePresent, rules.keepMounted, ...forShards, rules.managerRemains];
   const refused = wait(refusal(checks, state, subject) ?? situation.snapshotting);
   if (refused) return convergeTo(situation, {}) ?? refused;
 
@@ -174,8 +174,7 @@ export function drainAction(request: DrainRequest, situation: Situation, all: Ru
   const { undo } = situation;
   const subject = { ...subjectOf(request, request.leaving), keepsVolume: request.keepsVolume };
   const { node, leaving, keepsVolume } = subject;
-  const canDrain = memberNamed(situation.state, node) && canMoveShardsOff(situation.state, node);
-  if (keepsVolume && !canDrain) return restartAction(request, situation, all);
+  if (keepsVolume && !canMoveShardsOff(situation.state, node)) return restartAction(request, situation, all);
   const state = focusedOn(situation.state, [node]);
   const done: WorkerAction = { kind: 'done', nodes: [node] };
   const returning = awaitReturn(situation, request.returning, node);
@@ -189,7 +188,8 @@ export function drainAction(request: DrainRequest, situation: Situation, all: Ru
 
   // Do not exclude nodes whose shards no other node can take, because new indices could then not be allocated.
   const absent = wait(rules.everyNodePresent(state, subject));
-  const impossible = wait(refusal([rules.roomElsewhere, rules.managerRemains], state, subject));
+  const possible = [rules.roomElsewhere, rules.managerRemains, ...(keepsVolume ? [rules.keepMounted] : [])];
+  const impossible = wait(refusal(possible, state, subject));
   if (impossible) return convergeTo(situation, {}) ?? absent ?? impossible;
   if (absent) return convergeTo(situation, { excluded: intersection(undo.excluded, leaving) }) ?? absent;
 

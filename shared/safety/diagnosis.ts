@@ -18,6 +18,8 @@ const ADVICE: [RegExp, string][] = [
   [/disk_threshold:/, 'The disks are too full. Raise diskSize, add nodes or delete indices.'],
   [/enable:/, 'Allocation is switched off, as it is for a moment during a restart.'],
   [/filter:/, 'An allocation filter rules the nodes out. Change it, or add a node that matches.'],
+  [/no warm node/, 'Bring the warm pool back, or delete the index.'],
+  [/every warm node/, 'It has more copies than there are warm nodes. Lower its replicas or add one.'],
   [/awareness:/, 'It must go to another zone. Add a node there.'],
   [/shards_limit:/, 'The nodes are at their limit of shards. Raise it or add nodes.'],
   [/node_version:/, 'The other nodes run an older version. Let the upgrade finish.'],

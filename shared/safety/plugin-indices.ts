@@ -1,4 +1,5 @@
 import type { ClusterState } from '../contracts/cluster-state.ts';
+import { isMounted } from './tiers.ts';
 
 /**
  * The indices that bundled plugins create unasked, some with a fixed replica. Each pattern is narrow, so that it matches
@@ -25,5 +26,5 @@ export const remainingDataNodes = ({ members }: ClusterState, leaving: string[])
 export function tooManyReplicas(cluster: ClusterState, leaving: string[]) {
   if (!cluster.members.some(({ name, holdsData }) => holdsData && leaving.includes(name))) return [];
   const remaining = remainingDataNodes(cluster, leaving);
-  return Object.entries(cluster.leastReplicas).filter(([, replicas]) => replicas >= remaining);
+  return Object.entries(cluster.leastReplicas).filter(([index, replicas]) => replicas >= remaining && !isMounted(cluster, index));
 }

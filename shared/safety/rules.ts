@@ -1,8 +1,6 @@
 import { uniq } from 'es-toolkit';
 import gt from 'semver/functions/gt.js';
-import gte from 'semver/functions/gte.js';
 import {
-  effective,
   isActive,
   isOn,
   memberNamed,
@@ -10,11 +8,11 @@ import {
   shardId,
   sharesShardWith,
   type ClusterState,
-  splitNames,
   type Voting,
 } from '../contracts/cluster-state.ts';
 import { counted, listed, type Reason, stalled, waiting } from '../reason.ts';
 import { isPluginIndex, remainingDataNodes, tooManyReplicas } from './plugin-indices.ts';
+import { hasStandIn, isMounted, nodesOfTier, tierOf } from './tiers.ts';
 
 export interface Subject {
   node: string;
@@ -26,6 +24,8 @@ export interface Subject {
   retire: boolean;
   /** The node is drained, but returns with its volume and its roles. */
   keepsVolume?: boolean;
+  /** See `RestartRequest`. */
+  warmRole?: 'kept' | 'lost';
 }
 
 /** Returns why the node may not stop yet, with the rule's name as the reason, or undefined if the rule allows it. */
@@ -42,7 +42,10 @@ const everyNodePresent: Rule = ({ members }, { node, expected }) => {
 const everyShardAlive: Rule = (cluster, { node }) => {
   // A shard that was never allocated may be waiting for this absent node's replacement, or for a first data node.
   const ignoresNew = !memberNamed(cluster, node) || !cluster.members.some(({ holdsData }) => holdsData);
-  const lost = cluster.shards.filter((copy) => copy.primary && !isActive(copy) && !(ignoresNew && copy.neverAllocated));
+  // No volume holds a mounted index, and a restart may be what gives its nodes their role or their repository back.
+  const isIgnored = ({ index, neverAllocated, obstacle }: ShardCopy) =>
+    (ignoresNew && neverAllocated) || (obstacle && isMounted(cluster, index));
+  const lost = cluster.shards.filter((copy) => copy.primary && !isActive(copy) && !isIgnored(copy));
   if (lost.length === 0) return undefined;
   const indices = listed(uniq(lost.map(({ index }) => `"${index}"`)));
   return lost.some(({ obstacle }) => obstacle)
@@ -77,22 +80,12 @@ const shardsRecovered: Rule = ({ shards }, { node, leaving, keepsVolume }) => {
 
 const versionOf = (cluster: ClusterState, node = '') => memberNamed(cluster, node)?.version ?? '0.0.0';
 
-/** Whether any other node could take this node's shards. */
-export function canMoveShardsOff(cluster: ClusterState, node: string) {
-  const version = versionOf(cluster, node);
-  const excluded = splitNames(effective(cluster.excludedNames));
-  return cluster.members.some(
-    (other) => other.name !== node && other.holdsData && !excluded.includes(other.name) && gte(other.version, version),
-  );
-}
-
 const keepLastCopy: Rule = (cluster, { node }) => {
-  if (!canMoveShardsOff(cluster, node)) return undefined;
   // A copy that is relocating to the node may have arrived by the time the controller uses the permit.
   const isCovered = sharesShardWith(
     cluster.shards.filter((copy) => (isActive(copy) ? !isOn(copy, node) : copy.obstacle?.nowhereToGo)),
   );
-  const last = cluster.shards.find((copy) => isOn(copy, node) && !isCovered(copy));
+  const last = cluster.shards.find((copy) => isOn(copy, node) && !isCovered(copy) && hasStandIn(cluster, node, tierOf(cluster, copy)));
   return (
     last &&
     stalled(
@@ -112,9 +105,34 @@ function originOf(index: string) {
     : '';
 }
 
+/** OpenSearch does not start without the warm role on a volume that has cached a mounted index. */
+const keepMounted: Rule = (cluster, { node, warmRole }) => {
+  const held = warmRole === 'lost' && cluster.shards.find((copy) => isOn(copy, node) && isMounted(cluster, copy.index));
+  return held
+    ? stalled(
+        'KeepMounted',
+        `Cannot restart ${node} without its role for mounted indices: it serves "${held.index}". Delete the mounted indices, or give the pool the role back. To move them to another pool, remove this one.`,
+      )
+    : undefined;
+};
+
+/** A node that returns as a warm node needs no other, because it reads its shards from the repository again. */
+const warmRoomElsewhere: Rule = (cluster, { node, leaving, warmRole }) => {
+  if (warmRole === 'kept' || !memberNamed(cluster, node)?.warm) return undefined;
+  const remaining = nodesOfTier(cluster, 'warm').filter(({ name }) => !leaving.includes(name)).length;
+  const [index, replicas = 0] =
+    Object.entries(cluster.leastReplicas).find(([name, least]) => isMounted(cluster, name) && least >= remaining) ?? [];
+  if (index === undefined) return undefined;
+  return stalled(
+    'RoomElsewhere',
+    remaining === 0
+      ? `Cannot drain ${node}: no warm node would remain for the mounted index "${index}". Delete the mounted indices, add a warm node or revert the edit.`
+      : `Cannot drain ${node}: the mounted index "${index}" has ${counted(replicas, 'replica')} and only ${counted(remaining, 'warm node')} would remain. Lower its replicas, add a warm node or revert the edit.`,
+  );
+};
+
 /** A plugin's index needs only one data node, because the drain Job lowers its replicas. */
-const roomElsewhere: Rule = (cluster, { node, leaving, keepsVolume }) => {
-  if (keepsVolume) return undefined;
+const dataRoomElsewhere: Rule = (cluster, { node, leaving }) => {
   const remaining = remainingDataNodes(cluster, leaving);
   const crowded = tooManyReplicas(cluster, leaving).filter(([name]) => remaining === 0 || !isPluginIndex(name));
   const [index, replicas] = crowded.find(([name]) => !name.startsWith('.')) ?? crowded[0] ?? [];
@@ -127,16 +145,31 @@ const roomElsewhere: Rule = (cluster, { node, leaving, keepsVolume }) => {
   );
 };
 
-/** No copy is ever deleted with a volume, because the other copies may have just failed unnoticed. */
-const nodeEmpty: Rule = (cluster, { node, keepsVolume }) => {
+const roomElsewhere: Rule = (cluster, subject) =>
+  subject.keepsVolume ? undefined : (dataRoomElsewhere(cluster, subject) ?? warmRoomElsewhere(cluster, subject));
+
+/**
+ * No copy is ever deleted with a volume, because the other copies may have just failed unnoticed. The volume only
+ * caches a mounted index, so a node that stays warm has that copy again when it returns.
+ */
+const nodeEmpty: Rule = (cluster, { node, keepsVolume, warmRole }) => {
   const elsewhere = cluster.shards.filter((copy) => isActive(copy) && !isOn(copy, node));
-  const isCovered = sharesShardWith(keepsVolume ? elsewhere : []);
-  const mayStay = (copy: ShardCopy) => copy.state === 'STARTED' && copy.obstacle?.nowhereToGo && isCovered(copy);
+  const isCovered = sharesShardWith(keepsVolume || warmRole === 'kept' ? elsewhere : []);
+  function mayStay(copy: ShardCopy) {
+    const tier = tierOf(cluster, copy);
+    const returns = tier === 'warm' ? warmRole === 'kept' || (keepsVolume && !warmRole) : keepsVolume;
+    if (copy.state !== 'STARTED' || !returns) return false;
+    return !hasStandIn(cluster, node, tier) || (isCovered(copy) && (tier === 'warm' || copy.obstacle?.nowhereToGo));
+  }
   const held = cluster.shards.filter((copy) => isOn(copy, node) && !mayStay(copy));
   if (held.length === 0) return undefined;
   const stuck = held.find(({ obstacle }) => obstacle);
-  if (!stuck || held.some(({ state }) => state !== 'STARTED'))
-    return waiting('NodeEmpty', `Draining ${node}: ${counted(held.length, 'shard')} left.`);
+  const isMoving = held.some(({ state }) => state !== 'STARTED');
+  if (!stuck || isMoving) {
+    const mounted = isMoving ? undefined : held.find(({ index }) => isMounted(cluster, index));
+    const hint = mounted ? ` If the mounted index "${mounted.index}" stays, check that the other warm nodes have room, and that no filter or zone rules them out.` : '';
+    return waiting('NodeEmpty', `Draining ${node}: ${counted(held.length, 'shard')} left.${hint}`);
+  }
   const primary = elsewhere.find((copy) => copy.primary && shardId(copy) === shardId(stuck));
   const advice = gt(versionOf(cluster, primary?.node), versionOf(cluster, node))
     ? ' Its primary is on a later version: add a data node, which starts on that version.'
@@ -185,6 +218,7 @@ export const safetyRules = {
   everyShardAlive,
   shardsRecovered,
   keepLastCopy,
+  keepMounted,
   roomElsewhere,
   nodeEmpty,
   managerRemains,

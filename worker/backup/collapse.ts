@@ -1,7 +1,7 @@
 import { difference } from 'es-toolkit';
 import type { Collapse } from '../../shared/api/backup/cluster-fields.ts';
 import type { SnapshotInfo } from '../gateway/snapshots.ts';
-import { unpackCounts } from './counts.ts';
+import { isPacked, unpackCounts } from './counts.ts';
 import { metadataOf } from './metadata.ts';
 import { streamOf, takes } from './patterns.ts';
 import { agedOut } from './series.ts';
@@ -22,9 +22,11 @@ type Compared = Pick<SnapshotInfo, 'snapshot' | 'indices' | 'metadata' | 'start_
 export async function lostIndices(full: Compared, later: Compared, indices: string[], readSizes?: ReadSizes) {
   const remaining = new Set(later.indices);
   const [countBefore, countAfter] = [unpackCounts(metadataOf(full).counts), unpackCounts(metadataOf(later).counts)];
+  const { mounted } = metadataOf(later);
   const lost: string[] = [];
   const uncounted: string[] = [];
   for (const index of difference(indices, agedOut(full.indices, later.indices))) {
+    if (isPacked(mounted, index)) continue;
     const [before, after] = [countBefore(index), remaining.has(index) ? countAfter(index) : 0];
     if (before === undefined || after === undefined) uncounted.push(index);
     else if (after < before * SHARE.documents) lost.push(index);

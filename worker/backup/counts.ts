@@ -12,6 +12,11 @@ export function packCounts(counts: [index: string, documents: number][], room: n
   return text.slice(0, Math.max(text.lastIndexOf(' ', room), 0));
 }
 
+/** Encodes index names as digests, for a snapshot's metadata. */
+export const packNames = (indices: string[]) => indices.map(keyOf).join(' ');
+
+export const isPacked = (text: string | undefined, index: string) => !!text?.split(' ').includes(keyOf(index));
+
 /** Returns a function that looks up an index's count in text from `packCounts`. */
 export function unpackCounts(text = '') {
   const counts = new Map(text.split(' ').map((one) => [one.slice(0, KEY_LENGTH), parseInt(one.slice(KEY_LENGTH), 36)]));

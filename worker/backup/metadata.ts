@@ -15,6 +15,8 @@ const schema = z.object({
   documents: z.number().optional(),
   /** See `packCounts`. */
   counts: z.string().optional(),
+  /** See `packNames`. The indices that were mounted, and so are left out although they still exist. */
+  mounted: z.string().optional(),
   /** The time up to which the user had accepted collapses. */
   accepted: z.string().optional(),
   /** A digest of the name of the last earlier snapshot that passed verification. */

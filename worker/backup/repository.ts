@@ -1,6 +1,8 @@
 import { isEqual, mapValues, omit } from 'es-toolkit';
 import type { Repository } from '../../shared/contracts/jobs/backups.ts';
+import { locationOf } from '../../shared/contracts/mounts.ts';
 import { OPERATOR } from '../../shared/names.ts';
+import { readMounts } from '../gateway/mounts.ts';
 import {
   DISABLED,
   readGeneration,
@@ -10,6 +12,7 @@ import {
   unregisterRepository,
 } from '../gateway/repositories.ts';
 import { Blocked, type Context } from '../runtime/implementation.ts';
+import { quoted } from './patterns.ts';
 import { callUntilRefused } from './refusals.ts';
 import { inUse, otherWriter } from './writer.ts';
 
@@ -41,6 +44,16 @@ async function register(context: Context, name: string, wanted: Registered) {
   return wanted;
 }
 
+/** OpenSearch lets anybody unregister or move a repository that holds the only copy of a mounted index. */
+export async function refuseIfMounted({ gateway }: Context, name: string, verb: 'remove' | 'move') {
+  const indices = (await readMounts(gateway)).filter(({ repository }) => repository === name).map(({ index }) => index);
+  if (indices.length === 0) return;
+  throw new Blocked(
+    'RepositoryMounted',
+    `Cannot ${verb} repository "${name}": it holds the only copy of the mounted index ${quoted(indices)}. Put it back into general.snapshotRepositories as it was, or delete the mounted indices.`,
+  );
+}
+
 async function ensure(context: Context, { name, definition }: Repository) {
   const { gateway, cluster, log } = context;
   const found = (await readRepositories(gateway)).get(name);
@@ -56,6 +69,7 @@ async function ensure(context: Context, { name, definition }: Repository) {
       `Somebody else has registered repository "${name}" with other settings. Choose another name, or unregister that one with DELETE /_snapshot/${name}, which keeps its snapshots.`,
     );
   }
+  if (found && locationOf(found) !== locationOf(definition)) await refuseIfMounted(context, name, 'move');
   if (found && (await readGeneration(gateway, name)) === DISABLED) {
     await context.confirmWanted();
     log.warn(`OpenSearch has disabled repository ${name}, because something else changed its files. Unregistering it.`);

@@ -6,7 +6,7 @@ import { OPERATOR } from '../../shared/names.ts';
 import type { LiveIndex } from '../gateway/index-list.ts';
 import { Blocked, type Context } from '../runtime/implementation.ts';
 import { isUserData } from './collapse.ts';
-import { packCounts } from './counts.ts';
+import { packCounts, packNames } from './counts.ts';
 import type { SnapshotMetadata } from './metadata.ts';
 import { fits, isTemporary, quoted, resolve } from './patterns.ts';
 import { seriesOf } from './series.ts';
@@ -35,11 +35,23 @@ export function choose(live: LiveIndex[], patterns?: string[]) {
 /** OpenSearch rejects larger snapshot metadata. */
 const METADATA_BYTES = 1024;
 
+const MOST_MOUNTED = 40;
+
+/** Puts the older indices of a series last. They no longer change, and may leave the backups without a warning. */
+const ranked = <Entry extends [index: string, ...unknown[]]>(entries: Entry[]) =>
+  orderBy(
+    entries.filter(([index]) => isUserData(index)),
+    [([index]) => Number(seriesOf(index) !== undefined), ([index]) => index.slice(seriesOf(index)?.length)],
+    ['asc', 'desc'],
+  );
+
 export function buildMetadata(
   cluster: Request['cluster'] & Pick<Context, 'namespaceId'>,
   { owner, scheduled, indices, accepted, lastVerified }: Omit<InputOf<'snapshot'>, 'repository' | 'snapshot'>,
   indexCounts: [index: string, documents: number | undefined][] = [],
+  mounted: string[] = [],
 ): SnapshotMetadata {
+  const named = ranked(mounted.map((index): [string] => [index])).slice(0, MOST_MOUNTED);
   const counts = indexCounts.filter((entry): entry is [string, number] => entry[1] !== undefined);
   const metadata = {
     managed_by: OPERATOR,
@@ -52,13 +64,9 @@ export function buildMetadata(
     accepted,
     last_verified: lastVerified && digest(lastVerified),
     documents: counts.length === indexCounts.length ? sumBy(counts, ([, documents]) => documents) : undefined,
+    ...(named.length > 0 && { mounted: packNames(named.flat()) }),
     counts: '',
   } as const;
-  // If not all counts fit, drop those of a series' older indices. They no longer change, so their sizes compare well.
-  const ranked = orderBy(
-    counts.filter(([index]) => isUserData(index)),
-    [([index]) => Number(seriesOf(index) !== undefined), ([index]) => index.slice(seriesOf(index)?.length)],
-    ['asc', 'desc'],
-  );
-  return { ...metadata, counts: packCounts(ranked, METADATA_BYTES - 1 - JSON.stringify(metadata).length) };
+  // An index whose count does not fit is compared by its size.
+  return { ...metadata, counts: packCounts(ranked(counts), METADATA_BYTES - 1 - JSON.stringify(metadata).length) };
 }

@@ -6,7 +6,9 @@ import type { Timeouts } from './cluster.ts';
 import { refusedWith } from './errors.ts';
 import type { Gateway } from './transport.ts';
 
-const LAYOUT_DECIDERS = new Set(['same_shard', 'node_version', 'awareness', 'filter', 'shards_limit']);
+/** These reject a node for its roles. */
+const ROLE_DECIDERS = ['target_pool', 'search_replica_allocation'];
+const LAYOUT_DECIDERS = new Set(['same_shard', 'node_version', 'awareness', 'filter', 'shards_limit', ...ROLE_DECIDERS]);
 const MAX_CHARACTERS = 700;
 
 const decider = z.object({ decider: z.string(), decision: z.string(), explanation: z.string() });
@@ -33,7 +35,8 @@ function obstacleIn(reply: z.infer<typeof explanation>): Obstacle | undefined {
   const faulty = refusals.filter((deciders) => !deciders.some(({ decider }) => LAYOUT_DECIDERS.has(decider)));
   const relevant =
     faulty.length > 0 ? faulty.flat() : refusals.flat().filter(({ decider }) => LAYOUT_DECIDERS.has(decider));
-  const ordered = sortBy(relevant, [({ decider }) => Number(decider === 'same_shard'), 'decider', 'explanation']);
+  const isObvious = ({ decider }: { decider: string }) => decider === 'same_shard' || ROLE_DECIDERS.includes(decider);
+  const ordered = sortBy(relevant, [(one) => Number(isObvious(one)), 'decider', 'explanation']);
   const reasons = uniqBy(ordered, ({ decider }) => decider).map(({ decider, explanation }) =>
     decider === 'same_shard' ? 'same_shard: the other nodes already hold a copy' : `${decider}: ${explanation}`,
   );

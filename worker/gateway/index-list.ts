@@ -96,16 +96,18 @@ export async function readIndexList(gateway: Gateway, metrics = ['metadata', 'ro
 export type IndexList = Awaited<ReturnType<typeof readIndexList>>;
 export type Index = NonNullable<ReturnType<IndexList['indices']['get']>>;
 
+export const isSearchableSnapshot = ({ settings }: Index) => settings.store?.type === 'remote_snapshot';
+
 /** Lists every index that a snapshot could include, also hidden and closed ones. This needs no routing table. */
 export async function readLiveIndices(gateway: Gateway) {
   const { indices, streams } = await readIndexList(gateway, ['metadata']);
   const streamOf = new Map([...streams].flatMap(([stream, backing]) => backing.map((index) => [index, stream])));
-  return [...indices.values()].map(({ name, open, aliases, settings }) => ({
-    name,
-    open,
-    aliases,
-    stream: streamOf.get(name),
-    searchableSnapshot: settings.store?.type === 'remote_snapshot',
+  return [...indices.values()].map((index) => ({
+    name: index.name,
+    open: index.open,
+    aliases: index.aliases,
+    stream: streamOf.get(index.name),
+    searchableSnapshot: isSearchableSnapshot(index),
   }));
 }
 export type LiveIndex = Awaited<ReturnType<typeof readLiveIndices>>[number];

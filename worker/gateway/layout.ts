@@ -10,7 +10,12 @@ const count = z.string().regex(/^\d+$/).transform(Number);
 const index = z.object({
   settings_version: z.number(),
   settings: z.object({
-    index: z.object({ number_of_shards: count, number_of_replicas: count, auto_expand_replicas: z.string().nullish() }),
+    index: z.object({
+      number_of_shards: count,
+      number_of_replicas: count,
+      auto_expand_replicas: z.string().nullish(),
+      store: z.object({ type: z.string().nullish() }).optional(),
+    }),
   }),
 });
 
@@ -65,6 +70,7 @@ function copiesIn(state: State): ShardCopy[] {
         shard,
         primary,
         state: copy.state,
+        ...(copy.searchOnly && { searchOnly: true }),
         ...(node === null && copy.recovery_source?.type === 'EMPTY_STORE' && { neverAllocated: true }),
         ...(node !== null && { node: nameOf(state, node) }),
         ...(relocating_node !== null && { relocatingTo: nameOf(state, relocating_node) }),
@@ -84,6 +90,7 @@ export async function readLayout(gateway: Gateway, timeouts: Timeouts) {
   const state = await readState(gateway, { metrics, paths, reply }, timeouts);
   const { last_committed_config, voting_config_exclusions } = state.metadata.cluster_coordination;
   const indices = Object.entries(state.metadata.indices);
+  const mounted = indices.filter(([, { settings }]) => settings.index.store?.type === 'remote_snapshot');
   return {
     nodeList: state,
     voters: last_committed_config,
@@ -93,6 +100,7 @@ export async function readLayout(gateway: Gateway, timeouts: Timeouts) {
     shards: copiesIn(state),
     weights: state.metadata.weighted_shard_routing,
     leastReplicas: Object.fromEntries(indices.map(([name, index]) => [name, leastReplicasOf(index)])),
+    ...(mounted.length > 0 && { mounted: Object.fromEntries(mounted.map(([name]) => [name, true as const])) }),
     settingsVersions: new Map(indices.map(([name, index]) => [name, index.settings_version])),
   };
 }

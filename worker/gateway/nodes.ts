@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { hasWarmRole } from '../../shared/api/cluster/warm-role.ts';
 import { TIMEOUTS, readState, nodeList, type Timeouts } from './cluster.ts';
 import { refusedWith } from './errors.ts';
 import type { Gateway } from './transport.ts';
@@ -40,10 +41,16 @@ export async function readDataNodes(gateway: Gateway) {
   const silent = Object.entries(nodes).find(([id]) => !roles[id]);
   if (silent) throw new Error(`Node ${silent[1].name} does not answer.`);
   return Object.entries(nodes)
-    .filter(([id]) => roles[id]?.roles.some((role) => ['data', 'search', 'warm'].includes(role)))
-    .map(([id, { ephemeral_id }]) => ({ id, process: ephemeral_id }))
+    .flatMap(([id, { ephemeral_id }]) => {
+      const node = roles[id];
+      if (!node?.roles.some((role) => ['data', 'search', 'warm'].includes(role))) return [];
+      const warm = hasWarmRole(node.roles, node.version);
+      return { id, process: ephemeral_id, version: node.version, holdsData: node.roles.includes('data'), warm };
+    })
     .sort((a, b) => a.id.localeCompare(b.id));
 }
+
+export type DataNode = Awaited<ReturnType<typeof readDataNodes>>[number];
 
 export const disk = z.object({ total_in_bytes: z.number(), available_in_bytes: z.number() });
 

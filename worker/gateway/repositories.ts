@@ -8,9 +8,9 @@ const registered = z.object({ type: z.string(), settings: z.record(z.string(), z
 export type Registered = z.infer<typeof registered>;
 
 /** Reads all repositories. Their settings have flat keys, and each value is a string or a list of strings. */
-export async function readRepositories(gateway: Gateway) {
+export async function readRepositories(gateway: Gateway, timeoutMs?: number) {
   const reply = z.record(z.string(), registered);
-  const all = await gateway.call({ method: 'GET', path: '/_snapshot', query: { flat_settings: true }, reply });
+  const all = await gateway.call({ method: 'GET', path: '/_snapshot', query: { flat_settings: true }, reply, timeoutMs });
   return new Map(Object.entries(all));
 }
 

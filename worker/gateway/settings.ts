@@ -84,6 +84,12 @@ async function readLayers(gateway: Gateway, key: string) {
 
 export const readAutoCreate = (gateway: Gateway) => readLayers(gateway, 'action.auto_create_index');
 
+/** Returns how many times their cache the warm nodes may serve, or 0 if there is no limit. */
+export async function readRemoteDataRatio(gateway: Gateway) {
+  const { defaults, persistent, transient } = await readLayers(gateway, 'cluster.filecache.remote_data_ratio');
+  return Number(transient ?? persistent ?? defaults ?? 0);
+}
+
 export async function areWatermarksEnforced(gateway: Gateway) {
   const { defaults, persistent, transient } = await readLayers(
     gateway,

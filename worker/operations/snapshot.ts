@@ -61,6 +61,7 @@ async function start(context: Context, request: InputOf<'snapshot'>) {
       { ...cluster, namespaceId: context.namespaceId },
       request,
       open.map((index) => [index, counts.get(index)]),
+      remote,
     ),
   });
   log.info(`Started snapshot ${request.snapshot}.`);

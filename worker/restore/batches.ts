@@ -5,7 +5,7 @@ import { partsOf, type Target } from './targets.ts';
 
 const AUTO_MANAGE = 'index.plugins.index_state_management.auto_manage';
 
-function batchOf(restore: RestoreState, copies: Batch['copies'], options: object, settings: object): Batch {
+function batchOf(restore: RestoreState, copies: Batch['copies'], options: object, settings: object, ignored: string[] = []): Batch {
   const { includeAliases, renamePattern, manageWithIsm } = restore.request;
   return {
     copies,
@@ -15,18 +15,24 @@ function batchOf(restore: RestoreState, copies: Batch['copies'], options: object
       // Aliases are restored under temporary names, and get their real names once the indices are complete.
       rename_alias_pattern: '^',
       rename_alias_replacement: prefixOf(restore),
-      ignore_index_settings: ['index.blocks.read_only*', ...(manageWithIsm ? [AUTO_MANAGE] : [])],
+      ignore_index_settings: ['index.blocks.read_only*', ...ignored, ...(manageWithIsm ? [AUTO_MANAGE] : [])],
       ...options,
     },
     settings: { ...(restore.result.outsideIsm && { [AUTO_MANAGE]: false }), ...settings },
   };
 }
 
+/** With the block, even if false, no alias could be added. The filters were written for the data nodes. */
+const NOT_FOR_MOUNTS = ['index.blocks.metadata', 'index.routing.allocation.*'];
+
 export function finalBatch(restore: RestoreState, targets: Target[]) {
-  const { renamePattern, renameReplacement } = restore.request;
+  const { renamePattern, renameReplacement, mount } = restore.request;
+  const renaming = { rename_pattern: renamePattern, rename_replacement: renameReplacement };
   // The worker may have to delete this copy and restore it again, so clients must not write to it yet.
-  const settings = { 'index.blocks.read_only': true };
-  return batchOf(restore, targets, { rename_pattern: renamePattern, rename_replacement: renameReplacement }, settings);
+  if (!mount) return batchOf(restore, targets, renaming, { 'index.blocks.read_only': true });
+  // OpenSearch lets nobody turn `auto_expand_replicas` off once the index is mounted.
+  const settings = { 'index.number_of_replicas': mount.replicas, 'index.auto_expand_replicas': 'false' };
+  return batchOf(restore, targets, { ...renaming, storage_type: 'remote_snapshot' }, settings, NOT_FOR_MOUNTS);
 }
 
 export const stagedNamesOf = (restore: RestoreState, target: Target) =>

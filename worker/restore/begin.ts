@@ -1,7 +1,7 @@
 /** Chooses the snapshot, rejects a restore that is certain to fail, and saves the restore's first state. */
 import { difference } from 'es-toolkit';
-import { LATEST, restoreSource } from '../../shared/api/backup/fields.ts';
-import type { RestoreRequest } from '../../shared/contracts/jobs/backups.ts';
+import { LATEST } from '../../shared/api/backup/fields.ts';
+import { restoreOptions, type RestoreRequest } from '../../shared/contracts/jobs/backups.ts';
 import { waiting } from '../../shared/reason.ts';
 import { latestGood } from '../backup/latest.ts';
 import { SECURITY_INDEX } from '../backup/patterns.ts';
@@ -13,6 +13,7 @@ import { readShardLimit } from '../gateway/settings.ts';
 import { sizeReader, totalBytes } from '../gateway/snapshots.ts';
 import { Blocked, type Context } from '../runtime/implementation.ts';
 import { refuseTooLittleDisk, refuseTooManyShards } from './capacity.ts';
+import { awaitWarmNode, refuseTooLittleCache, refuseUnmountable } from './mount.ts';
 import { createdBy, stillBlocked } from './removal.ts';
 import { openSnapshot } from './source.ts';
 import { type RestoreState, saveRestoreState } from './state.ts';
@@ -26,6 +27,7 @@ export async function begin(context: Context, request: RestoreRequest) {
   log.info(`Restoring from snapshot ${snapshot} of repository ${repository.name}.`);
   const contents = await openSnapshot(context, repository, snapshot);
   const targets = targetsOf(contents, request);
+  if (request.mount) refuseUnmountable(targets);
   const sources = targets.flatMap(partsOf).map(({ source }) => source);
   const partial = contents.failures.find(({ index }) => sources.includes(index));
   if (partial)
@@ -41,6 +43,8 @@ export async function begin(context: Context, request: RestoreRequest) {
   return untilRefused<RestoreState>(context, 'RestoreRefused', 'OpenSearch refuses the restore', async () => {
     const nodes = await readDataNodes(gateway);
     if (nodes.length === 0) return { wait: waiting('Restoring', 'Waiting for a data node.') };
+    const unserved = request.mount && awaitWarmNode(nodes);
+    if (unserved) return unserved;
     const indexList = await readIndexList(gateway);
     refuseClashes(indexList, targets, request);
     const outsideIsm = !request.manageWithIsm && (await hasPlugin(gateway, 'opensearch-index-management'));
@@ -48,7 +52,7 @@ export async function begin(context: Context, request: RestoreRequest) {
       owner,
       clusterUUID: cluster.uuid,
       phase: 'copying',
-      request: restoreSource.parse({ ...request, repository: repository.name, snapshot }),
+      request: restoreOptions.parse({ ...request, repository: repository.name, snapshot }),
       targets,
       shardLimit: await readShardLimit(gateway, nodes.length),
       opened: difference(createdBy(indexList, owner), stillBlocked(indexList, owner)),
@@ -65,7 +69,8 @@ export async function begin(context: Context, request: RestoreRequest) {
       },
     };
     refuseTooManyShards(indexList, restore, sizes);
-    await refuseTooLittleDisk(context, indexList, restore, { sizes, nodes });
+    await refuseTooLittleDisk(context, indexList, restore, { sizes, nodes: nodes.filter(({ holdsData }) => holdsData) });
+    await refuseTooLittleCache(context, indexList, restore, { sizes, nodes });
     await saveRestoreState(context, restore);
     return { done: restore };
   });

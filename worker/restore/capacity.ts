@@ -4,7 +4,7 @@ import { usedAt } from '../../shared/checks/disks.ts';
 import { counted } from '../../shared/reason.ts';
 import { size } from '../../shared/size.ts';
 import { TIMEOUTS } from '../gateway/cluster.ts';
-import { type Index, type IndexList, indicesOf } from '../gateway/index-list.ts';
+import { type Index, type IndexList, indicesOf, isSearchableSnapshot } from '../gateway/index-list.ts';
 import { readDisks } from '../gateway/nodes.ts';
 import { readIndexUsage } from '../gateway/restores.ts';
 import { readWatermarks } from '../gateway/settings.ts';
@@ -14,10 +14,11 @@ import type { RestoreState } from './state.ts';
 import { liveOf, partsOf, type Target } from './targets.ts';
 
 /** The number and size of the primary shards of each index in the snapshot. */
-type Sizes = Map<string, { shards: number; bytes: number }>;
+export type Sizes = Map<string, { shards: number; bytes: number }>;
 
-const shardsOf = ({ open, settings }: Index) =>
-  open ? settings.number_of_shards * (1 + settings.number_of_replicas) : 0;
+/** A mounted index counts neither against the limit of shards nor against the data nodes' disks. */
+const shardsOf = (index: Index) =>
+  index.open && !isSearchableSnapshot(index) ? index.settings.number_of_shards * (1 + index.settings.number_of_replicas) : 0;
 
 const liveIndices = (indexList: IndexList, { owner }: RestoreState, target: Target) =>
   liveOf(indexList, owner, target).flatMap((name) => indicesOf(indexList, name));
@@ -25,6 +26,7 @@ const liveIndices = (indexList: IndexList, { owner }: RestoreState, target: Targ
 /** A target's peak use beyond the live index: its staged copy, plus the amount by which it exceeds the live index. */
 function peakOf({ request }: RestoreState, amounts: { primaries: number; whole: number; live?: number }) {
   const { primaries, whole, live } = amounts;
+  if (request.mount) return live === undefined || request.inPlace ? 0 : primaries;
   if (live === undefined) return whole;
   return request.inPlace ? whole - live : primaries + Math.max(0, whole - live);
 }
@@ -76,7 +78,7 @@ export async function refuseTooLittleDisk(
     const live = liveIndices(indexList, restore, target);
     if (live.length === 0 && indicesOf(indexList, target.name).length > 0) return 0;
     const primaries = sumBy(partsOf(target), ({ source }) => sizes.get(source)?.bytes ?? 0);
-    const liveBytes = sumBy(live, ({ name }) => usage.get(name)?.bytes ?? 0);
+    const liveBytes = sumBy(live, (index) => (isSearchableSnapshot(index) ? 0 : (usage.get(index.name)?.bytes ?? 0)));
     const staged = sumBy(stagedNamesOf(restore, target), (name) => usage.get(name)?.bytes ?? 0);
     return peakOf(restore, { primaries, whole: primaries, live: live.length > 0 ? liveBytes : undefined }) - staged;
   });

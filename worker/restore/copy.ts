@@ -4,6 +4,7 @@ import { waiting } from '../../shared/reason.ts';
 import { untilRefused } from '../backup/refusals.ts';
 import { refusedWith } from '../gateway/errors.ts';
 import { readIndexList, RESTORED_BY } from '../gateway/index-list.ts';
+import { readDataNodes } from '../gateway/nodes.ts';
 import { startRestore } from '../gateway/restores.ts';
 import { readRunningSnapshots } from '../gateway/snapshots.ts';
 import type { Context } from '../runtime/implementation.ts';
@@ -12,6 +13,7 @@ import { reserveNames } from './auto-create.ts';
 import { finalBatch, stagedBatch, stagedNamesOf, UNREADABLE } from './batches.ts';
 import { refuseTooManyShards } from './capacity.ts';
 import { createCopier } from './copier.ts';
+import { awaitWarmNode } from './mount.ts';
 import { createdBy, remove } from './removal.ts';
 import { prefixOf, type RestoreState, saveRestoreState } from './state.ts';
 import { liveOf, refuseClashes, type Target } from './targets.ts';
@@ -88,6 +90,9 @@ export function copy(context: Context, begun: RestoreState) {
     const [busy] = replacing.length > 0 ? await readRunningSnapshots(gateway) : [];
     if (busy)
       return { wait: waiting('SnapshotRunning', `Waiting for snapshot ${busy.snapshot}, to replace an index.`) };
+    // The copies may have taken hours, and no live index may be deleted unless a node can serve its replacement.
+    const unserved = request.mount && awaitWarmNode(await readDataNodes(gateway));
+    if (unserved) return unserved;
     await tryMetadata(context, restore, request.inPlace ? targets : replacing.filter(({ backing }) => backing));
     if (request.includeGlobalState) await restoreGlobalState(context, restore);
     // After this write, the restore can no longer be undone.

@@ -74,7 +74,7 @@ async function unblock(context: Context, indexList: IndexList, restore: RestoreS
     const staged = indexList.indices.get(prefixOf(restore) + source);
     for (const { name: index, settings } of restoredOf(indexList, restore, name)) {
       if (settings.blocks.read_only) await allowChanges(context.gateway, index);
-      if (!staged) continue;
+      if (!staged || restore.request.mount) continue;
       // The staged copy shows whether the snapshot itself had a write block.
       const blocks = { 'index.blocks.read': null, 'index.blocks.write': staged.settings.blocks.write ?? null };
       const defaults = pickBy(inheritedBy(restore, name), (value) => value === null);

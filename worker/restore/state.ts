@@ -1,7 +1,6 @@
 /** The progress of the latest restore. It is stored in the cluster state, so any later Job can finish or undo it. */
 import * as z from 'zod';
-import { restoreSource } from '../../shared/api/backup/fields.ts';
-import { restored } from '../../shared/contracts/jobs/backups.ts';
+import { restored, restoreOptions } from '../../shared/contracts/jobs/backups.ts';
 import { digest } from '../../shared/digest.ts';
 import { alias } from '../gateway/aliases.ts';
 import { deleteStored, putStored, readStored } from '../gateway/stored.ts';
@@ -16,7 +15,7 @@ const restoreState = z.object({
   /** No live index changes before `swapping`, and no restored index accepts writes before `opening`. */
   phase: z.enum(['copying', 'swapping', 'opening', 'done']),
   /** The request, with `_latest` resolved to the name of a snapshot. */
-  request: restoreSource,
+  request: restoreOptions,
   targets: z.array(target),
   shardLimit: z.number(),
   /** The indices that an earlier attempt at this restore has opened for writes. The worker never deletes them. */

@@ -46,7 +46,7 @@ function swapOnce(context: Context, from: RestoreState) {
   let clonedAt = Date.now();
 
   const stagedOf = (indexList: IndexList, { source, name, backing }: Target) =>
-    backing || unclonable.has(name) ? undefined : indexList.indices.get(prefixOf(restore) + source);
+    backing || request.mount || unclonable.has(name) ? undefined : indexList.indices.get(prefixOf(restore) + source);
 
   function isToBeCloned(indexList: IndexList, target: Target) {
     const staged = stagedOf(indexList, target);

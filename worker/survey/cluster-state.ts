@@ -1,3 +1,4 @@
+import { hasWarmRole } from '../../shared/api/cluster/warm-role.ts';
 import { AWARENESS, type ClusterNode, type Layered, type ClusterState } from '../../shared/contracts/cluster-state.ts';
 import { digest } from '../../shared/digest.ts';
 import { ALLOCATION, EXCLUDED_NAMES } from '../../shared/safety/converge.ts';
@@ -18,7 +19,9 @@ export async function describeMembers(gateway: Gateway, nodeList: NodeList, time
     const managerEligible = node.roles.includes('cluster_manager') || node.roles.includes('master');
     const holdsData = node.roles.includes('data');
     const specialised = !holdsData && (node.roles.includes('search') || node.roles.includes('warm'));
-    return { ...member, version: node.version, holdsData, managerEligible, ...(specialised && { specialised }) };
+    const warm = hasWarmRole(node.roles, node.version);
+    const tiers = { holdsData, ...(specialised && { specialised }), ...(warm && { warm }) };
+    return { ...member, version: node.version, managerEligible, ...tiers };
   });
 }
 

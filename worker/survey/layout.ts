@@ -1,7 +1,8 @@
 import { timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { mapValues } from 'es-toolkit';
+import { mapValues, pick } from 'es-toolkit';
 import { type Layout, LAYOUT_PROOF } from '../../shared/contracts/jobs/layout.ts';
+import { MOUNT_SETTINGS } from '../../shared/contracts/mounts.ts';
 import { digest } from '../../shared/digest.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { readIndexSettings, readShardSizes } from '../gateway/layout.ts';
@@ -13,7 +14,7 @@ async function readFullLayout(gateway: Gateway): Promise<Layout> {
   const { state } = await clusterStateReader(gateway)();
   const indices = (await readIndexSettings(gateway)).map(({ name, settings }) => ({
     name,
-    settings: { ...mapValues(settings, () => null), 'index.version.created': settings['index.version.created'] },
+    settings: { ...mapValues(settings, () => null), ...pick(settings, Object.values(MOUNT_SETTINGS)), 'index.version.created': settings['index.version.created'] },
   }));
   return { snapshot: state, bytes: await readShardSizes(gateway), indices };
 }

@@ -1,6 +1,7 @@
 import { sortBy } from 'es-toolkit';
 import { effective, memberNamed, shardId, splitNames } from '../../shared/contracts/cluster-state.ts';
 import type { Obstacle, ShardCopy, ClusterState } from '../../shared/contracts/cluster-state.ts';
+import { isMounted, nodesOfTier, type Tier, tierOf } from '../../shared/safety/tiers.ts';
 import { explainAllocation } from '../gateway/allocation.ts';
 import type { Timeouts } from '../gateway/cluster.ts';
 import type { Gateway } from '../gateway/transport.ts';
@@ -9,7 +10,12 @@ const MAX_REQUESTS = 25;
 const TIME_BUDGET_MS = 1000;
 const ASK_AGAIN_MS = 3000;
 
-const EVERY_NODE_HAS_ONE: Obstacle = { nowhereToGo: true, explanation: 'every data node already holds a copy' };
+const everyNodeHasOne = (tier: Tier): Obstacle => ({
+  nowhereToGo: true,
+  explanation: `every ${tier} node already holds a copy`,
+});
+
+const NO_WARM_NODE: Obstacle = { nowhereToGo: true, explanation: 'the index is mounted, and there is no warm node' };
 
 interface ObstacleInputs {
   /** A digest that changes when the members or the cluster settings change. */
@@ -36,14 +42,17 @@ export function obstacleFinder(gateway: Gateway, timeouts: Timeouts) {
   return async (cluster: ClusterState, { cacheKey, settingsVersions, draining }: ObstacleInputs) => {
     const copiesOf = Map.groupBy(cluster.shards, shardId);
     const holders = (copy: ShardCopy) => (copiesOf.get(shardId(copy)) ?? []).filter(({ node }) => node !== undefined);
-    const dataNodes = cluster.members.filter(({ holdsData }) => holdsData);
     const recovering = cluster.shards.some(({ state }) => state === 'INITIALIZING');
 
-    const toExplain = stuckOn(cluster, draining);
+    // OpenSearch does not explain why a started shard of a mounted index stays where it is.
+    const toExplain = stuckOn(cluster, draining).filter(({ index }) => !isMounted(cluster, index));
     for (const copy of cluster.shards.filter(({ state }) => state === 'UNASSIGNED')) {
       const held = holders(copy);
-      const everywhere = dataNodes.every(({ name }) => held.some(({ node }) => node === name));
-      if (!copy.primary && held.length > 0 && everywhere) copy.obstacle = EVERY_NODE_HAS_ONE;
+      const tier = tierOf(cluster, copy);
+      const homes = nodesOfTier(cluster, tier);
+      const everywhere = homes.every(({ name }) => held.some(({ node }) => node === name));
+      if (tier === 'warm' && homes.length === 0) copy.obstacle = NO_WARM_NODE;
+      else if (!copy.primary && held.length > 0 && everywhere) copy.obstacle = everyNodeHasOne(tier);
       // While copies are recovering, the unassigned replicas are most likely only throttled.
       else if (copy.primary || !recovering) toExplain.push(copy);
     }

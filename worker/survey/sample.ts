@@ -1,5 +1,6 @@
 import { uniq } from 'es-toolkit';
 import compare from 'semver/functions/compare.js';
+import type { MountedRepository } from '../../shared/api/backup/cluster-fields.ts';
 import { isActive } from '../../shared/contracts/cluster-state.ts';
 import type { LastCopy, Observation } from '../../shared/contracts/jobs/membership.ts';
 import type { InputOf } from '../../shared/contracts/jobs/operations.ts';
@@ -21,6 +22,7 @@ import type { Context } from '../runtime/implementation.ts';
 import { clusterStateReader } from './cluster-state.ts';
 import { readFullness } from './disks.ts';
 import { loadMeter } from './load.ts';
+import { readMountedRepositories } from './mounts.ts';
 
 /** This is longer than a normal election, and short enough that a dead node delays a sample by only 3 s. */
 const QUICK: Timeouts = { serverSeconds: 2, timeoutMs: 3000 };
@@ -47,7 +49,7 @@ function failure(error: unknown, urls: string[], since: string): Observation {
 /** Returns a function that takes one sample. For a green cluster whose members are unchanged, it makes two calls. */
 export function sampler(
   { gateway, cluster, connection, log, signal }: Context,
-  { measured = [], lastCopies }: Omit<InputOf<'observe'>, 'lifetimeSeconds'> = {},
+  { measured = [], lastCopies, mounted }: Omit<InputOf<'observe'>, 'lifetimeSeconds'> = {},
 ) {
   const meter = loadMeter({ gateway, cluster }, measured, DETAIL);
   const readClusterState = clusterStateReader(gateway, { timeouts: DETAIL });
@@ -55,6 +57,7 @@ export function sampler(
   let disks = { at: 0, full: new Map<string, boolean>() };
   let shards = { state: '', until: 0, settled: false, stuck: false, redIndices: [] as string[] };
   let last: { state: string; copies: LastCopy[] } | undefined;
+  let mounts: { state: string; repositories: MountedRepository[] } | undefined;
 
   async function refreshVersions({ nodes }: NodeList) {
     const running = Object.entries(nodes);
@@ -89,6 +92,11 @@ export function sampler(
     last = { state: nodeList.state_uuid, copies: lastCopiesOf({ ...layout, members: membersOf(nodeList) }) };
   }
 
+  async function refreshMounts({ state_uuid }: NodeList) {
+    if (mounted && mounts?.state !== state_uuid)
+      mounts = { state: state_uuid, repositories: await readMountedRepositories(gateway, DETAIL) };
+  }
+
   async function formed(): Promise<Observation> {
     const health = await readHealth(gateway, QUICK);
     const state = await readState(gateway, nodeList, QUICK);
@@ -97,6 +105,7 @@ export function sampler(
       refreshVersions(state),
       refreshDisks(),
       refreshLastCopies(state),
+      refreshMounts(state),
       meter.refresh(state),
       ...(health === 'green' ? [] : [refreshShards(state)]),
     ];
@@ -120,6 +129,7 @@ export function sampler(
       fullDisks: members.filter(({ id }) => disks.full.get(id)).map(({ name }) => name),
       ...(measured.length > 0 && { load: meter.current() }),
       ...(last && { lastCopies: last.copies }),
+      ...(mounts && { mounted: mounts.repositories }),
     };
   }
 

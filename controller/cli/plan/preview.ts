@@ -39,6 +39,7 @@ import { fetchLayout } from './layout.ts';
 import { loginNotes } from './login.ts';
 import { withPreviewedMarks } from './marks.ts';
 import { withoutSecrets } from './secrets.ts';
+import { cacheNotes } from './warm.ts';
 
 export type Step = Omit<Entry, 'revisions'> & { fields?: string[] };
 
@@ -155,7 +156,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (ignored) result.notes.push(ignored);
   if (limitsStrings(cluster.spec.general.version) && securityEnabled(cluster.spec.security))
     result.notes.push(STRING_LIMIT_WARNING);
-  result.notes.push(...loginNotes(before, cluster.spec));
+  result.notes.push(...loginNotes(before, cluster.spec), ...cacheNotes(before, cluster.spec));
   const undeclared = undeclaredRepository(context, cluster);
   if (undeclared) result.notes.push(undeclared);
   return built.problems[0] ? refusalOf(built.problems[0]) : obstacle;

@@ -1,9 +1,12 @@
 /** What a new operation, snapshot or restore would do. Its steps depend on the cluster's state when its turn comes. */
 import * as z from 'zod';
 import { restoreDefinition, restoreSpec } from '../../../shared/api/backup/restore.ts';
+import type { ClusterSpec } from '../../../shared/api/cluster/spec.ts';
+import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
 import { operationDefinition } from '../../../shared/api/operation/resource.ts';
 import { operationSpec } from '../../../shared/api/operation/spec.ts';
 import { stalled } from '../../../shared/reason.ts';
+import { whyNotMountable } from '../../resources/backup/mounts.ts';
 import { COPY_ADVICE, isCopy } from '../../resources/one-off/origin.ts';
 import type { DryRun, StoredResource } from './dry-run.ts';
 import type { ResourceResult } from './resources.ts';
@@ -22,6 +25,15 @@ function ofOperation({ type, waive, snapshots }: z.output<typeof operationSpec>,
 
 const ofRestore = ({ replaceExisting }: z.output<typeof restoreSpec>): Effects =>
   replaceExisting ? { deletes: "The snapshot's indices replace the live indices of the same names." } : {};
+
+/** Adds what a new restore with `searchable` needs of its cluster, as that will be after the apply. */
+export function checkMount({ definition, resource, outcome }: DryRun, spec: ClusterSpec, status: ClusterStatus) {
+  if (definition !== restoreDefinition || !restoreSpec.safeParse(resource?.spec).data?.searchable) return;
+  outcome.notes.push('The indices are mounted read-only on warm nodes, and the snapshot stays their only copy.');
+  const hold = whyNotMountable(spec, status);
+  if (hold?.stalled) outcome.refusal = hold;
+  else if (hold) outcome.notes.push(hold.message);
+}
 
 export function previewRequest(run: DryRun, resource: StoredResource): Effects {
   if (isCopy(resource)) return { refusal: stalled('Copied', `It would do nothing: ${COPY_ADVICE}`) };

@@ -3,13 +3,14 @@ import { groupBy } from 'es-toolkit';
 import { get } from 'es-toolkit/compat';
 import { type Cluster, clusters } from '../../../shared/api/cluster/resource.ts';
 import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
+import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
 import { objectKinds } from '../../../shared/api/objects/kinds.ts';
 import { waiting } from '../../../shared/reason.ts';
 import type { Session } from '../session.ts';
 import { changesOf } from './changes.ts';
 import type { DryRun, Outcome } from './dry-run.ts';
 import { checkObjects } from './objects.ts';
-import { previewRequest } from './requests.ts';
+import { checkMount, previewRequest } from './requests.ts';
 
 export interface ResourceResult extends Outcome {
   kind: string;
@@ -39,7 +40,8 @@ async function clusterAfter(
     : await session.kubernetes.get(clusters, { name, namespace });
   if (!resource) return undefined;
   const spec = clusterSpec.safeParse(resource.spec).data;
-  return { cluster: spec && ({ name, namespace, uid: '', generation: 0, spec } satisfies Cluster) };
+  const status = (get(resource, 'status') ?? {}) as ClusterStatus;
+  return { cluster: spec && ({ name, namespace, uid: '', generation: 0, spec } satisfies Cluster), status };
 }
 
 const isObject = ({ definition }: DryRun) => objectKinds.some((kind) => kind === definition);
@@ -62,7 +64,10 @@ export async function previewResources(session: Session, all: DryRun[], pruned: 
     const found = await clusterAfter(session, first, all, pruned);
     const message = `There is no OpenSearchCluster "${clusterNamedBy(first.manifest)}" in this namespace.`;
     if (!found) for (const { outcome } of group) outcome.refusal = waiting('ClusterNotFound', message);
-    else if (found.cluster) await checkObjects(session, found.cluster, group.filter(isObject), pruned);
+    else if (found.cluster) {
+      for (const run of group) checkMount(run, found.cluster.spec, found.status);
+      await checkObjects(session, found.cluster, group.filter(isObject), pruned);
+    }
   }
   return runs.map(resultOf);
 }

@@ -1,5 +1,6 @@
 import { attempt } from 'es-toolkit';
 import * as z from 'zod';
+import { hasWarmRole } from '../../../shared/api/cluster/warm-role.ts';
 import type { PodTemplate } from '../../../shared/kubernetes/kinds.ts';
 import { bytes } from '../../../shared/kubernetes/quantity.ts';
 import { annotations, labels } from '../../../shared/names.ts';
@@ -13,6 +14,7 @@ const storedInfo = z.object({
   manager: z.boolean(),
   data: z.boolean(),
   specialised: z.boolean().optional(),
+  warm: z.boolean().optional(),
   awareness: z.array(z.string()).optional(),
   volume: z.string(),
 });
@@ -26,6 +28,7 @@ export function revisionInfoOf({ id, specDigest, version, roles, awareness, volu
     manager: roles.includes('cluster_manager'),
     data: specialised || roles.includes('data'),
     ...(specialised && { specialised }),
+    ...(hasWarmRole(roles, version) && { warm: true }),
     ...(awareness && { awareness }),
     volume,
   };

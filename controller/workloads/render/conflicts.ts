@@ -15,6 +15,7 @@ import { memoryIssue } from './heap.ts';
 import { homeOf } from './inputs.ts';
 import { isLoopback, ownedSettings, TRUSTED_SUBJECTS } from './node-settings.ts';
 import { REVISION_PATH, STAGING } from './volumes.ts';
+import { roleObjections } from './warm.ts';
 
 interface Objection {
   message: string;
@@ -150,7 +151,14 @@ function allConflicts(cluster: Cluster): Conflict[] {
     const issue = memoryIssue(pool);
     return issue && { ...issue, path: ['nodePools', index, ...issue.path], subject: digest(issue) };
   });
-  return uniqWith([...ofSettings, ...compact([...ofVolumes, ...ofMemory])], isEqual);
+  const ofRoles = nodePools.flatMap((pool, index) =>
+    roleObjections(cluster.spec, pool).map(({ field, ...objection }) => ({
+      ...objection,
+      path: ['nodePools', index, field],
+      subject: digest([pool.component, field, !!objection.fatal]),
+    })),
+  );
+  return uniqWith([...ofSettings, ...ofRoles, ...compact([...ofVolumes, ...ofMemory])], isEqual);
 }
 
 /** Identifies each conflict of a spec that a cluster has run with. */

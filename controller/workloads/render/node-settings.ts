@@ -8,6 +8,7 @@ import { discoveryServiceName, poolServiceName } from '../../../shared/names.ts'
 import { AWARENESS } from '../../../shared/contracts/cluster-state.ts';
 import { grpcSettings } from './features.ts';
 import { type PodInputs, given, isManager, userSettings } from './inputs.ts';
+import { cacheSettings } from './warm.ts';
 
 function zoneSettings({ cluster }: PodInputs): Settings {
   const zones = cluster.spec.zoneAwareness;
@@ -91,6 +92,7 @@ export function nodeSettings(inputs: PodInputs): Settings {
     'node.store.allow_mmap': '${NODE_ALLOW_MMAP:true}',
     ...zoneSettings(inputs),
     ...repositoryPaths(inputs),
+    ...cacheSettings(inputs),
     ...security.settings,
     ...grpcSettings(inputs),
   };

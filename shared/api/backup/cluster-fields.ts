@@ -42,6 +42,13 @@ export const collapse = z.object({
 });
 export type Collapse = z.infer<typeof collapse>;
 
+export const mountedRepository = z.object({
+  repository: z.string().describe("The repository's name."),
+  location: z.string().optional().describe('Its type, and where it keeps its files. Absent if it is not registered.'),
+  indices: z.int().describe('How many mounted indices read from it.'),
+});
+export type MountedRepository = z.infer<typeof mountedRepository>;
+
 export const backupStatus = z.object({
   lastGoodAt: z.string().optional().describe('When the last good backup began.'),
   lastGoodSnapshot: z.string().optional().describe('Its name in the repository.'),

@@ -84,6 +84,12 @@ export const restoreFields = {
     .describe('Also overwrite persistent settings, templates, pipelines and scripts.'),
 };
 
+/** Only an OpenSearchRestore has it. */
+export const searchable = z
+  .boolean()
+  .optional()
+  .describe('Mount the indices read-only on warm nodes. The snapshot then stays their only copy.');
+
 export const renameRule = {
   rule: 'has(self.renamePattern) == has(self.renameReplacement)',
   message: 'set both renamePattern and renameReplacement, or neither',

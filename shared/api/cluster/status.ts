@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { backupStatus } from '../backup/cluster-fields.ts';
+import { backupStatus, mountedRepository } from '../backup/cluster-fields.ts';
 import { restoredFigures } from '../backup/fields.ts';
 import { condition } from '../condition.ts';
 import { adoptionStage } from './adoption.ts';
@@ -43,6 +43,7 @@ export const clusterStatus = z.object({
     .optional()
     .describe("The resourceVersion of the admin's Secret, once OpenSearch has the password that it holds."),
   backup: backupStatus.optional().describe('The latest backups.'),
+  mounted: z.array(mountedRepository).optional().describe('The repositories that mounted indices read from.'),
   pools: z
     .array(
       z.object({

@@ -58,7 +58,10 @@ export const snapshot = defineOperation({
   }),
 });
 
-const restoreRequest = restoreSource.extend({
+/** What to restore, and how. With `mount`, the indices become searchable snapshots that have this many replicas. */
+export const restoreOptions = restoreSource.extend({ mount: z.object({ replicas: z.int() }).optional() });
+
+const restoreRequest = restoreOptions.extend({
   repository,
   owner,
   /** Snapshots that `_latest` must not resolve to. */

@@ -15,6 +15,6 @@ export interface Layout {
   snapshot: ClusterState;
   /** The size of each shard's primary, by `shardId`. */
   bytes: Record<string, number>;
-  /** The indices with the names of their settings. Only `index.version.created` has its value. */
+  /** The indices with the names of their settings. Only `index.version.created` and `MOUNT_SETTINGS` have values. */
   indices: Upgrade['indices'];
 }

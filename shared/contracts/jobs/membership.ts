@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { mountedRepository } from '../../api/backup/cluster-fields.ts';
 import { member } from '../../api/cluster/record.ts';
 import { finding } from './checks.ts';
 
@@ -63,6 +64,8 @@ export const observation = z.discriminatedUnion('state', [
     load: z.array(load).optional(),
     /** Is present only if the request asks for it, and the observer has computed it for the current cluster state. */
     lastCopies: z.array(lastCopy).optional(),
+    /** Is present only if the request asks for it, and the observer has read it. */
+    mounted: z.array(mountedRepository).optional(),
   }),
 ]);
 export type Observation = z.infer<typeof observation>;

@@ -23,6 +23,8 @@ const disruption = z.object({
   returning: z.array(returning),
   /** Whether the node must leave the voting configuration, because it will not return as the same voter. */
   retire: z.boolean(),
+  /** For a node that serves mounted indices and is not being removed, whether it does so again when it returns. */
+  warmRole: z.enum(['kept', 'lost']).optional(),
   /** The names of the safety rules that the requester has waived. */
   waived: z.array(z.string()).optional(),
   /** Whether to send searches to other copies, and wait for the running ones, before the nodes may stop. */
@@ -61,6 +63,8 @@ export const observe = defineOperation({
     measured: z.array(z.string()).optional(),
     /** Whether to report `lastCopies`, which makes the observer read every shard whenever the cluster state changes. */
     lastCopies: z.boolean().optional(),
+    /** Whether to report `mounted`, which makes the observer read every index whenever the cluster state changes. */
+    mounted: z.boolean().optional(),
   }),
   result: nothing,
 });

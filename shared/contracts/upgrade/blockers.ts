@@ -1,5 +1,6 @@
 import SemVer from 'semver/classes/semver.js';
 import { listed, stalled, type Reason } from '../../reason.ts';
+import { mountsAmong } from '../mounts.ts';
 import { removedIn } from './removed.ts';
 
 export interface Upgrade {
@@ -52,6 +53,14 @@ export function upgradeBlockers({ version, running, indices, nodeSettings }: Upg
   const removed = removedIn(version);
   const crossing = versions.some(({ major }) => major < target.major) ? indices : [];
 
+  block(
+    'MountedIndices',
+    mountsAmong(target.major === 3 ? crossing : []).map(
+      ({ index, repository, snapshot }) => `"${index}" (snapshot ${snapshot} in ${repository})`,
+    ),
+    (list) =>
+      `A mounted index cannot be carried over to OpenSearch ${version}: ${list}. For each, apply a new OpenSearchRestore with searchable, which waits for the upgrade and keeps retention from deleting the snapshot. Then delete the mounted indices, and the upgrade begins. When it has ended, change the role search to warm.`,
+  );
   block(
     'OldIndices',
     crossing.flatMap(({ name, settings }) =>

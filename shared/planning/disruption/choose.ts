@@ -1,4 +1,4 @@
-import { union, uniq } from 'es-toolkit';
+import { compact, union, uniq } from 'es-toolkit';
 import { type Disruption, hindersCluster } from '../../api/cluster/record.ts';
 import { permit as permitSchema } from '../../contracts/jobs/membership.ts';
 import { digest } from '../../digest.ts';
@@ -12,6 +12,7 @@ import { awarenessInForce } from '../pools/awareness.ts';
 import { isLeaving, namesOf, nodesOf } from '../pools/nodes.ts';
 import { lostRoles } from '../pools/roles.ts';
 import { expiresSoon } from '../pools/stale.ts';
+import { warmRoleAfter } from '../pools/warm.ts';
 import { combine, type JobSource, type Node, type PlanState, type StageResult } from '../state.ts';
 import { outsideWindow } from '../window.ts';
 import { type Candidate, candidatesOf, inOrder, isRepair, urgencyOf } from './candidates.ts';
@@ -117,12 +118,14 @@ function jobFor(state: PlanState, disruption: Disruption): DesiredJob {
   const expected = namesOf(staying);
   const managers = namesOf(staying.filter(({ pod, pool }) => (pod ?? pool.set)?.revision.manager));
   const waived = waivedFor(desired, disruption.request);
+  const warmRole = warmRoleAfter(state, disruption);
   const input = {
     nodes,
     expected,
     managers,
     retire,
     returning: record.returning,
+    ...(warmRole && { warmRole }),
     ...(waived.length > 0 && { waived }),
     ...(desired.steerSearches && { steerSearches: true }),
   };
@@ -138,7 +141,7 @@ function jobFor(state: PlanState, disruption: Disruption): DesiredJob {
         ? { operation: 'drain', input: { ...input, leaving, ...(keepsVolume && { keepsVolume }) } }
         : { operation: job === 'drill' ? job : 'restart', input },
     // A drain may last for hours, so a change of `steerSearches` replaces its Job.
-    key: `${disruption.id}-${digest([expected, leaving])}${desired.steerSearches === false ? '-unsteered' : ''}`,
+    key: `${disruption.id}-${digest(compact([expected, leaving, warmRole]))}${desired.steerSearches === false ? '-unsteered' : ''}`,
     retryKey: permitKey(disruption),
   };
 }

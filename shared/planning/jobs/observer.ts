@@ -1,6 +1,7 @@
 import { type Reason, waiting } from '../../reason.ts';
 import { type DesiredJob, QUOTA_EXCEEDED } from '../model.ts';
 import { mayHaveLocalData } from '../pools/nodes.ts';
+import { hasWarmTier } from '../pools/warm.ts';
 import type { PlanState } from '../state.ts';
 import { type JobStatus, reportOf } from './lanes.ts';
 
@@ -11,16 +12,19 @@ const LIFETIME_SECONDS = 3600;
 /** The next observer starts three minutes before the last one ends, so that health is never unknown between them. */
 const SUCCESSOR_AFTER_MS = (LIFETIME_SECONDS - 180) * 1000;
 
-export function observerJob({ desired: { measured = [] }, observed, record }: PlanState): DesiredJob {
+export function observerJob(state: PlanState): DesiredJob {
+  const { desired, observed, record } = state;
+  const { measured = [] } = desired;
+  const mounted = hasWarmTier(state);
   const lastCopies = mayHaveLocalData(observed);
-  const extras = { ...(measured.length > 0 && { measured }), ...(lastCopies && { lastCopies }) };
+  const extras = { ...(measured.length > 0 && { measured }), ...(lastCopies && { lastCopies }), ...(mounted && { mounted }) };
   const overQuota = record.jobs.find(
     ({ name, lane, withdrawnAt }) =>
       lane !== OBSERVER_LANE && !withdrawnAt && observed.jobs.get(name)?.problem?.reason === QUOTA_EXCEEDED,
   );
   return {
     lane: OBSERVER_LANE,
-    key: ['observe', ...measured, ...(lastCopies ? ['lastCopies'] : [])].join(' '),
+    key: ['observe', ...measured, ...(lastCopies ? ['lastCopies'] : []), ...(mounted ? ['mounted'] : [])].join(' '),
     call: { operation: 'observe', input: { lifetimeSeconds: LIFETIME_SECONDS, ...extras } },
     overlapAfterMs: SUCCESSOR_AFTER_MS,
     blockedBy:

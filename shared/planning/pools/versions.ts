@@ -5,6 +5,7 @@ import { awaitedSeed, type DesiredJob, type ObservedClaim, type ObservedPod, typ
 import type { Node, PlanState, Pool, StageResult } from '../state.ts';
 import { outsideWindow } from '../window.ts';
 import { isDown, isLeaving, nodesOf } from './nodes.ts';
+import { warmPoolTooEarly } from './warm.ts';
 
 export const isOlder = (version: string, than: string | undefined) =>
   than !== undefined && version !== than && compare(version, than) < 0;
@@ -48,6 +49,8 @@ export function checkVersion({ desired, observed, observation, record, pools }: 
   const notCleared = (reason: Reason) => ({ lowest, highest, cleared: false, reasons: [reason] });
   const refuse = (reason: string, message: string) => notCleared(stalled(reason, message));
 
+  const tooEarly = lowest && warmPoolTooEarly(desired, lowest);
+  if (tooEarly) return notCleared(tooEarly);
   if (highest === undefined || lowest === undefined || version === highest) return { lowest, highest, cleared: true };
   if (isOlder(version, highest)) {
     return refuse(

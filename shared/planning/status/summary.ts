@@ -4,12 +4,13 @@ import type { Candidate } from '../disruption/candidates.ts';
 import { OBSERVER_LANE } from '../jobs/observer.ts';
 import { isLeaving, isOutdated, namesOf, nodesOf } from '../pools/nodes.ts';
 import { isOlder, type Versions } from '../pools/versions.ts';
+import { mountedStatus } from '../pools/warm.ts';
 import { type Node, type PlanState, type Pool, timeOf } from '../state.ts';
 import { quorumOf } from './quorum.ts';
 
 export type Summary = Pick<
   ClusterStatus,
-  'phase' | 'health' | 'readyNodes' | 'version' | 'operation' | 'pools' | 'nodesWithOlderTemplate' | 'rollout'
+  'phase' | 'health' | 'readyNodes' | 'version' | 'operation' | 'pools' | 'nodesWithOlderTemplate' | 'rollout' | 'mounted'
 >;
 
 function phaseOf(state: PlanState, versions: Versions, pending: Candidate[], hibernated: boolean): Phase {
@@ -97,6 +98,7 @@ export function summarize(state: PlanState, versions: Versions, pending: Candida
     pools: states,
     nodesWithOlderTemplate: older.length > 0 ? namesOf(older) : undefined,
     rollout: rolloutOf(state, left.size),
+    ...mountedStatus(state),
   };
   return { summary, record: summary.rollout ? undefined : { rollout: undefined } };
 }

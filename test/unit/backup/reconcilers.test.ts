@@ -208,3 +208,34 @@ describe('deleting a snapshot on request', () => {
     expect(world.stored.OpenSearchOperation[0].status.message).to.equal('Repository "backups" has no snapshot day-2.');
   });
 });
+
+describe('a restore with searchable', () => {
+  const mount = () => request('a-mount', { repository: 'backups', snapshot: 'day-1', searchable: true });
+  const warm = { pool: { roles: ['warm'] } };
+  const serving = [{ name: 'data', nodes: 2, ready: 1, updated: 1 }];
+
+  async function firstJob(spec, status) {
+    const other = request('other', { repository: 'backups', snapshot: 'day-2' });
+    const world = givenReconciles({ OpenSearchRestore: [mount(), other] }, spec);
+    Object.assign(world.status, status);
+    const { input } = await world.reconcile(undefined, restoresReconciler);
+    return { input, status: world.stored.OpenSearchRestore[0].status };
+  }
+
+  it('gets a replica where there are two warm nodes', async () => {
+    expect((await firstJob(warm, { pools: serving })).input).to.deep.include({ owner: 'a-mount', mount: { replicas: 1 } });
+  });
+
+  for (const [reason, spec, status] of [
+    ['NoWarmPool', {}, { pools: serving }],
+    ['AwaitingWarmNode', warm, {}],
+    ['AwaitingUpgrade', warm, { pools: serving, version: '2.19.1' }],
+  ]) {
+    it(`stays pending with ${reason}, and lets another restore pass`, async () => {
+      const found = await firstJob(spec, status);
+      expect(found.input).to.include({ owner: 'other' }).and.not.have.property('mount');
+      expect(found.status.phase).to.equal('Pending');
+      expect(found.status.conditions[0].reason).to.equal(reason);
+    });
+  }
+});
