@@ -36,6 +36,7 @@ const ORDER = `
   controller
   controller/runtime
   controller/status
+  controller/remotes
   controller/security
   controller/workloads/render
   controller/workloads/read

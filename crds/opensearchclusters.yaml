@@ -138,6 +138,18 @@ spec:
             - rule: "!self.spec.?expose.?dashboards.hasValue() || !self.spec.?networkPolicy.?enable.orValue(false) || has(self.spec.networkPolicy.dashboardsClients)"
               message: must name the proxy or the networks that use spec.expose.dashboards, because the default admits only this namespace
               fieldPath: .spec.networkPolicy.dashboardsClients
+            - rule: "!has(self.spec.remoteClusters) || size(self.spec.remoteClusters) == 0 || !((self.spec.security.?enabled.orValue(true) == false) || (self.spec.security.?tls.?http.?enabled.orValue(true) == false))"
+              message: needs security, without which a cluster cannot tell who connects
+              fieldPath: .spec.remoteClusters
+            - rule: "!has(self.spec.allowRemoteClusters) || size(self.spec.allowRemoteClusters) == 0 || !((self.spec.security.?enabled.orValue(true) == false) || (self.spec.security.?tls.?http.?enabled.orValue(true) == false))"
+              message: needs security, without which a cluster cannot tell who connects
+              fieldPath: .spec.allowRemoteClusters
+            - rule: "!has(self.spec.remoteClusters) || !self.spec.remoteClusters.exists(one, has(one.clusterRef) && one.clusterRef.name == self.metadata.name)"
+              message: cannot name a cluster that has the name of this one, because the security plugin tells clusters apart by name
+              fieldPath: .spec.remoteClusters
+            - rule: "!has(self.spec.allowRemoteClusters) || !self.spec.allowRemoteClusters.exists(one, one.name == self.metadata.name)"
+              message: cannot name a cluster that has the name of this one, because the security plugin tells clusters apart by name
+              fieldPath: .spec.allowRemoteClusters
           properties:
             metadata:
               type: object
@@ -2689,6 +2701,112 @@ spec:
                     allowInsecure:
                       description: Allow exposing a cluster without security, or Dashboards without TLS on a port of its own.
                       type: boolean
+                remoteClusters:
+                  description: The clusters that this one can search. Each side trusts the other's CA as it trusts its own.
+                  maxItems: 8
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  items:
+                    type: object
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: "(has(self.clusterRef) ? 1 : 0) + (has(self.address) ? 1 : 0) == 1"
+                        message: set exactly one of clusterRef, address
+                      - rule: has(self.address) == has(self.caSecret)
+                        message: address and caSecret go together
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9][-a-z0-9_]*$
+                        description: The alias that searches use, as in <name>:<index>.
+                      clusterRef:
+                        description: A cluster of this operator. Its allowRemoteClusters must name this cluster.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the OpenSearchCluster.
+                          namespace:
+                            description: "Its namespace. Default: this resource's."
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      address:
+                        description: The host and transport port of a cluster elsewhere, such as logs.example.com:9300.
+                        type: string
+                        maxLength: 259
+                        pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?|\[[0-9a-f:]+\]):([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5])$
+                      caSecret:
+                        description: "With address: holds the ca.crt of its transport certificates."
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Secret, in this cluster's namespace.
+                allowRemoteClusters:
+                  description: The clusters that may connect to this one. Their nodes get the full trust of its own nodes.
+                  maxItems: 16
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                  items:
+                    type: object
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: "!(has(self.__namespace__) && has(self.caSecret))"
+                        message: set namespace for a cluster of this operator, or caSecret for one elsewhere, but not both
+                      - rule: has(self.caSecret) || !(has(self.nodesDn) || has(self.host))
+                        message: nodesDn and host are for a cluster elsewhere, and need caSecret
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        description: The name of the cluster that may connect.
+                      namespace:
+                        description: "Its namespace. Default: this resource's."
+                        type: string
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      caSecret:
+                        description: "For a cluster elsewhere: holds the ca.crt of its transport certificates."
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            description: The name of the Secret, in this cluster's namespace.
+                      nodesDn:
+                        description: "With caSecret: its nodes' subjects. Default: those that the operator generates for that name."
+                        minItems: 1
+                        maxItems: 16
+                        type: array
+                        items:
+                          type: string
+                          maxLength: 256
+                          pattern: ^[A-Za-z][A-Za-z0-9.]*=[^$\n]+$
+                      host:
+                        description: "With caSecret: the host that it dials, which a generated transport certificate then names."
+                        type: string
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 networkPolicy:
                   description: NetworkPolicies for the cluster's pods.
                   type: object
@@ -2889,7 +3007,7 @@ spec:
                                 items:
                                   type: string
                     remoteClusters:
-                      description: "Who may use the transport port, for cross-cluster search or replication. Default: nobody."
+                      description: Who may use the transport port, besides the clusters that allowRemoteClusters names here.
                       maxItems: 64
                       type: array
                       items:
@@ -3253,6 +3371,47 @@ spec:
                             message:
                               type: string
                               description: The change, with the figures and the targets.
+                remoteClusters:
+                  description: The state of each entry of spec.remoteClusters.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - state
+                      - message
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the entry.
+                      state:
+                        type: string
+                        description: Connected or Trusted if all is well, or else the reason why not.
+                      message:
+                        type: string
+                        description: The same in a sentence.
+                      address:
+                        description: What the nodes dial.
+                        type: string
+                allowRemoteClusters:
+                  description: The state of each entry of spec.allowRemoteClusters.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - state
+                      - message
+                    properties:
+                      name:
+                        type: string
+                        description: The name of the entry.
+                      state:
+                        type: string
+                        description: Connected or Trusted if all is well, or else the reason why not.
+                      message:
+                        type: string
+                        description: The same in a sentence.
                 conditions:
                   description: Ready, Reconciling and Stalled, and any warning that holds.
                   type: array

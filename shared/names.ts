@@ -71,6 +71,8 @@ export const annotations = {
   securityRevision: `${GROUP}/security-revision`,
   /** On a node pod: the `spec.security.audit` that it started with. */
   audit: `${GROUP}/audit`,
+  /** On a node pod: `"true"` if it started with the setting that `spec.allowRemoteClusters` needs. */
+  dynamicSubjects: `${GROUP}/dynamic-subjects`,
   /** On an observer's pod: changed so that the kubelet refreshes the providers' file at once. */
   securityStamp: `${GROUP}/security-stamp`,
   /** On a node pod: changed so that the kubelet refreshes the certificates' volume at once. */

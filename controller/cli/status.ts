@@ -62,6 +62,9 @@ function clusterReader(session: Session, name: string | undefined, options: Oper
   };
 }
 
+const describeLinks = (links: { name: string; state: string }[] | undefined) =>
+  links && plain(links.map(({ name, state }) => `${name} (${state})`).join(', '));
+
 function describeOne(cluster: Awaited<ReturnType<ReturnType<typeof clusterReader>>>) {
   const { rollout, waitingFor, certificatesExpireAt: expiry, backup, pools = [], nodes } = cluster;
   const end = rollout?.estimatedCompletion ? `, ending about ${relative(rollout.estimatedCompletion)}` : '';
@@ -77,6 +80,8 @@ function describeOne(cluster: Awaited<ReturnType<ReturnType<typeof clusterReader
     ['Progress', rollout && `${rollout.done} of ${rollout.done + rollout.left} nodes${end}`],
     ['Stalled', stall && red(`${stall.reason}: ${stall.message}`)],
     ['Waiting', waitingFor && waitingFor !== stall?.message ? plain(waitingFor) : undefined],
+    ['Remote clusters', describeLinks(cluster.remoteClusters)],
+    ['Allowed clusters', describeLinks(cluster.allowRemoteClusters)],
     ['Older template', cluster.nodesWithOlderTemplate && plain(listed(cluster.nodesWithOlderTemplate))],
     ['Certificates', expiry && `expire ${relative(expiry)}`],
     [

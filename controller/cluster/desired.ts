@@ -1,6 +1,6 @@
 import { pick, uniq } from 'es-toolkit';
 import type { ClusterRecord } from '../../shared/api/cluster/record.ts';
-import { type Cluster, serviceName } from '../../shared/api/cluster/resource.ts';
+import { type Cluster, clusters, serviceName } from '../../shared/api/cluster/resource.ts';
 import { milliseconds } from '../../shared/api/duration.ts';
 import type { Connection } from '../../shared/contracts/jobs/protocol.ts';
 import { ONLY_FILES_REFUSED } from '../../shared/contracts/jobs/security.ts';
@@ -13,6 +13,9 @@ import { problemOf } from '../../shared/reconcile/errors.ts';
 import { besideOldNodes } from '../adoption/old-nodes.ts';
 import type { OldTls } from '../adoption/trust.ts';
 import { layerSettings, type Worker } from '../jobs/template.ts';
+import { type Link, linksOf } from '../remotes/links.ts';
+import { withRemoteSettings } from '../remotes/settings.ts';
+import { connecting } from '../remotes/status.ts';
 import type { ReconcileContext } from '../runtime/context.ts';
 import { ofPools } from '../runtime/metadata.ts';
 import type { Renewal } from '../security/renewal.ts';
@@ -27,8 +30,11 @@ import { refusedTemplates } from '../workloads/write/dry-run.ts';
 import { desiredBackups } from './backups.ts';
 import { fingerprint, migrateFingerprints } from './fingerprints.ts';
 
-/** What depends on Secrets' values. A preview has its own. */
-const FROM_SECRETS = { secure, fingerprint, migrateFingerprints, renderRevision };
+const findLinks = ({ cache }: ReconcileContext, cluster: Cluster): Link[] =>
+  linksOf(cluster, (ref) => cache.get(clusters, ref));
+
+/** What depends on Secrets' values, or on other namespaces. A preview has its own. */
+const FROM_SECRETS = { secure, fingerprint, migrateFingerprints, renderRevision, findLinks };
 export type FromSecrets = typeof FROM_SECRETS;
 
 interface Options {
@@ -68,6 +74,8 @@ function connectionOf(cluster: Cluster, tls: Connection['tls'], clusterDomain: s
   return { urls: addresses.map((address) => `${tls ? 'https' : 'http'}://${address}`), tls };
 }
 
+const WITHOUT_STATE = connecting("This cluster's security state cannot be used. Its other conditions say why.");
+
 const withoutRevisions = (...problems: Reason[]) => ({ revisions: [] as Revision[], problems });
 
 /** Reads the Secrets and ConfigMaps that the pods need, and renders each pool's revision if none is missing. */
@@ -97,7 +105,10 @@ export async function buildDesired(
   const { security: retry } = record.retries;
   const refused = retry?.reason === ONLY_FILES_REFUSED ? retry.key : undefined;
   const inputs = { applied: record.applied, refused, pods: ofPools(context, pods, cluster), formed, renewal, paused };
-  const loaded = await fromSecrets.secure(context, cluster, inputs).catch((error) => ({ problem: problemOf(error) }));
+  const links = fromSecrets.findLinks(context, cluster);
+  const loaded = await fromSecrets
+    .secure(context, cluster, { ...inputs, links })
+    .catch((error) => ({ problem: problemOf(error) }));
   const unusable = 'problem' in loaded ? [loaded.problem] : [];
   const own = 'problem' in loaded ? securityForJobs(context, cluster, loaded.problem) : loaded;
   const security = oldTls ? besideOldNodes(context, cluster, own, oldTls) : own;
@@ -139,7 +150,7 @@ export async function buildDesired(
     rejoinMs: milliseconds(updateStrategy.rejoinTimeout),
     window: window && { ...pick(window, ['schedule', 'timeZone']), durationMs: milliseconds(window.duration) },
     nodeSettings: uniq([general, ...nodePools].flatMap(({ additionalConfig }) => Object.keys(additionalConfig ?? {}))),
-    clusterSettings: spec.clusterSettings,
+    clusterSettings: withRemoteSettings(spec.clusterSettings, links),
     ...desiredBackups(cluster),
     served: security.served,
     jobs: security.jobs,
@@ -161,5 +172,6 @@ export async function buildDesired(
     adminPassword: security.adminPassword,
     clients: security.clients,
     clientProblems: security.clientProblems,
+    links: security.links ?? links.map((link) => ({ ...link, obstacle: WITHOUT_STATE })),
   };
 }

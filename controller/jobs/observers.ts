@@ -5,6 +5,7 @@ import { keys } from '../../shared/contracts/jobs/protocol.ts';
 import { configMaps } from '../../shared/kubernetes/kinds.ts';
 import { OBSERVER_LANE } from '../../shared/planning/jobs/observer.ts';
 import { probesOfSettings } from '../../shared/planning/jobs/settings-drift.ts';
+import type { Desired } from '../../shared/planning/model.ts';
 import type { Context } from '../runtime/context.ts';
 
 export const observersOf = ({ cache }: Context, { namespace }: Cluster, jobs: RecordedJob[]) =>
@@ -26,7 +27,7 @@ export async function tellObservers(
   }
 }
 
-export function watchSettings(context: Context, cluster: Cluster, record: ClusterRecord) {
-  const probes = probesOfSettings(cluster.spec.clusterSettings, record);
+export function watchSettings(context: Context, cluster: Cluster, { clusterSettings }: Desired, record: ClusterRecord) {
+  const probes = probesOfSettings(clusterSettings, record);
   return tellObservers(context, cluster, record.jobs, keys.watchedSettings, probes);
 }

@@ -1,5 +1,6 @@
 /** The ports of `shared/reconcile/`, for Kubernetes. */
 import { clusters, type OpenSearchCluster } from '../../shared/api/cluster/resource.ts';
+import { keys } from '../../shared/contracts/jobs/protocol.ts';
 import { ApiError, type Stored } from '../../shared/kubernetes/api.ts';
 import { waiting } from '../../shared/reason.ts';
 import type { ClusterPorts, Ports } from '../../shared/reconcile/ports.ts';
@@ -16,8 +17,9 @@ import { updateObservers } from '../jobs/handover.ts';
 import { jobCleanup } from '../jobs/history.ts';
 import { withRefusals } from '../jobs/launch.ts';
 import { countEndedJobs } from '../jobs/metrics.ts';
-import { watchSettings } from '../jobs/observers.ts';
+import { tellObservers, watchSettings } from '../jobs/observers.ts';
 import { makeRoom, makingRoom } from '../jobs/quota.ts';
+import { probesOf, remoteStatus } from '../remotes/status.ts';
 import { resourcePort } from '../resources/sub-reconciler.ts';
 import type { ReconcileContext } from '../runtime/context.ts';
 import type { ConditionInput } from '../status/conditions.ts';
@@ -87,7 +89,8 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       applyBudgets: async (budget) => adoption !== 'checking' && keepBudgets(context, cluster, budget),
       followRecord: (record) => [
         () => grantAccess(context, cluster, record.jobs),
-        () => watchSettings(context, cluster, record),
+        () => watchSettings(context, cluster, desired, record),
+        () => tellObservers(context, cluster, record.jobs, keys.watchedRemotes, probesOf(all.links)),
         () => updateObservers(context, cluster, record),
         () => keepUndo(context, cluster, record),
         () => keepHosts(context, cluster, record),
@@ -126,15 +129,17 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       // What the planner waits for says more than that an adoption is under way, unless that is held or refused.
       const ofAdoption = typeof loaded?.adoption === 'object' ? [loaded.adoption] : [];
       const reasons = loaded?.desired.paused ? [...ofAdoption, ...rest.reasons] : [...rest.reasons, ...ofAdoption];
+      const remotes = loaded && remoteStatus(loaded.links, decided?.plan.observation);
       const update = reportUpdate(
         status,
-        { ...rest, reasons, decided, warnings: all, password: adminPassword?.condition, urls: urls?.conditions },
+        { ...rest, reasons, decided, warnings: all, password: adminPassword?.condition, urls: urls?.conditions, remotes: remotes?.conditions },
         addons,
         loaded?.cluster.spec.checks?.silenced,
       );
       const fields = {
         ...update.fields,
         ...urls?.fields,
+        ...remotes?.fields,
         rolloutLimits: publishedLimits(context),
         adoption: adoptionStageOf(context, resource.metadata, status, asksForAdoption(resource)),
         ...(adminPassword && { adminPasswordVersion: adminPassword.version }),

@@ -9,6 +9,7 @@ import type { Summary } from '../../shared/planning/status/summary.ts';
 import { waiting } from '../../shared/reason.ts';
 import type { Report, ResourceStatus } from '../../shared/reconcile/ports.ts';
 import { isUrlCondition } from '../addons/expose/reconcile.ts';
+import { REMOTES_READY } from '../remotes/status.ts';
 import { ADMIN_PASSWORD_READY } from '../security/admin-password.ts';
 import {
   type ConditionInput,
@@ -48,12 +49,13 @@ const CHANGING: ClusterStatus['phase'][] = ['Forming', 'Scaling', 'Updating', 'U
 interface OwnConditions {
   password?: ConditionInput;
   urls?: ConditionInput[];
+  remotes?: ConditionInput[];
 }
 
-/** The conditions of the add-ons, the URLs and the admin's password stay as they are if those were not reconciled. */
+/** The conditions of the add-ons, the URLs, the links and the admin's password stay as they are if those were not reconciled. */
 export function reportUpdate(
   before: ClusterStatus,
-  { decided, reasons, warnings, isPartial, password, urls }: Report & OwnConditions,
+  { decided, reasons, warnings, isPartial, password, urls, remotes }: Report & OwnConditions,
   addons: ConditionInput[] | undefined,
   silenced: string[] = [],
 ): StatusUpdate {
@@ -62,7 +64,8 @@ export function reportUpdate(
   const ready = waiting('Running', `${summary.readyNodes} nodes are ready, and health is ${summary.health}.`);
   const [ofPassword, rest] = partition(earlier, ({ type }) => type === ADMIN_PASSWORD_READY);
   const [ofAddons, notOfAddons] = partition(rest, isAddonCondition);
-  const [ofUrls, others] = partition(notOfAddons, isUrlCondition);
+  const [ofUrls, notOfUrls] = partition(notOfAddons, isUrlCondition);
+  const [ofRemotes, others] = partition(notOfUrls, ({ type }) => type === REMOTES_READY);
   const kept = others.filter(
     ({ type }) => isPartial && !STANDARD.includes(type) && !isObserverCheck(type) && !(type in warnings),
   );
@@ -75,6 +78,7 @@ export function reportUpdate(
     ...(password ? [password] : ofPassword),
     ...(addons ?? ofAddons),
     ...(urls ?? ofUrls),
+    ...(remotes ?? ofRemotes),
     ...sortBy(raised, ['type']),
   ];
   const conditions = withSteadyMessages(wanted, earlier);

@@ -14,6 +14,8 @@ import { lostCa } from './loss.ts';
 import { wantedManaged } from './managed.ts';
 import { reloads } from './mounts.ts';
 import { type Authorities, previousCaOf, switchTime } from './overlap.ts';
+import { waitForPeers } from './peer-progress.ts';
+import { withPeerTrust } from './peer-trust.ts';
 import { expiryOf } from './pem.ts';
 import { wantedProviders } from './providers.ts';
 import { withInterimCertificate } from './recognition.ts';
@@ -64,6 +66,7 @@ export async function advanceSecurityState(
   problems: Reason[];
   clientProblems?: ClientProblems;
   loginSource: LoginSource | Reason;
+  peerWarning?: string;
 }> {
   const { cluster, before, pods, now } = inputs;
   const request = context.cache.get(clusters, cluster)?.metadata.annotations?.[annotations.rotateCa];
@@ -86,24 +89,34 @@ export async function advanceSecurityState(
         ? before.certificates
         : await withInterimCertificate(inputs, before.certificates, usable.transport, authority);
     const authorities = { authority, previousCa: previousCaOf(before, authority) };
-    const certificates = advanceCertificates(workable, usable, {
+    const verifiedStamp = stampIn(progress.applied.certificates);
+    const forPeers = waitForPeers(inputs, usable.transport);
+    const own = advanceCertificates(workable, usable, {
       now,
       switchTime: (pending) => switchTime(cluster, authorities, pending),
       meanwhile: await signedByPrevious(inputs, authorities, usable),
       formed: progress.formed,
-      verifiedStamp: stampIn(progress.applied.certificates),
+      verifiedStamp,
       idle,
+      awaitsPeers: forPeers.waits,
+    });
+    const certificates = await withPeerTrust(inputs, own, {
+      hasCas: !pods.some(isRunning) || before.certificates.verified || verifiedStamp === before.certificates.stamp,
+      hasEntries: progress.applied.security === before.accounts.stamp,
+      awaitedSince: forPeers.since,
     });
     const formsAgain = !progress.formed && hasAdmin(before.accounts);
     const outcome = { applied: progress.applied.security, refused: progress.refused, formsAgain };
     const { username } = wanted.login ?? before.accounts.admin;
     const managed = managedWith(username, wanted.entries ?? before.accounts.entries, certificates);
     const accounts = await advanceAccounts(before.accounts, { ...wanted, managed }, clients, outcome);
-    return { state: { ...authorities, certificates, accounts, premadeCa }, problems, clientProblems, loginSource };
+    const state = { ...authorities, certificates, accounts, premadeCa };
+    return { state, problems, clientProblems, loginSource, peerWarning: forPeers.warning };
   }
   const { transport, http, admin, login, entries } = wanted;
   if (!transport || !http || !admin || !login || !entries || !isComplete) return { problems, loginSource };
-  const certificates = firstCertificates({ transport, http, admin }, pods.length === 0);
+  const own = firstCertificates({ transport, http, admin }, pods.length === 0);
+  const certificates = await withPeerTrust(inputs, own, { hasCas: false, hasEntries: false });
   const isNew = await hasNeverRun(context, inputs, progress);
   const managed = managedWith(login.username, entries, certificates);
   const first = await firstAccounts(login, entries, clients, isNew && !cluster.spec.adopt, managed);

@@ -1,4 +1,4 @@
-import { compact, union } from 'es-toolkit';
+import { compact, pick, union } from 'es-toolkit';
 import type { Cluster } from '../../shared/api/cluster/resource.ts';
 import { providers, PROVIDERS_FILE } from '../../shared/contracts/jobs/providers.ts';
 import { type CertificatesInput, LOGIN_FILE } from '../../shared/contracts/jobs/security.ts';
@@ -6,6 +6,7 @@ import { annotations } from '../../shared/names.ts';
 import { initialFiles, securityInput } from './accounts.ts';
 import { clientCopies } from './clients.ts';
 import { secretNames, SHARED } from './names.ts';
+import { peerCas } from './peer-trust.ts';
 import { bundle, isTrusted } from './pem.ts';
 import { fallbackLogin } from './recognition.ts';
 import { trustedCas } from './rotation.ts';
@@ -16,10 +17,13 @@ import type { SecretContent } from './store.ts';
 export const INPUT_FILES = { security: 'security.json', certificates: 'certificates.json' };
 
 /** The CAs that a node trusts on each port. The admin certificate is presented on the HTTP port. */
-export const nodeTrust = ({ slots }: Certificates, now: number) => ({
-  transport: trustedCas(slots.transport, now),
-  http: union(trustedCas(slots.http, now), trustedCas(slots.admin, now)),
-});
+export function nodeTrust(certificates: Certificates, now: number) {
+  const { transport, http, admin } = certificates.slots;
+  return {
+    transport: union(trustedCas(transport, now), peerCas(certificates, now)),
+    http: union(trustedCas(http, now), trustedCas(admin, now)),
+  };
+}
 
 const leafFiles = ({ leaves }: Pick<Credential, 'leaves'>, prefix = '') =>
   Object.fromEntries(
@@ -48,8 +52,10 @@ function certificatesInput(certificates: Certificates, now: number): Certificate
     accepted: compact([serving, next]).flatMap(({ leaves }) => Object.values(leaves).slice(0, 1)),
     refused: dropped.filter(({ cert }) => !isTrusted(cert, cas)),
   });
-  const { stamp, slots } = certificates;
-  return { stamp, transport: checksFor(slots.transport, trust.transport), http: checksFor(slots.admin, trust.http) };
+  const { stamp, slots, peers } = certificates;
+  const transport = checksFor(slots.transport, trust.transport);
+  if (peers) transport.accepted.unshift(pick(peers.marker, ['cert', 'key']));
+  return { stamp, transport, http: checksFor(slots.admin, trust.http) };
 }
 
 const workerFiles = ({ certificates, accounts }: SecurityState, login: string | undefined, now: number) => ({

@@ -8,6 +8,7 @@ import { readLogin } from './accounts.ts';
 import { readFiles } from './files.ts';
 import { generatedCredential, signerOf } from './generated.ts';
 import { type DnsScope, secretNames, SHARED } from './names.ts';
+import type { Peer } from './peers.ts';
 import { recognises } from './recognition.ts';
 import type { Authority, Credential, SecurityState, Slot } from './state.ts';
 import type { Found, Store } from './store.ts';
@@ -23,6 +24,7 @@ export interface SecuritySources extends DnsScope {
   pods: Stored<Pod>[];
   before: SecurityState | undefined;
   exposedHosts?: string[];
+  peers?: Peer[];
   now: number;
 }
 

@@ -1,9 +1,9 @@
-import { compact, difference, union } from 'es-toolkit';
+import { compact, difference, union, uniq } from 'es-toolkit';
 import { milliseconds } from '../../shared/api/duration.ts';
 import type { KeyPair } from '../../shared/contracts/jobs/security.ts';
 import { digest } from '../../shared/digest.ts';
 import { createCa, DAY_MS, issueLeaf } from './issue.ts';
-import { adminName, adoptedNames, type DnsScope, poolNames, serviceNames, SHARED, subjectOf } from './names.ts';
+import { adminName, adoptedNames, type DnsScope, nodeSubjects, poolNames, serviceNames, SHARED, subjectOf } from './names.ts';
 import { expiryOf } from './pem.ts';
 import { type Authority, type Credential, newStamp, type Slot } from './state.ts';
 import { type Signer, USAGES_OF } from './supplied.ts';
@@ -58,15 +58,15 @@ function commonNames(request: CredentialRequest) {
   if (request.slot === 'admin') return [];
   const custom = request.slot === 'http' ? request.cluster.spec.security.tls?.http?.customFQDN : undefined;
   const own = compact([...serviceNames(request), custom, 'localhost', '127.0.0.1']);
-  return request.slot === 'http'
-    ? [...own, ...difference(union(request.exposedHosts ?? [], adoptedNames(request)), own)]
-    : own;
+  const dialled = uniq(compact((request.cluster.spec.allowRemoteClusters ?? []).map(({ host }) => host))).sort();
+  const more = request.slot === 'http' ? union(request.exposedHosts ?? [], adoptedNames(request)) : dialled;
+  return [...own, ...difference(more, own)];
 }
 
 /** Nodes trust both the shared and the per-node subject from the start, so that `perNode` can change later. */
 const subjectsOf = ({ slot, cluster: { name } }: CredentialRequest) =>
   ({
-    transport: [subjectOf(name, name), subjectOf(name, `${name}-*`)],
+    transport: nodeSubjects(name),
     http: [],
     admin: [subjectOf(name, adminName(name))],
   })[slot];

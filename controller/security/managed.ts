@@ -1,4 +1,4 @@
-/** The part of the security state that follows from `spec.security.login` and `spec.security.audit`. */
+/** The part of the security state that follows from `spec.security.login`, `spec.security.audit` and the callers. */
 import { compact, uniq } from 'es-toolkit';
 import { user } from '../../shared/api/objects/security.ts';
 import type { Providers } from '../../shared/contracts/jobs/providers.ts';
@@ -11,6 +11,7 @@ import type { SecuritySources } from './desired.ts';
 import { loginEntries } from './login-entries.ts';
 import { memoized } from './memoize.ts';
 import { SHARED } from './names.ts';
+import { callerEntries } from './peer-trust.ts';
 import { credentialsOf } from './rotation.ts';
 import type { Accounts, Certificates, Managed } from './state.ts';
 import { pluginSubject } from './subjects.ts';
@@ -59,6 +60,7 @@ export function wantedManaged(context: Context, inputs: SecuritySources, parts: 
       internalUsers: providers.ldap?.groups ? internalUsers(context, inputs, parts) : [],
     }),
     ...(sinks.length > 0 ? auditEntries(entries, operatorNames(parts.certificates)) : []),
+    ...callerEntries(inputs, parts.certificates),
   ];
   const wanted: Managed = {
     providers: (providers.oidc ?? providers.ldap) && providers,

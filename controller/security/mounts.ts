@@ -5,6 +5,7 @@ import { givenSetting } from '../../shared/api/cluster/given-settings.ts';
 import type { Cluster } from '../../shared/api/cluster/resource.ts';
 import { digest } from '../../shared/digest.ts';
 import { annotations } from '../../shared/names.ts';
+import { DYNAMIC_SUBJECTS } from '../remotes/settings.ts';
 import { INITIAL_FILES } from './accounts.ts';
 import { AUDIT_FILE, INITIAL_AUDIT, SINK_SETTINGS } from './audit.ts';
 import { nodeTrust } from './copies.ts';
@@ -92,6 +93,7 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
   const hot = reloads(cluster);
   const { audit } = cluster.spec.security;
   const loaded = { trust: nodeTrust(certificates, now), served: [transport.serving.id, http.serving.id] };
+  const callers = certificates.peers?.restarts;
   const restartKey = {
     nodes: trustedSubjects(transport),
     admins: trustedSubjects(admin),
@@ -99,6 +101,7 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
     // A supplied certificate may not name the pods, and a node on the host network publishes only its IP address.
     namesVerified: !cluster.spec.general.hostNetwork && credentialsOf(transport).every(({ generated }) => generated),
     loaded: hot ? 'reloaded' : digest(loaded),
+    ...(!!callers && { callers }),
   };
   const expiry = new Date(Math.min(transport.serving.notAfter, http.serving.notAfter)).toISOString();
   return {
@@ -110,6 +113,7 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
       [HOT_RELOAD]: hot,
       'plugins.security.ssl.transport.enforce_hostname_verification': restartKey.namesVerified,
       'plugins.security.nodes_dn': restartKey.nodes,
+      ...(!!callers && { [DYNAMIC_SUBJECTS]: true }),
       'plugins.security.authcz.admin_dn': restartKey.admins,
       'plugins.security.allow_default_init_securityindex': true,
       'plugins.security.restapi.roles_enabled': ['all_access', 'security_rest_api_access'],
@@ -129,6 +133,7 @@ export function nodeSecurity(cluster: Cluster, certificates: Certificates, now: 
     annotations: {
       [annotations.securityRevision]: digest(restartKey),
       ...(!hot && { [annotations.certificateExpiry]: expiry }),
+      ...(!!callers && { [annotations.dynamicSubjects]: 'true' }),
       ...(audit && { [annotations.audit]: audit }),
     },
   };

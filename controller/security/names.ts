@@ -26,6 +26,9 @@ export const SHARED = 'tls';
 
 export const subjectOf = (cluster: string, commonName: string) => `CN=${commonName},OU=${cluster}`;
 
+/** The subjects of generated transport certificates: the shared one, and that of each node. */
+export const nodeSubjects = (cluster: string) => [subjectOf(cluster, cluster), subjectOf(cluster, `${cluster}-*`)];
+
 /** OpenSearch refuses an admin whose subject is also a node's. */
 export const adminName = (cluster: string) => (cluster === 'admin' ? 'administrator' : 'admin');
 

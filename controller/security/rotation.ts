@@ -36,6 +36,8 @@ interface RotationInputs {
   formed: boolean;
   /** No node is running, so an immediate change breaks none and no Job could verify it. */
   idle: boolean;
+  /** A linked cluster would refuse the wanted transport certificate. */
+  awaitsPeers?: boolean;
 }
 
 /** Changing `perNode` renames the files, and nodes of the earlier revision still read the old ones. */
@@ -81,7 +83,7 @@ const lacksNodes = (serving: Credential, target: Credential) =>
 export function advanceCertificates(
   before: Certificates,
   wanted: Partial<Record<Slot, Credential>>,
-  { now, switchTime, meanwhile, verifiedStamp, formed, idle }: RotationInputs,
+  { now, switchTime, meanwhile, verifiedStamp, formed, idle, awaitsPeers }: RotationInputs,
 ): Certificates {
   const verified = before.verified || verifiedStamp === before.stamp;
   const pending = announced(before, wanted.http, now);
@@ -92,6 +94,7 @@ export function advanceCertificates(
 
   /** The other slots change their CA together with HTTP, for remote clusters and to save restarts, if they can wait. */
   function waits(name: Slot, current: Credential, target: Credential) {
+    if (name === 'transport' && awaitsPeers && !lacksNodes(current, target)) return true;
     if (!isEarly || name === 'http') return isEarly;
     const isEnding = !meanwhile[name] && now >= lastSafeTime(pending.announcedAt ?? now, current.notAfter);
     return isEqual(target.cas, clientCas) && !isEnding && !(name === 'transport' && lacksNodes(current, target));

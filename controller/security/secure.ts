@@ -2,13 +2,14 @@ import { attemptAsync, compact, unionBy } from 'es-toolkit';
 import type { Cluster } from '../../shared/api/cluster/resource.ts';
 import { securityEnabled } from '../../shared/api/cluster/security-spec.ts';
 import type { Connection } from '../../shared/contracts/jobs/protocol.ts';
-import { parseJson } from '../../shared/json.ts';
 import { ignoreStatus, type Stored } from '../../shared/kubernetes/api.ts';
-import { type Pod, pods as podKind, type Secret, secrets } from '../../shared/kubernetes/kinds.ts';
+import { type Pod, pods as podKind, secrets } from '../../shared/kubernetes/kinds.ts';
 import { annotations, labels, userPasswordsName } from '../../shared/names.ts';
 import type { DesiredJob } from '../../shared/planning/model.ts';
 import { type Reason, stalled, waiting } from '../../shared/reason.ts';
 import { ReasonError } from '../../shared/reconcile/errors.ts';
+import type { Link } from '../remotes/links.ts';
+import type { LinkState } from '../remotes/status.ts';
 import type { ReconcileContext } from '../runtime/context.ts';
 import { adminPassword, type AdminPassword } from './admin-password.ts';
 import { advanceSecurityState, dueTime, type SecurityProgress } from './advance.ts';
@@ -21,16 +22,19 @@ import { certificateJobs, securityJobs } from './jobs.ts';
 import { lostState, markVolumes } from './loss.ts';
 import { nodeSecurity, reloads, workerAccess, workerSecurity } from './mounts.ts';
 import { clientSecretNames, type DnsScope, secretNames, SHARED } from './names.ts';
+import { linkStates } from './peer-progress.ts';
+import { type Peer, readPeers } from './peers.ts';
 import { bundle } from './pem.ts';
 import { trustedCas } from './rotation.ts';
 import { advanceServed, loadedExpiries, type Served, servedBy } from './served.ts';
-import { type Client, CLIENTS, securityState, type SecurityState, STATE_KEY } from './state.ts';
+import { type Client, CLIENTS, parseSecurityState, securityState, type SecurityState, STATE_KEY } from './state.ts';
 import { openStore, type Store } from './store.ts';
 
 export interface SecurityInputs extends SecurityProgress {
   /** The nodes' pods. */
   pods: Stored<Pod>[];
   paused: boolean;
+  links?: Link[];
 }
 
 export interface Secured {
@@ -52,6 +56,8 @@ export interface Secured {
   served?: Served;
   clients?: Partial<Record<Client, ClientAccess>>;
   clientProblems?: ClientProblems;
+  /** Absent if the security state cannot be used. */
+  links?: LinkState[];
 }
 
 export const UNSECURED: Secured = {
@@ -77,9 +83,6 @@ export function securityForJobs({ cache, config }: ReconcileContext, cluster: Cl
   );
   return { ...UNSECURED, ...workerAccess({ cluster, clusterDomain: config.clusterDomain }, served) };
 }
-
-export const parseSecurityState = ({ data }: Stored<Secret>) =>
-  parseJson(securityState, Buffer.from(data?.[STATE_KEY] ?? '', 'base64').toString());
 
 async function loadState(context: ReconcileContext, store: Store, cluster: Cluster, inputs: SecurityInputs) {
   const { name, namespace } = cluster;
@@ -110,7 +113,7 @@ const observerPods = ({ cache }: ReconcileContext, cluster: Cluster) =>
     .ofCluster(podKind, cluster)
     .filter(({ metadata, status }) => metadata.labels?.[labels.operation] === 'observe' && status?.phase === 'Running');
 
-function describe(scope: DnsScope, state: SecurityState, served: Served, pods: Stored<Pod>[], now: number) {
+function describe(scope: DnsScope & { peers: Peer[] }, state: SecurityState, served: Served, pods: Stored<Pod>[], now: number) {
   const { certificates } = state;
   const forWorkers = workerSecurity(scope, certificates, now);
   const ends = Object.values(certificates.slots).map(({ serving }) => serving.notAfter);
@@ -122,6 +125,7 @@ function describe(scope: DnsScope, state: SecurityState, served: Served, pods: S
     expiresAt: new Date(Math.min(...ends, ...loadedExpiries(served, pods))).toISOString(),
     findings: certificateFindings(scope.cluster, state, now),
     served,
+    links: linkStates(scope.peers, scope.cluster.name, certificates, now),
   };
 }
 
@@ -138,17 +142,18 @@ export async function secure(
   }
   const { pods } = inputs;
   const names = secretNames(cluster.name);
-  const scope = { cluster, clusterDomain: context.config.clusterDomain };
   const store = openStore(context, cluster);
   const { problem, stored, before, node } = await loadState(context, store, cluster, inputs);
   if (problem) return { problem };
+  const peers = await readPeers(context, store, inputs.links ?? [], now);
+  const scope = { cluster, clusterDomain: context.config.clusterDomain, peers };
   const paused = waiting('Paused', 'The cluster is paused, so its certificates have not been issued.');
   if (inputs.paused)
     return before
       ? { ...describe(scope, before, servedBy(node), pods, now), jobs: [], problems: [] }
       : { problem: paused };
 
-  const { state, problems, clientProblems, loginSource } = await advanceSecurityState(
+  const { state, problems, clientProblems, loginSource, peerWarning } = await advanceSecurityState(
     context,
     { ...scope, store, pods, before, exposedHosts: certifiedHosts(context, cluster, 'api'), now },
     inputs,
@@ -188,5 +193,6 @@ export async function secure(
     ...certificateJobs(cluster, certificates, secured.node, pods),
     ...securityJobs(accounts, inputs.applied.security),
   ];
-  return { ...secured, jobs, problems, clientProblems, adminPassword: adminPassword(loginSource, accounts, inputs) };
+  const findings = { ...secured.findings, RemoteCaPending: peerWarning };
+  return { ...secured, findings, jobs, problems, clientProblems, adminPassword: adminPassword(loginSource, accounts, inputs) };
 }

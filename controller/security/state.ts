@@ -2,6 +2,8 @@ import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { providers } from '../../shared/contracts/jobs/providers.ts';
 import { entry, entryRef, keyPair } from '../../shared/contracts/jobs/security.ts';
+import { parseJson } from '../../shared/json.ts';
+import type { Secret } from '../../shared/kubernetes/kinds.ts';
 
 export const SLOTS = ['transport', 'http', 'admin'] as const;
 export type Slot = (typeof SLOTS)[number];
@@ -32,6 +34,23 @@ const slot = z.object({
 });
 export type SlotState = z.infer<typeof slot>;
 
+const trust = z.object({ cas: z.array(z.string()), subjects: z.array(z.string()) });
+export type Trust = z.infer<typeof trust>;
+
+const peerTrust = z.object({
+  /** For each link that both sides have agreed to. Only a caller has subjects. */
+  links: z.array(trust.extend({ key: z.string() })),
+  /** A certificate that a node accepts only once it has loaded exactly the CAs of `links`. */
+  marker: keyPair.extend({ ca: z.string() }),
+  /** The digests of those CAs and subjects that Jobs have seen the nodes trust. */
+  loaded: z.array(z.string()),
+  /** How often callers have made the nodes restart. It is 0 until the spec first allows one. */
+  restarts: z.int(),
+  /** Since when the next transport certificate has waited for a peer. */
+  awaitedSince: z.number().optional(),
+});
+export type PeerTrust = z.infer<typeof peerTrust>;
+
 const certificates = z.object({
   stamp: z.string(),
   /** A Job has seen every running node use the certificates of this stamp. */
@@ -39,6 +58,8 @@ const certificates = z.object({
   /** When clients could first read the CA of the next HTTP certificate. */
   announcedAt: z.number().optional(),
   slots: z.record(z.enum(SLOTS), slot),
+  /** Absent until the cluster first has a link to another. */
+  peers: peerTrust.optional(),
 });
 export type Certificates = z.infer<typeof certificates>;
 
@@ -100,6 +121,9 @@ export const securityState = z.object({
 export type SecurityState = z.infer<typeof securityState>;
 
 export const STATE_KEY = 'state.json';
+
+export const parseSecurityState = ({ data }: Secret) =>
+  parseJson(securityState, Buffer.from(data?.[STATE_KEY] ?? '', 'base64').toString());
 
 /** A stamp identifies a version of the state in Job requests and status. It is random, so it reveals no password. */
 export const newStamp = () => randomBytes(6).toString('hex');

@@ -4,6 +4,7 @@ import { PROJECT } from '../harness/process.ts';
 import { describeExpose } from './cluster-spec/expose.ts';
 import { describeLogin } from './cluster-spec/login.ts';
 import { describeMigrated } from './cluster-spec/migrated.ts';
+import { describeRemotes } from './cluster-spec/remotes.ts';
 import { describeRendered } from './cluster-spec/rendered.ts';
 import { describeValidation } from './cluster-spec/validation.ts';
 
@@ -26,6 +27,7 @@ describe('an OpenSearchCluster on a real API server', function () {
   describe('as a manifest', () => describeValidation(api));
   describe('with spec.expose', () => describeExpose(api));
   describe('with spec.security.login', () => describeLogin(api));
+  describe('with links to other clusters', () => describeRemotes(api));
   describe('from migrate', () => describeMigrated(api));
   describe('rendered into a restricted namespace', () => describeRendered(api));
 });

@@ -46,7 +46,7 @@ export const groups: Record<string, Group> = {
   gitops: { scenarios: ['gitops'], setUp: 'test/bin/set-up-gitops' },
   connect: { scenarios: ['applications', 'expose', 'login'], setUp: 'test/bin/set-up-connect' },
   adoption: { scenarios: ['adoption', 'adoption-interrupted'], setUp: 'test/bin/set-up-adoption' },
-  growth: { scenarios: ['warm-tier'] },
+  growth: { scenarios: ['warm-tier', 'remote-clusters', 'standby', 'rehearsal'] },
   manual: { scenarios: ['tutorial'] },
   recovery: { scenarios: ['recovery', 'backups'] },
 };

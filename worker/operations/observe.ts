@@ -11,6 +11,7 @@ import { standingChecks } from '../checks/standing.ts';
 import { watchDrift } from '../objects/drift.ts';
 import type { Implementation } from '../runtime/implementation.ts';
 import { layoutServer } from '../survey/layout.ts';
+import { remoteWatch } from '../survey/remotes.ts';
 import { sampler } from '../survey/sample.ts';
 
 const SAMPLE_MS = 2000;
@@ -36,6 +37,7 @@ export const observeAt =
     let published: Observation | undefined;
     let currentAt = 0;
     const checks = standingChecks(context);
+    const searchRemotes = remoteWatch(context);
     let isSizeSaved = false;
 
     const serveLayout = layoutServer(context);
@@ -53,7 +55,12 @@ export const observeAt =
         const sampledAt = Date.now();
         const checked =
           seen.state === 'formed' ? await checks.refresh(seen.members.map(({ name }) => name)) : undefined;
-        const observation = checked ? { ...seen, findings: checked.handover.findings } : seen;
+        const remotes = seen.state === 'formed' ? searchRemotes() : [];
+        const observation = {
+          ...seen,
+          ...(checked && { findings: checked.handover.findings }),
+          ...(remotes.length > 0 && { remotes }),
+        };
         // The first size is saved for the next observer. Later ones cause no write of their own.
         if (!isEqual(observation, published) || (checked?.hasSampled && !isSizeSaved)) {
           await context.publishObservation(observation, checked?.handover);

@@ -2,6 +2,7 @@
 import { isEqual, isPlainObject, isString, keyBy, union, uniq } from 'es-toolkit';
 import { generalSpec } from '../../../shared/api/cluster/general-spec.ts';
 import { poolSpec } from '../../../shared/api/cluster/pool-spec.ts';
+import { remoteFields } from '../../../shared/api/cluster/remote-spec.ts';
 import { redact } from '../redact.ts';
 
 export interface Change {
@@ -53,7 +54,8 @@ function fieldsAt(key: string, pool: string, from: Asked, to: Asked): string[] {
   const edited = (to.security as { edited?: string[] } | undefined)?.edited;
   if (key === 'image' && from.version !== to.version) return [];
   if (key === 'followed') return within('').map((name) => `the data of ${name.replace('/', ' ')}`);
-  const pathOf = (field: string) => (field === 'hosts' ? 'expose.api.hosts' : `security.tls (${field})`);
+  const pathOf = (field: string) =>
+    field === 'hosts' ? 'expose.api.hosts' : field in remoteFields ? field : `security.tls (${field})`;
   if (key === 'security') return edited?.map(pathOf) ?? ['certificates'];
   if (key === 'audit') return ['security.audit'];
   if (key === 'settings') return within('additionalConfig');

@@ -18,8 +18,9 @@ const JOBS: Record<string, string> = {
   snapshot: 'back up every index before the upgrade',
   join: 'wait until every node has joined',
   settle: 'wait for the nodes, and lift the allocation settings and exclusions',
-  settings: 'apply spec.clusterSettings, with no restart',
-  security: 'apply the settings of login and of the audit log',
+  settings: 'apply the cluster settings, with no restart',
+  security: 'apply the settings of login, the audit log and allowed clusters',
+  certificates: 'check that every node has loaded the CAs of the linked clusters',
   repositories: 'register and verify the snapshot repositories',
   seed: 'restore the snapshot that the cluster starts from',
 };

@@ -39,8 +39,8 @@ export async function planManifests(session: Session, manifests: Manifest[], { p
   const runs = await Promise.all(ours.map(limitAsync(tryOne, DRY_RUNS_AT_ONCE)));
 
   const previews: PreviewResult[] = [];
-  for (const run of runs.filter(({ definition }) => definition.kind.kind === clusters.kind))
-    previews.push(await previewCluster(session, run));
+  const planned = runs.filter(({ definition }) => definition.kind.kind === clusters.kind);
+  for (const run of planned) previews.push(await previewCluster(session, run, planned));
   const pruned = prune ? await previewPruning(session, manifests, runs, selector) : [];
   const resources = [...(await previewResources(session, runs, pruned)), ...pruned];
   const safe = refusalRedactor(ours.map(({ manifest }) => manifest));

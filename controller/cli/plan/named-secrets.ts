@@ -4,9 +4,11 @@ import type { Resource } from '../../../shared/kubernetes/api.ts';
 import { configMaps, secrets } from '../../../shared/kubernetes/kinds.ts';
 import type { Reason } from '../../../shared/reason.ts';
 import { missingVolume } from '../../addons/dashboards/reconcile.ts';
+import { linksOf } from '../../remotes/links.ts';
 import type { ReconcileContext } from '../../runtime/context.ts';
 import { readLogin } from '../../security/accounts.ts';
 import { readFiles } from '../../security/files.ts';
+import { readPeerCa } from '../../security/peers.ts';
 import { readProviderCa, readProviderSecret } from '../../security/providers.ts';
 import { UnusableError, type UserSecret, userSecret } from '../../security/user-secret.ts';
 import { ofVolume } from '../../workloads/render/followed.ts';
@@ -23,7 +25,8 @@ const ofLayer = (field: string, layer: Layer): Use[] => [
 const ofKey = (field: string, ref: { name: string; key: string } | undefined): Use[] =>
   ref ? [[field, ref.name, (secret) => readProviderSecret(secret, ref.key)]] : [];
 
-function usesOf({ spec: { security, dashboards, general } }: Cluster): Use[] {
+function usesOf(cluster: Cluster): Use[] {
+  const { security, dashboards, general } = cluster.spec;
   const { tls, config, login: { oidc, ldap } = {} } = security;
   const ofDashboards = dashboards?.enable ? dashboards : undefined;
   const monitoring = general.monitoring?.enable ? general.monitoring : undefined;
@@ -40,6 +43,7 @@ function usesOf({ spec: { security, dashboards, general } }: Cluster): Use[] {
     ...ofLayer('dashboards.tls', ofDashboards?.tls?.enable ? ofDashboards.tls : undefined),
     ['dashboards.opensearchCredentialsSecret', ofDashboards?.opensearchCredentialsSecret?.name, readLogin],
     ['general.monitoring.monitoringUserSecret', monitoring?.monitoringUserSecret, readLogin],
+    ...linksOf(cluster, () => undefined).map(({ field, name, caSecret }): Use => [`${field}[${name}].caSecret`, caSecret, readPeerCa]),
   ];
 }
 

@@ -38,6 +38,7 @@ import { previewFleet } from './fleet.ts';
 import { fetchLayout } from './layout.ts';
 import { loginNotes } from './login.ts';
 import { withPreviewedMarks } from './marks.ts';
+import { previewLinks, remoteNotes } from './remotes.ts';
 import { withoutSecrets } from './secrets.ts';
 import { cacheNotes } from './warm.ts';
 
@@ -71,7 +72,7 @@ function refusalOf(problem: Reason) {
   return problem;
 }
 
-async function runPreview(session: Session, result: PreviewResult, resource: ClusterResource, given: DryRun) {
+async function runPreview(session: Session, result: PreviewResult, resource: ClusterResource, given: DryRun, planned: DryRun[]) {
   const { unknown } = given;
   const attached = [operationKind, snapshots];
   const context = await dryContext(session, resource, {
@@ -101,7 +102,8 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   await labelExistingClaims(context, cluster);
   await keepServices(context, cluster);
   const before = given.live && clusterSpec.safeParse(given.live.spec).data;
-  const fromSecrets = withoutSecrets(session.kubernetes, stored, before, unknown);
+  const links = await previewLinks(session, cluster, status, { planned, unknown });
+  const fromSecrets = withoutSecrets(session.kubernetes, stored, before, unknown, links);
   const built = await buildDesired(context, cluster, record, { fromSecrets });
 
   const desired = {
@@ -156,16 +158,16 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (ignored) result.notes.push(ignored);
   if (limitsStrings(cluster.spec.general.version) && securityEnabled(cluster.spec.security))
     result.notes.push(STRING_LIMIT_WARNING);
-  result.notes.push(...loginNotes(before, cluster.spec), ...cacheNotes(before, cluster.spec));
+  result.notes.push(...loginNotes(before, cluster.spec), ...cacheNotes(before, cluster.spec), ...remoteNotes(cluster, before, links));
   const undeclared = undeclaredRepository(context, cluster);
   if (undeclared) result.notes.push(undeclared);
   return built.problems[0] ? refusalOf(built.problems[0]) : obstacle;
 }
 
-export async function previewCluster(session: Session, run: DryRun): Promise<PreviewResult> {
+export async function previewCluster(session: Session, run: DryRun, planned: DryRun[]): Promise<PreviewResult> {
   const result: PreviewResult = { ...run.outcome, steps: [] };
   try {
-    if (run.resource) result.refusal = await runPreview(session, result, run.resource, run);
+    if (run.resource) result.refusal = await runPreview(session, result, run.resource, run, planned);
   } catch (error) {
     if (error instanceof ReasonError) result.refusal = refusalOf(error.problem);
     else if (isRejection(error)) result.refusal = stalled('Rejected', messageOf(error));

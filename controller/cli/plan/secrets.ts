@@ -1,5 +1,5 @@
 /** Lets a preview take what depends on Secrets from the stored revisions, instead of reading the Secrets. */
-import { isEqual, isPlainObject, omit, pick, union } from 'es-toolkit';
+import { compact, isEqual, isPlainObject, omit, pick, union } from 'es-toolkit';
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import { securityEnabled } from '../../../shared/api/cluster/security-spec.ts';
 import type { ClusterSpec } from '../../../shared/api/cluster/spec.ts';
@@ -9,11 +9,13 @@ import { fingerprintKeyName } from '../../../shared/names.ts';
 import type { DesiredJob } from '../../../shared/planning/model.ts';
 import type { FromSecrets } from '../../cluster/desired.ts';
 import { withKey } from '../../cluster/fingerprints.ts';
+import type { Link } from '../../remotes/links.ts';
 import { reloads } from '../../security/mounts.ts';
 import { UNSECURED } from '../../security/secure.ts';
 import { dataDigest, followedKey } from '../../workloads/render/followed.ts';
 import { renderRevision, type Revision } from '../../workloads/render/revision.ts';
 import { secretProblems } from './named-secrets.ts';
+import { changesCallers, changesTrust } from './remotes.ts';
 
 /** The fields whose change restarts the nodes, whatever the Secrets hold. The hosts do so only without hot reload. */
 function restartFields(cluster: Cluster) {
@@ -39,12 +41,19 @@ const SECURITY_JOB: DesiredJob = {
   call: { operation: 'security', input: { file: '', stamp: 'preview' } },
 };
 
+const CERTIFICATES_JOB: DesiredJob = {
+  lane: 'certificates',
+  key: 'preview',
+  call: { operation: 'certificates', input: { file: '', stamp: 'preview', nodes: [], waitSeconds: 1 } },
+};
+
 /** `revisions` are the stored ones, the latest last, and `before` is the spec that the operator is following now. */
 export function withoutSecrets(
   kubernetes: Kubernetes,
   revisions: Revision[],
   before: ClusterSpec | undefined,
   unknown: (what: string) => void,
+  links: Link[] = [],
 ): FromSecrets {
   const asked = revisions.at(-1)?.asked ?? {};
   const known = isPlainObject(asked.followed) ? asked.followed : {};
@@ -67,10 +76,17 @@ export function withoutSecrets(
     const [was, is] = [restartFields({ ...cluster, spec: before }), restartFields(cluster)];
     const { generate, secret } = cluster.spec.security.tls?.http ?? {};
     const restartsForHosts = !is.enableHotReload && (generate || !secret?.name);
-    const edited = (Object.keys(is) as (keyof typeof is)[]).filter(
+    const ofTls = (Object.keys(is) as (keyof typeof is)[]).filter(
       (field) => !isEqual(was[field], is[field]) && (field !== 'hosts' || restartsForHosts),
     );
-    return edited.length > 0 ? { ...(asked.security as object), ...pick(is, edited), edited } : asked.security;
+    const hasHadCallers = isPlainObject(asked.security) && 'callers' in asked.security;
+    const isFirstCaller = !hasHadCallers && !!cluster.spec.allowRemoteClusters?.length;
+    const edited = compact([
+      ...ofTls,
+      changesCallers(cluster, before) && (isFirstCaller || !is.enableHotReload) && 'allowRemoteClusters',
+      changesTrust(cluster, before, links) && !is.enableHotReload && !changesCallers(cluster, before) && 'remoteClusters',
+    ]);
+    return edited.length > 0 ? { ...(asked.security as object), ...pick(is, ofTls), edited } : asked.security;
   }
 
   return {
@@ -81,7 +97,10 @@ export function withoutSecrets(
       const { login: was } = before?.security ?? {};
       if ((oidc && !isEqual(oidc, was?.oidc)) || (ldap && !isEqual(ldap, was?.ldap)))
         unknown('Whether the providers of spec.security.login answer. The condition LoginFailing will say if not.');
-      const jobs = isEqual(loginFields(before), loginFields(cluster.spec)) ? [] : [SECURITY_JOB];
+      const jobs = compact([
+        before && changesTrust(cluster, before, links) && CERTIFICATES_JOB,
+        (!isEqual(loginFields(before), loginFields(cluster.spec)) || changesCallers(cluster, before)) && SECURITY_JOB,
+      ]);
       return { ...UNSECURED, node, jobs, problems: await secretProblems(context, cluster) };
     },
     async fingerprint(_context, cluster, wanted, object) {
@@ -99,6 +118,7 @@ export function withoutSecrets(
       });
       return key ? withKey(key, plain) : plain;
     },
+    findLinks: () => links,
     migrateFingerprints: () => Promise.resolve(),
     // Prefer the operator's stored revision: the plugin's lacks what comes from Secrets, and its version may differ.
     renderRevision(...args) {

@@ -1,4 +1,5 @@
 import { isPlainObject, mapValues, omit, omitBy, pick } from 'es-toolkit';
+import { needsClientRole } from '../../remotes/settings.ts';
 import { pluginsOf } from './features.ts';
 import { followedKey, followedObjects } from './followed.ts';
 import { type PodInputs, homeOf, imageOf, userSettings } from './inputs.ts';
@@ -57,6 +58,7 @@ export function askedOf(inputs: PodInputs): Record<string, unknown> {
     volumes: general.additionalVolumes?.map((volume) => omit(volume, ['restartPods'])),
     snapshotRepositories: !('path.repo' in userSettings(inputs)) && repositoryPaths(inputs)['path.repo'],
     zoneAwareness,
+    remoteClusters: needsClientRole(cluster, pool),
     secured: security.enabled,
     security: security.restartKey,
     audit: cluster.spec.security.audit,

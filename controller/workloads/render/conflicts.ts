@@ -8,6 +8,7 @@ import type { ClusterSpec, PoolSpec } from '../../../shared/api/cluster/spec.ts'
 import { nodeSettings as settingsSchema } from '../../../shared/api/settings.ts';
 import { digest } from '../../../shared/digest.ts';
 import type { Issue } from '../../../shared/exact-values.ts';
+import { remoteIssues } from '../../remotes/settings.ts';
 import { INITIAL_FILES } from '../../security/accounts.ts';
 import { AUDIT_FILE, AUDIT_TYPE, SINK_SETTINGS } from '../../security/audit.ts';
 import { certificateSettings, HOT_RELOAD, NODE_DIRECTORY, reloads } from '../../security/mounts.ts';
@@ -158,7 +159,8 @@ function allConflicts(cluster: Cluster): Conflict[] {
       subject: digest([pool.component, field, !!objection.fatal]),
     })),
   );
-  return uniqWith([...ofSettings, ...ofRoles, ...compact([...ofVolumes, ...ofMemory])], isEqual);
+  const ofRemotes = remoteIssues(cluster.spec).map((issue) => ({ ...issue, fatal: true, subject: digest(issue) }));
+  return uniqWith([...ofSettings, ...ofRoles, ...ofRemotes, ...compact([...ofVolumes, ...ofMemory])], isEqual);
 }
 
 /** Identifies each conflict of a spec that a cluster has run with. */

@@ -5,6 +5,7 @@ import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import type { Manifest } from '../../../shared/kubernetes/api.ts';
 import type { NetworkPolicy } from '../../../shared/kubernetes/kinds.ts';
 import { labels } from '../../../shared/names.ts';
+import { callersOf } from '../../remotes/links.ts';
 import { ownedMetadata } from '../../runtime/metadata.ts';
 import { grpcPorts } from './features.ts';
 
@@ -29,13 +30,17 @@ export function renderNetworkPolicies(cluster: Cluster): Manifest<NetworkPolicy>
   // Kubernetes treats a rule without peers as allowing everybody, so such a rule is left out.
   const allow = (from: Peer[], ...ports: number[]) =>
     from.length > 0 ? [{ from, ports: [...ports, ...tunnel].map((port) => ({ protocol: 'TCP', port })) }] : [];
-  const podsWith = (key: string) => ({
+  const podsWith = (key: string, name = cluster.name) => ({
     podSelector: {
-      matchLabels: { [labels.cluster]: cluster.name },
+      matchLabels: { [labels.cluster]: name },
       matchExpressions: [{ key, operator: 'Exists' as const }],
     },
   });
   const [nodes, workers, ui] = [podsWith(labels.pool), podsWith(labels.operation), podsWith(labels.dashboards)];
+  const callers = callersOf(cluster.namespace, cluster.spec).map(({ name, namespace }) => ({
+    ...podsWith(labels.pool, name),
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+  }));
   const policy = (name: string, pods: typeof nodes, ingress: ReturnType<typeof allow>) => ({
     metadata: ownedMetadata(cluster, `${cluster.name}-${name}`),
     spec: { ...pods, policyTypes: ['Ingress'], ingress: [...ingress, ...probes] },
@@ -45,7 +50,7 @@ export function renderNetworkPolicies(cluster: Cluster): Manifest<NetworkPolicy>
       ...allow([nodes, workers], general.httpPort, TRANSPORT_PORT),
       ...allow(dashboards?.enable ? [ui] : [], general.httpPort),
       ...allow(clients, general.httpPort, ...grpcPorts(cluster).map(({ port }) => port)),
-      ...allow(remoteClusters, TRANSPORT_PORT),
+      ...allow([...remoteClusters, ...callers], TRANSPORT_PORT),
     ]),
     policy('workers', workers, []),
     ...(dashboards?.enable ? [policy('dashboards', ui, allow(dashboardsClients, DASHBOARDS_PORT))] : []),

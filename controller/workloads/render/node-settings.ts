@@ -6,6 +6,7 @@ import type { PoolSpec } from '../../../shared/api/cluster/spec.ts';
 import type { Settings } from '../../../shared/api/settings.ts';
 import { discoveryServiceName, poolServiceName } from '../../../shared/names.ts';
 import { AWARENESS } from '../../../shared/contracts/cluster-state.ts';
+import { CLIENT_ROLE, needsClientRole } from '../../remotes/settings.ts';
 import { grpcSettings } from './features.ts';
 import { type PodInputs, given, isManager, userSettings } from './inputs.ts';
 import { cacheSettings } from './warm.ts';
@@ -72,7 +73,7 @@ function trustedSubjects(inputs: PodInputs): Settings {
 export const ownedSettings = (cluster: Cluster, pool: PoolSpec): Settings => ({
   'cluster.name': cluster.name,
   'node.name': '${POD_NAME}',
-  'node.roles': pool.roles,
+  'node.roles': needsClientRole(cluster, pool) ? [...pool.roles, CLIENT_ROLE] : pool.roles,
   'node.attr.pod_uid': '${POD_UID}',
   'network.publish_host': '${POD_IP}',
   'http.port': cluster.spec.general.httpPort,

@@ -103,6 +103,12 @@ nameReference:
         kind: OpenSearchCluster
         path: spec/expose/dashboards/ingress/tlsSecretName
       - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/remoteClusters/caSecret/name
+      - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/allowRemoteClusters/caSecret/name
+      - group: opensearch-operator.io
         kind: OpensearchUser
         path: spec/passwordFrom/name
       - group: opensearch-operator.io
@@ -183,6 +189,12 @@ nameReference:
     group: opensearch-operator.io
     version: v1
     fieldSpecs:
+      - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/remoteClusters/clusterRef/name
+      - group: opensearch-operator.io
+        kind: OpenSearchCluster
+        path: spec/allowRemoteClusters/name
       - group: opensearch-operator.io
         kind: OpenSearchOperation
         path: spec/opensearchCluster/name

@@ -2,6 +2,7 @@ import { type Definition, READY_COLUMNS } from '../definition.ts';
 import type { Rule } from '../validation.ts';
 import { exposeRules } from './expose-spec.ts';
 import { featureRules } from './feature-rules.ts';
+import { remoteRules } from './remote-spec.ts';
 import { clusters } from './resource.ts';
 import { clusterSpec } from './spec.ts';
 import { clusterStatus } from './status.ts';
@@ -69,7 +70,7 @@ export const clusterDefinition: Definition = {
   description: 'An OpenSearch cluster, on which every operation runs as a Job.',
   spec: clusterSpec,
   status: clusterStatus,
-  rules: [...nameRules, ...restoreRules, ...featureRules, ...exposeRules],
+  rules: [...nameRules, ...restoreRules, ...featureRules, ...exposeRules, ...remoteRules],
   columns: [
     { name: 'Health', type: 'string', jsonPath: '.status.health' },
     { name: 'Nodes', type: 'string', jsonPath: '.status.readyNodes' },

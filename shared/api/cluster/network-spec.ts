@@ -42,7 +42,7 @@ export const networkPolicySpec = z.object({
   enable: z.boolean().optional().describe("Let nothing in but the cluster's own pods and the peers named here."),
   clients: peers('Who may use the REST API and gRPC, Prometheus included. Default: every pod of the namespace.'),
   dashboardsClients: peers('Who may reach Dashboards. Default: every pod of the namespace.'),
-  remoteClusters: peers('Who may use the transport port, for cross-cluster search or replication. Default: nobody.'),
+  remoteClusters: peers('Who may use the transport port, besides the clusters that allowRemoteClusters names here.'),
   istioAmbient: z
     .boolean()
     .optional()

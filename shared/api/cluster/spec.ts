@@ -12,6 +12,7 @@ import { exposeSpec } from './expose-spec.ts';
 import { generalSpec } from './general-spec.ts';
 import { networkPolicySpec } from './network-spec.ts';
 import { poolSpec } from './pool-spec.ts';
+import { remoteFields } from './remote-spec.ts';
 import { securitySpec } from './security-spec.ts';
 import { updateStrategy } from './update-spec.ts';
 import { workerSettings } from './worker-spec.ts';
@@ -83,6 +84,7 @@ export const clusterSpec = z.preprocess(
     confMgmt: ignoredObject('scaling down always drains.'),
     dashboards: dashboardsSpec.optional().describe('OpenSearch Dashboards.'),
     expose: exposeSpec.optional().describe('Addresses outside Kubernetes for the REST API and Dashboards.'),
+    ...remoteFields,
     networkPolicy: networkPolicySpec.optional().describe("NetworkPolicies for the cluster's pods."),
   }),
 );

@@ -5,6 +5,7 @@ import { condition } from '../condition.ts';
 import { adoptionStage } from './adoption.ts';
 import { poolScaling } from './autoscaling.ts';
 import { clusterRecord } from './record.ts';
+import { remoteStatusFields } from './remote-spec.ts';
 
 export const phase = z.enum([
   'Pending',
@@ -82,6 +83,7 @@ export const clusterStatus = z.object({
     .array(poolScaling)
     .optional()
     .describe("The autoscaler's sizes and decisions, for each pool that has a policy."),
+  ...remoteStatusFields,
   conditions: z.array(condition).optional().describe('Ready, Reconciling and Stalled, and any warning that holds.'),
   record: clusterRecord.optional().describe("The operator's internal state. Do not edit it."),
 });

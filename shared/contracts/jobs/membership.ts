@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { mountedRepository } from '../../api/backup/cluster-fields.ts';
 import { member } from '../../api/cluster/record.ts';
 import { finding } from './checks.ts';
+import { remoteResult } from './remotes.ts';
 
 export const membership = z.object({ uuid: z.string(), members: z.array(member) });
 export type Membership = z.infer<typeof membership>;
@@ -60,6 +61,8 @@ export const observation = z.discriminatedUnion('state', [
     fullDisks: z.array(z.string()),
     /** What the standing checks have found. Is absent if this observer does not run them. */
     findings: z.array(finding).optional(),
+    /** What the searches of remote clusters have shown. Is absent until one has ended. */
+    remotes: z.array(remoteResult).optional(),
     /** Is present only if the request names pools to measure. */
     load: z.array(load).optional(),
     /** Is present only if the request asks for it, and the observer has computed it for the current cluster state. */

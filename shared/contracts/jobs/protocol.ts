@@ -21,6 +21,8 @@ export const keys = {
   watched: 'watched',
   /** From the controller, to the observer: `settingProbes` of the declared cluster settings. */
   watchedSettings: 'watchedSettings',
+  /** From the controller, to the observer: the `remoteProbes`. */
+  watchedRemotes: 'watchedRemotes',
   /** From the observer, whenever they change: the tickets of the probes that fail. */
   drifted: 'drifted',
   /** From the observer, together with `drifted`: the `creationDates` that the probes lack. */

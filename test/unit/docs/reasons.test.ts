@@ -21,6 +21,7 @@ const SILENT = [
 const OTHER_WORDS = Object.values({
   conditions: 'Ready Reconciling Stalled Complete Failed AdminPasswordReady DashboardsReady MonitoringReady True False',
   urls: 'UrlReady DashboardsUrlReady Accepted ResolvedRefs PathPrefix Prefix ImplementationSpecific',
+  links: 'RemoteClustersReady Connected Trusted',
   exposedKinds: 'Service LoadBalancer NodePort ClusterIP Ingress ServersTransport BackendTLSPolicy',
   events: 'Normal Warning Autoscaled ScalingRecommended JobStarted',
   phases: 'Degraded Scaling Updating Upgrading RollingBack Preparing Spending Revoking Spent',
@@ -58,6 +59,7 @@ function reasonsInSource() {
     ...found(source, /warnings: \{\s*([A-Z]\w+):/g),
     ...found(read('controller/resources/backup/snapshots.ts'), /^ +([A-Z][a-z]\w+):/gm),
     ...found(read('controller/security/findings.ts'), /^ +([A-Z][a-z]\w+):/gm),
+    ...found(read('controller/security/secure.ts'), /findings, ([A-Z]\w+):/g),
     ...found(read('controller/reconcile/warnings.ts'), /^ {4}([A-Z]\w+):/gm),
     ...found(source, /`\$\{kind\}([A-Z]\w+)`/g).flatMap((ending) => [`Secret${ending}`, `ConfigMap${ending}`]),
   ];

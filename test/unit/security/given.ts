@@ -26,7 +26,7 @@ export const specWith = (security, pools = { nodes: 2 }, rest = {}) => ({
 });
 
 /** `secure` over Secrets in memory, with a clock, and with Jobs that succeed when the test says so. */
-export function givenWorld(security = {}) {
+export function givenWorld(security = {}, { name = 'logs', namespace = 'prod', secretElsewhere = undefined } = {}) {
   const stored = new Map();
   let version = 0;
   const put = (object) => {
@@ -47,7 +47,7 @@ export function givenWorld(security = {}) {
       get: (kind, { name }) =>
         kind.kind === 'Secret' ? stored.get(name) : { metadata: { annotations: world.annotations } },
     },
-    follow: (_kind, { name }) => Promise.resolve(stored.get(name)),
+    follow: (_kind, ref) => Promise.resolve(ref.namespace === namespace ? stored.get(ref.name) : secretElsewhere(ref)),
     kubernetes: {
       get: (_kind, { name }) => Promise.resolve(stored.get(name)),
       list: () => Promise.resolve(world.claims),
@@ -79,13 +79,13 @@ export function givenWorld(security = {}) {
     restore: put,
     remove: (name) => stored.delete(name),
     names: () => [...stored.keys()],
-    served: (port = 'http') => world.files('logs-security-node')[`${port}-tls.crt`],
-    order: () => JSON.parse(world.files('logs-security-worker')['security.json']),
+    served: (port = 'http') => world.files(`${name}-security-node`)[`${port}-tls.crt`],
+    order: () => JSON.parse(world.files(`${name}-security-worker`)['security.json']),
     askForRotation: (value) => (world.annotations = { [annotations.rotateCa]: value }),
     async reconcile() {
       const cluster = {
-        name: 'logs',
-        namespace: 'prod',
+        name,
+        namespace,
         uid: 'uid',
         spec: clusterSpec.parse(specWith(world.security, world.pools, world.rest)),
       };
@@ -95,7 +95,7 @@ export function givenWorld(security = {}) {
     restart() {
       world.state.pods = [0, 1].map((ordinal) => ({
         metadata: {
-          name: `logs-nodes-${ordinal}`,
+          name: `${name}-nodes-${ordinal}`,
           labels: { [labels.pool]: 'nodes' },
           annotations: { ...world.last.node.annotations },
         },
