@@ -70,6 +70,7 @@ const ORDER = `
   worker/survey
   worker/backup
   worker/restore
+  worker/standby
   worker/objects
   worker/security
   worker/upgrade

@@ -87,6 +87,18 @@ spec:
             - rule: "!has(self.spec.restoreFrom) || has(self.spec.general.snapshotRepositories) && self.spec.general.snapshotRepositories.exists(one, one.name == self.spec.restoreFrom.repository)"
               message: must be among general.snapshotRepositories
               fieldPath: .spec.restoreFrom.repository
+            - rule: "!has(self.spec.standby) || has(self.spec.general.snapshotRepositories) && self.spec.general.snapshotRepositories.exists(one, one.name == self.spec.standby.repository)"
+              message: must be among general.snapshotRepositories
+              fieldPath: .spec.standby.repository
+            - rule: "!has(self.spec.standby) || !has(self.spec.backup) || self.spec.backup.repository != self.spec.standby.repository"
+              message: "cannot be standby.repository: a standby never writes to the other cluster's repository"
+              fieldPath: .spec.backup.repository
+            - rule: "!has(self.spec.standby) || !has(self.spec.restoreFrom)"
+              message: cannot be combined with standby, which restores the first snapshot too
+              fieldPath: .spec.restoreFrom
+            - rule: has(self.spec.standby) || !has(oldSelf.spec.standby) || !has(oldSelf.status) || !has(oldSelf.status.standby) || has(oldSelf.status.standby.promotedAt)
+              message: "can be removed only after the cluster has been promoted: run kubectl opensearch promote"
+              fieldPath: .spec.standby
             - rule: "!self.spec.?dashboards.?enable.orValue(false) || !self.spec.nodePools.exists(pool, pool.component == 'dashboards')"
               message: a component cannot be named dashboards while Dashboards has the Service of that name
               fieldPath: .spec.nodePools

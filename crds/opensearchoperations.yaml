@@ -141,6 +141,7 @@ spec:
                     - RotateCertificates
                     - Diagnose
                     - Drill
+                    - Promote
                     - ListSnapshots
                     - DeleteSnapshot
                   description: What to do.

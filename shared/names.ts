@@ -158,6 +158,9 @@ export const OBJECTS_DIRECTORY = '/etc/operator-objects';
 /** The Secret with the passwords that the operator has generated for declared users. */
 export const userPasswordsName = (cluster: string) => `${cluster}-user-passwords`;
 
+/** The beginning of the names of a standby's staged copies. Those of a data stream's indices keep their own names. */
+export const STAGED_PREFIX = '.operator-standby-';
+
 /** The ConfigMap with the CAs that clients should trust. */
 export const caConfigMapName = (cluster: string) => `${cluster}-ca`;
 

@@ -75,4 +75,11 @@ const restore = oneOffCommand({
   .option('--manage-with-ism', 'let ISM templates take the restored indices')
   .option('--include-global-state', 'also overwrite persistent settings, templates, pipelines and scripts');
 
-export const requestCommands = [restart, snapshot, restore, diagnose];
+const promote = oneOffCommand({
+  name: 'promote',
+  description: 'make a standby writable for good',
+  kind: operationKind,
+  spec: () => ({ type: 'Promote' }),
+});
+
+export const requestCommands = [restart, snapshot, restore, promote, diagnose];

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { compact, isEqual, sortBy } from 'es-toolkit';
+import type { StandbyStatus } from '../../shared/api/backup/standby.ts';
 import { ignoreStatus } from '../../shared/kubernetes/api.ts';
 import { configMaps, pods } from '../../shared/kubernetes/kinds.ts';
 import { OBSERVER_LANE } from '../../shared/planning/jobs/observer.ts';
@@ -65,6 +66,11 @@ function clusterReader(session: Session, name: string | undefined, options: Oper
 const describeLinks = (links: { name: string; state: string }[] | undefined) =>
   links && plain(links.map(({ name, state }) => `${name} (${state})`).join(', '));
 
+function describeStandby({ snapshot, takenAt, promotedAt }: StandbyStatus) {
+  if (promotedAt) return `promoted ${relative(promotedAt)}`;
+  return takenAt ? `serves ${snapshot}, taken ${relative(takenAt)}` : 'no snapshot yet';
+}
+
 function describeOne(cluster: Awaited<ReturnType<ReturnType<typeof clusterReader>>>) {
   const { rollout, waitingFor, certificatesExpireAt: expiry, backup, pools = [], nodes } = cluster;
   const end = rollout?.estimatedCompletion ? `, ending about ${relative(rollout.estimatedCompletion)}` : '';
@@ -83,6 +89,7 @@ function describeOne(cluster: Awaited<ReturnType<ReturnType<typeof clusterReader
     ['Remote clusters', describeLinks(cluster.remoteClusters)],
     ['Allowed clusters', describeLinks(cluster.allowRemoteClusters)],
     ['Older template', cluster.nodesWithOlderTemplate && plain(listed(cluster.nodesWithOlderTemplate))],
+    ['Standby', cluster.standby && plain(describeStandby(cluster.standby))],
     ['Certificates', expiry && `expire ${relative(expiry)}`],
     [
       'Last backup',

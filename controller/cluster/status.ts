@@ -4,8 +4,9 @@ import { clusterStatus, type ClusterStatus } from '../../shared/api/cluster/stat
 
 export const statusOf = (resource: OpenSearchCluster) => clusterStatus.parse(resource.status ?? {});
 
-export const recordOf = ({ record, clusterUUID, restoredFrom }: ClusterStatus): ClusterRecord => ({
+export const recordOf = ({ record, clusterUUID, restoredFrom, standby }: ClusterStatus): ClusterRecord => ({
   ...(record ?? EMPTY_RECORD),
   uuid: clusterUUID,
   ...(restoredFrom && { restoredFrom }),
+  ...(standby && { standby }),
 });

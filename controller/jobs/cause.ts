@@ -31,6 +31,7 @@ export function causeOf(
   if (operation === 'tidy')
     return `To clean up after a ${input.restore ? 'restore' : 'verification'} that was deleted or interrupted`;
   if (operation === 'objects') return 'For the declared objects';
+  if (operation === 'follow') return 'For spec.standby';
   if (isResourceLane(lane)) return `For ${askedBy(key)}`;
   if (operation === 'security' || operation === 'certificates') return `For the Secrets of ${spec}`;
   if (!disruption || lane !== DISRUPTION_LANE) return `For ${spec}`;

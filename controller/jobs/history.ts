@@ -10,7 +10,7 @@ import { wasEvicted } from './eviction.ts';
 import { endOf, exitOf, podsOfJob, readJobConfigMap } from './observe.ts';
 
 /** How many finished Jobs of each outcome a cluster keeps. Each has its own count, so successes push out no failure. */
-const KEPT = { succeeded: 20, failed: 30, observer: 1 };
+const KEPT = { succeeded: 20, failed: 30, observer: 1, follower: 5 };
 
 /** By then a sidecar that follows the worker has stopped by itself. */
 const SIDECAR_GRACE_MS = 10_000;
@@ -37,7 +37,8 @@ export function jobCleanup(context: Context, cluster: Cluster, record: ClusterRe
     const { result, withdrawn } = configMap ? readJobConfigMap(configMap) : { result: undefined, withdrawn: false };
     const evicted = !result && wasEvicted(job, podsOfJob(context, cluster, metadata.name)[0]);
     if (!withdrawn && !evicted && result?.outcome !== 'succeeded') return 'failed';
-    return metadata.labels?.[labels.operation] === 'observe' ? 'observer' : 'succeeded';
+    const operation = metadata.labels?.[labels.operation];
+    return operation === 'observe' ? 'observer' : operation === 'follow' ? 'follower' : 'succeeded';
   });
   const tooMany = [...groups].flatMap(([outcome, group]) => group.slice(KEPT[outcome]));
 

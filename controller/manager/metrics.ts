@@ -1,5 +1,6 @@
 import { sumBy, union } from 'es-toolkit';
 import { Gauge } from 'prom-client';
+import { dataTimeOf, isFollowing } from '../../shared/api/backup/standby.ts';
 import { clusters } from '../../shared/api/cluster/resource.ts';
 import type { ClusterSpec } from '../../shared/api/cluster/spec.ts';
 import type { ClusterStatus } from '../../shared/api/cluster/status.ts';
@@ -85,14 +86,18 @@ clusterGauge('data_nodes', 'The data nodes that the spec asks for.', [], (_statu
   [{}, sumBy(nodePools, ({ roles, replicas }) => (roles.includes('data') ? replicas : 0))],
 ]);
 
-clusterGauge('backup_scheduled', '1 if backups are on a schedule.', [], (_status, { backup }) => [
-  [{}, Number(!!backup?.schedule)],
+clusterGauge('backup_scheduled', '1 if backups are on a schedule.', [], ({ standby }, { backup }) => [
+  [{}, Number(!!backup?.schedule && !isFollowing(standby))],
 ]);
 
 clusterGauge('backup_age_seconds', 'Since the last good backup began.', [], ({ backup }) => age(backup?.lastGoodAt));
 
 clusterGauge('verified_backup_age_seconds', 'Since the last verified backup began.', [], ({ backup }) =>
   age(backup?.lastVerifiedAt),
+);
+
+clusterGauge('standby_lag_seconds', 'Since the snapshot that a standby serves began.', [], ({ standby }) =>
+  isFollowing(standby) ? age(dataTimeOf(standby)) : [],
 );
 
 const RESOURCE_LABELS = ['namespace', 'opensearch_cluster', 'kind', 'condition', 'reason'];

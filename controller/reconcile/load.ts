@@ -12,6 +12,7 @@ import { buildDesired } from '../cluster/desired.ts';
 import { labelExistingClaims, releaseRetained, setOwners } from '../cluster/ownership.ts';
 import { recordOf, statusOf } from '../cluster/status.ts';
 import { inheritedRecord } from '../cluster/undo.ts';
+import { desiredStandby, untilPromoted } from '../resources/backup/standby.ts';
 import { requestedRenewal } from '../resources/operations/rotation.ts';
 import type { ReconcileContext } from '../runtime/context.ts';
 import { publishCa } from '../security/ca-config-map.ts';
@@ -24,7 +25,7 @@ export async function loadCluster(context: ReconcileContext, resource: Stored<Op
   problems.push(...(await problemsIn(releaseRetained(context, resource))));
   const accepted = await accept(context, resource);
   const status = statusOf(resource);
-  const cluster = atScaledSize(context, accepted.cluster, status);
+  const cluster = untilPromoted(atScaledSize(context, accepted.cluster, status), status);
   const record = inheritedRecord(context, cluster, recordOf(status));
   const { source } = accepted;
   if (source) refuseForSecrets(source);
@@ -43,8 +44,9 @@ export async function loadCluster(context: ReconcileContext, resource: Stored<Op
   incomplete.push(...built.incomplete);
   const caWarning =
     built.ca && !accepted.pausedByUser && !source ? await publishCa(context, cluster, built.ca) : undefined;
-  const loaded = { ...built, caWarning, cluster, status, record, problems, incomplete, adoption: undefined };
-  const { desired, worker, revisions } = built;
+  const desired = { ...built.desired, standby: desiredStandby(context, cluster) };
+  const loaded = { ...built, desired, caWarning, cluster, status, record, problems, incomplete, adoption: undefined };
+  const { worker, revisions } = built;
   if (source) {
     const prepared = { record, revisions, problems: [...incomplete, ...built.problems], worker: desired.worker };
     const { reason, job } = await checkAndBegin(context, cluster, source, prepared);

@@ -28,7 +28,7 @@ export function recordUpdate(
   full: ClusterRecord,
   fields: ResourceStatus['fields'],
 ): StatusUpdate {
-  const { uuid: clusterUUID, restoredFrom, ...record } = full;
+  const { uuid: clusterUUID, restoredFrom, standby, ...record } = full;
   const events = record.jobs
     .filter(({ name, operation }) => operation !== 'observe' && !before.record?.jobs.some((job) => job.name === name))
     .map(({ name }): EventInput => ({ type: 'Normal', reason: 'JobStarted', message: `Started Job ${name}.` }));
@@ -39,7 +39,7 @@ export function recordUpdate(
     const grounds = job === 'none' ? 'which needs no permit' : `as the ${job} Job permits`;
     events.push({ type: 'Normal', reason: action, message: `${action} ${namesOf(nodes).join(', ')}, ${grounds}.` });
   }
-  return { fields: clusterStatus.parse({ ...fields, clusterUUID, restoredFrom, record }), events };
+  return { fields: clusterStatus.parse({ ...fields, clusterUUID, restoredFrom, standby, record }), events };
 }
 
 const STANDARD = ['Ready', 'Reconciling', 'Stalled'];

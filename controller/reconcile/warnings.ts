@@ -6,6 +6,7 @@ import type { Observed } from '../../shared/planning/model.ts';
 import type { Plan } from '../../shared/planning/plan.ts';
 import { agreeing, listed } from '../../shared/reason.ts';
 import { statusOf } from '../cluster/status.ts';
+import { standbyWarnings } from '../resources/backup/standby.ts';
 import { undeclaredRepository } from '../resources/backup/undeclared.ts';
 import type { Context } from '../runtime/context.ts';
 import { ofPools } from '../runtime/metadata.ts';
@@ -22,7 +23,7 @@ export function warningsOf(
   context: Context,
   cluster: Cluster,
   observed: Observed,
-  { record, summary, budget, moveBlocked }: Plan,
+  { record, summary, budget, moveBlocked, jobs }: Plan,
 ) {
   const { nodePools, zoneAwareness } = cluster.spec;
   const nodePods = ofPools(context, pods, cluster);
@@ -33,6 +34,7 @@ export function warningsOf(
     ({ pool, ordinal, deleting }) =>
       !deleting && ordinal >= (summary.pools?.find(({ name }) => name === pool)?.nodes ?? 0),
   );
+  const standby = standbyWarnings(cluster, { record, jobs }, observed.now);
   return {
     Outage: record.disruption?.permit?.outage ?? record.outage,
     EvictionBlocked: budget.warning,
@@ -63,6 +65,8 @@ export function warningsOf(
         ? 'spec.zoneAwareness has no effect: this installation of the operator may not read Nodes.'
         : undefined,
     RepositoryUndeclared: undeclaredRepository(context, cluster),
+    StandbyLagging: standby.lagging,
+    StandbyFailing: standby.failing,
     FieldsIgnored: ignoredWarning(cluster.spec),
   };
 }

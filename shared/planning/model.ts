@@ -97,6 +97,8 @@ export interface Desired {
   repositories?: InputOf<'repositories'>['repositories'];
   /** The restore that the cluster starts from. */
   seed?: InputOf<'seed'>;
+  /** What the cluster follows, unless it has been promoted. */
+  standby?: Omit<InputOf<'follow'>, 'reported'>;
   /** Why no node may be given a later version yet, although the preflight has passed. */
   upgradeHold?: Reason;
   /** The certificates that the nodes' Secret has held, oldest first. */

@@ -16,6 +16,7 @@ import { resourceJobs, whyJobsCannotRun } from './jobs/resource-jobs.ts';
 import { recordBegunRestores, recordEndedRestores } from './jobs/restores.ts';
 import { readJobResults } from './jobs/results.ts';
 import { recordSettingsDrift } from './jobs/settings-drift.ts';
+import { awaitedFirstSnapshot, recordStandby } from './jobs/standby.ts';
 import { awaitedSeed, type Desired, type Observed } from './model.ts';
 import { isArriving } from './pools/arrival.ts';
 import { form, recordUuid } from './pools/formation.ts';
@@ -82,6 +83,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
   take(recordSettingsDrift(state));
   take(recordOverwrites(state));
   take(recordEndedRestores(state));
+  take(recordStandby(state));
   const observation = observationOf(state);
   const output = finished.find(({ job }) => job.lane === DISRUPTION_LANE)?.output;
   const seen = observation?.state === 'formed' ? observation : undefined;
@@ -136,7 +138,7 @@ export function plan(desired: Desired, observed: Observed): Plan {
   if (!hibernated && (changing.length > 0 || justEnded))
     all.push(waiting('NodesChanging', `Still to finish: ${listed(changing) || 'the clean-up'}.`));
   if (observer) all.push(...whyUnobserved(state, observer, jobs.get(OBSERVER_LANE)));
-  if (!hibernated) all.push(...compact([awaitedSeed(desired, state.record)]));
+  if (!hibernated) all.push(...compact([awaitedSeed(desired, state.record)]), ...awaitedFirstSnapshot(state, jobs));
   const { summary } = take(summarize(state, versions, disruption.pending, hibernated));
   const { budget } = take(planBudget(state, steps));
   return {

@@ -45,6 +45,11 @@ const killedAt = (minute, reports, more = {}): Term[] => [
 
 // The rules look 15 s back, so here they see each scrape a minute later.
 describe('the alerts, under promtool', () => {
+  it('fire for a standby that lags', () => {
+    const reports = () => cluster('logs', { holds: { Ready: 'Running', StandbyLagging: 'StandbyLagging' } });
+    return testRules(oneLeader(reports), { firing: { 4: [], 7: ['OpenSearchStandbyLagging team/logs'] } });
+  });
+
   it('stay silent for ordinary and hibernated clusters, and for a request that has failed', () => {
     const gauges = { backup_scheduled: 1, backup_age_seconds: DAY, certificate_expiry_timestamp_seconds: 90 * DAY };
     const reports = () => [

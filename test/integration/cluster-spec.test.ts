@@ -6,6 +6,7 @@ import { describeLogin } from './cluster-spec/login.ts';
 import { describeMigrated } from './cluster-spec/migrated.ts';
 import { describeRemotes } from './cluster-spec/remotes.ts';
 import { describeRendered } from './cluster-spec/rendered.ts';
+import { describeStandby } from './cluster-spec/standby.ts';
 import { describeValidation } from './cluster-spec/validation.ts';
 
 describe('an OpenSearchCluster on a real API server', function () {
@@ -28,6 +29,7 @@ describe('an OpenSearchCluster on a real API server', function () {
   describe('with spec.expose', () => describeExpose(api));
   describe('with spec.security.login', () => describeLogin(api));
   describe('with links to other clusters', () => describeRemotes(api));
+  describe('with spec.standby', () => describeStandby(api));
   describe('from migrate', () => describeMigrated(api));
   describe('rendered into a restricted namespace', () => describeRendered(api));
 });

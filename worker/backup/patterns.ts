@@ -8,7 +8,8 @@ export const SECURITY_INDEX = '.opendistro_security';
 export const BACKING = '.ds-';
 
 /** Matches the temporary indices of a restore or verification. Stored snapshots may hold some without the dot. */
-export const isTemporary = (name: string) => /^\.operator-(restore|verify)-|^operator-verify-[0-9a-f]{10}$/.test(name);
+export const isTemporary = (name: string) =>
+  /^\.operator-(restore|verify|standby)-|^operator-verify-[0-9a-f]{10}$/.test(name);
 
 /** Plugins create indices with these prefixes in every cluster, with the same name on the same day. */
 const PLUGIN_LOGS = ['top_queries', 'security-auditlog'];

@@ -12,6 +12,7 @@ import { readRestoreState } from '../restore/state.ts';
 import { partsOf } from '../restore/targets.ts';
 import type { Context } from '../runtime/implementation.ts';
 import { STATE_TEMPLATES } from '../runtime/state-templates.ts';
+import { readStandbyState } from '../standby/state.ts';
 import { cached } from './cached.ts';
 import { policyBlocks } from './policy-blocks.ts';
 
@@ -29,7 +30,7 @@ async function readDeclared(gateway: Gateway) {
   );
 }
 
-/** Returns a test for the blocks of declared indices and of a running restore. Both are recorded before they are set. */
+/** Returns a test for the blocks of declared indices, a running restore and a standby. All are recorded before they are set. */
 async function readOurs({ gateway, cluster }: Pick<Context, 'gateway' | 'cluster'>) {
   const declared = await readDeclared(gateway);
   // A cluster's first observer starts before the cluster has a UUID.
@@ -37,9 +38,11 @@ async function readOurs({ gateway, cluster }: Pick<Context, 'gateway' | 'cluster
   const restore = await readRestoreState({ gateway, cluster: { ...cluster, uuid } });
   const running = restore && restore.phase !== 'done' ? [...restore.targets.flatMap(partsOf), ...restore.replaced] : [];
   const restoring = new Set(running.map(({ name }) => name));
+  const standby = await readStandbyState({ gateway, cluster: { ...cluster, uuid } });
+  const isStandby = standby !== undefined && !standby.promotion?.at;
   return ({ index, setting }: IndexBlock) =>
     [index, streamOf(index) ?? index].some((name) => declared.get(name)?.includes(setting)) ||
-    (setting !== FLOOD_BLOCK && restoring.has(index));
+    (setting !== FLOOD_BLOCK && (isStandby || restoring.has(index)));
 }
 
 /** Returns a function that sets `deliberate` on each block of which that is known. `pace` scales a duration. */

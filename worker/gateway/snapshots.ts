@@ -8,7 +8,7 @@ import type { Gateway } from './transport.ts';
 export const snapshotPath = (repository: string, ...names: string[]) =>
   `${repositoryPath(repository)}/${names.map(encodeURIComponent).join(',')}`;
 
-const brief = z.object({ snapshot: z.string(), state: z.string() });
+const brief = z.object({ snapshot: z.string(), uuid: z.string().optional(), state: z.string() });
 
 const snapshotInfo = brief.extend({
   reason: z.string().nullish(),

@@ -17,6 +17,7 @@ import { security } from './security.ts';
 import { settings } from './settings.ts';
 import { diagnose, retry } from './shards.ts';
 import { snapshot } from './snapshot.ts';
+import { follow, promote } from './standby.ts';
 import { tidy, verify } from './verify.ts';
 
 export const implementations: Implementations = {
@@ -27,12 +28,14 @@ export const implementations: Implementations = {
   discard,
   drain,
   drill,
+  follow,
   join,
   measure,
   merge,
   objects,
   observe,
   preflight,
+  promote,
   prune,
   repositories,
   restart,

@@ -13,6 +13,7 @@ export const STATE_TEMPLATES = {
   objects: `${OPERATOR}-objects`,
   security: `${OPERATOR}-security`,
   restore: `${OPERATOR}-restore`,
+  standby: `${OPERATOR}-standby`,
 };
 
 const DESCRIPTION = 'The objects that the operator owns. Do not edit.';

@@ -5,6 +5,7 @@ import { isActive } from '../../shared/contracts/cluster-state.ts';
 import type { LastCopy, Observation } from '../../shared/contracts/jobs/membership.ts';
 import type { InputOf } from '../../shared/contracts/jobs/operations.ts';
 import { messageOf } from '../../shared/logging.ts';
+import { STAGED_PREFIX } from '../../shared/names.ts';
 import { lastCopiesOf } from '../../shared/safety/last-copies.ts';
 import {
   membersOf,
@@ -34,6 +35,8 @@ const DISKS_MS = 20_000;
 const SETTLED_MS = 30_000;
 const UNSETTLED_MS = 4000;
 
+const isStaged = (index: string) => index.startsWith(STAGED_PREFIX) || index.startsWith('.ds-');
+
 /** The message depends only on the kind of fault, so that a long outage is written to the ConfigMap only once. */
 function failure(error: unknown, urls: string[], since: string): Observation {
   if (isNoManager(error)) return { state: 'no-manager', message: 'No cluster manager is elected.' };
@@ -49,13 +52,13 @@ function failure(error: unknown, urls: string[], since: string): Observation {
 /** Returns a function that takes one sample. For a green cluster whose members are unchanged, it makes two calls. */
 export function sampler(
   { gateway, cluster, connection, log, signal }: Context,
-  { measured = [], lastCopies, mounted }: Omit<InputOf<'observe'>, 'lifetimeSeconds'> = {},
+  { measured = [], lastCopies, mounted, standby }: Omit<InputOf<'observe'>, 'lifetimeSeconds'> = {},
 ) {
   const meter = loadMeter({ gateway, cluster }, measured, DETAIL);
   const readClusterState = clusterStateReader(gateway, { timeouts: DETAIL });
   let versions = new Map<string, string | undefined>();
   let disks = { at: 0, full: new Map<string, boolean>() };
-  let shards = { state: '', until: 0, settled: false, stuck: false, redIndices: [] as string[] };
+  let shards = { state: '', until: 0, settled: false, stuck: false, redIndices: [] as string[], serves: false };
   let last: { state: string; copies: LastCopy[] } | undefined;
   let mounts: { state: string; repositories: MountedRepository[] } | undefined;
 
@@ -75,14 +78,16 @@ export function sampler(
 
   async function refreshShards({ state_uuid }: NodeList) {
     if (shards.state === state_uuid && Date.now() < shards.until) return;
-    shards = { ...shards, settled: false, stuck: false };
+    shards = { ...shards, settled: false, stuck: false, serves: false };
     const missing = (await readClusterState()).state.shards.filter((copy) => !isActive(copy));
     const settled = missing.every((copy) => !copy.primary && copy.obstacle?.nowhereToGo);
     const lost = missing.filter(({ primary, state }) => primary && state === 'UNASSIGNED');
     const redIndices = uniq(lost.map(({ index }) => index));
     const stuck = lost.length > 0 && missing.every(({ primary, obstacle }) => !primary || obstacle);
     const until = Date.now() + (settled ? SETTLED_MS : UNSETTLED_MS);
-    shards = { state: state_uuid, until, settled, stuck, redIndices };
+    // A standby's staged copy has no primary for a moment whenever it is closed, and no client searches it.
+    const serves = !!standby && missing.every(({ primary, index }) => !primary || isStaged(index));
+    shards = { state: state_uuid, until, settled, stuck, redIndices, serves };
   }
 
   async function refreshLastCopies({ state_uuid }: NodeList) {
@@ -98,7 +103,7 @@ export function sampler(
   }
 
   async function formed(): Promise<Observation> {
-    const health = await readHealth(gateway, QUICK);
+    const reported = await readHealth(gateway, QUICK);
     const state = await readState(gateway, nodeList, QUICK);
     // A detail that cannot be read must not keep the observer from reporting health.
     const details = [
@@ -107,11 +112,12 @@ export function sampler(
       refreshLastCopies(state),
       refreshMounts(state),
       meter.refresh(state),
-      ...(health === 'green' ? [] : [refreshShards(state)]),
+      ...(reported === 'green' ? [] : [refreshShards(state)]),
     ];
     for (const detail of await Promise.allSettled(details)) {
       if (detail.status === 'rejected') log.debug(`A detail is missing from this sample: ${messageOf(detail.reason)}`);
     }
+    const health = reported === 'red' && shards.serves ? 'yellow' : reported;
     const members = membersOf(state, gateway);
     const running = Object.values(state.nodes).flatMap((node) => versions.get(node.ephemeral_id) ?? []);
     const redIndices = health === 'red' ? shards.redIndices : [];

@@ -22,6 +22,7 @@ import { labelExistingClaims } from '../../cluster/ownership.ts';
 import { recordOf, statusOf } from '../../cluster/status.ts';
 import { inheritedRecord } from '../../cluster/undo.ts';
 import { historyOf } from '../../resources/backup/history.ts';
+import { untilPromoted } from '../../resources/backup/standby.ts';
 import { undeclaredRepository } from '../../resources/backup/undeclared.ts';
 import { upgradeGate } from '../../resources/backup/upgrade.ts';
 import { inWriteOrder } from '../../runtime/metadata.ts';
@@ -40,6 +41,7 @@ import { loginNotes } from './login.ts';
 import { withPreviewedMarks } from './marks.ts';
 import { previewLinks, remoteNotes } from './remotes.ts';
 import { withoutSecrets } from './secrets.ts';
+import { standbyNotes } from './standby.ts';
 import { cacheNotes } from './warm.ts';
 
 export type Step = Omit<Entry, 'revisions'> & { fields?: string[] };
@@ -87,7 +89,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (source) return previewAdoption(result, accepted, source, unknown);
 
   const status = statusOf(resource);
-  const cluster = atScaledSize(context, accepted, status);
+  const cluster = untilPromoted(atScaledSize(context, accepted, status), status);
   const record = inheritedRecord(context, cluster, recordOf(status));
   const ofRevisions = context.cache
     .ofCluster(configMaps, cluster)
@@ -158,7 +160,7 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (ignored) result.notes.push(ignored);
   if (limitsStrings(cluster.spec.general.version) && securityEnabled(cluster.spec.security))
     result.notes.push(STRING_LIMIT_WARNING);
-  result.notes.push(...loginNotes(before, cluster.spec), ...cacheNotes(before, cluster.spec), ...remoteNotes(cluster, before, links));
+  result.notes.push(...loginNotes(before, cluster.spec), ...cacheNotes(before, cluster.spec), ...remoteNotes(cluster, before, links), ...standbyNotes(before, accepted.spec, status));
   const undeclared = undeclaredRepository(context, cluster);
   if (undeclared) result.notes.push(undeclared);
   return built.problems[0] ? refusalOf(built.problems[0]) : obstacle;

@@ -15,6 +15,7 @@ type Effects = Partial<ResourceResult>;
 
 function ofOperation({ type, waive, snapshots }: z.output<typeof operationSpec>, run: DryRun): Effects {
   if (type === 'DeleteSnapshot') return { deletes: `Snapshot ${snapshots?.name} is deleted.` };
+  if (type === 'Promote') run.outcome.notes.push('The standby accepts writes, and never follows its repository again.');
   if (type !== 'Restart' && type !== 'Replace' && type !== 'Drill') return {};
   run.unknown(
     'The steps of this operation, and what is unavailable in them. The operator decides when its turn comes.',

@@ -3,6 +3,7 @@ import type { OneOffSpec, OneOffStatus } from '../../../shared/api/one-off.ts';
 import { REPOSITORIES_CHANGING } from '../../../shared/planning/jobs/backups.ts';
 import type { JobStatus } from '../../../shared/planning/jobs/lanes.ts';
 import { RESTORE_LANE } from '../../../shared/planning/jobs/restores.ts';
+import { awaitedPromotion } from '../../../shared/planning/jobs/standby.ts';
 import { awaitedSeed, type Desired, type DesiredJob } from '../../../shared/planning/model.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import { isDisrupting } from '../../../shared/planning/status/budget.ts';
@@ -17,6 +18,9 @@ type QueuedRequest = OneOff<OneOffSpec, OneOffStatus>;
 function tooEarly(lane: string, desired: Desired, status: ClusterStatus): Reason | undefined {
   const record = recordOf(status);
   if (!record.applied.join) return waiting('ClusterNotFormed', `Waiting for cluster ${desired.name} to form.`);
+  // A restore waits from the start, because a cluster with indices of its own does not become a standby.
+  if (record.standby ? !record.standby.promotedAt : desired.standby && lane === RESTORE_LANE)
+    return awaitedPromotion(desired.name);
   if (isDisrupting(record, Date.now()))
     return waiting('NodeRestarting', `Waiting for a node of cluster ${desired.name} to return.`);
   // A snapshot would hold indices that are half restored, and would keep the restore from replacing any.

@@ -5,6 +5,7 @@ import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
 import type { ObjectType } from '../../../shared/api/objects/types.ts';
 import { isFinished } from '../../../shared/api/one-off.ts';
 import { digest } from '../../../shared/digest.ts';
+import { awaitedPromotion } from '../../../shared/planning/jobs/standby.ts';
 import { waiting } from '../../../shared/reason.ts';
 import { awaitedAdoption } from '../../cluster/adoption.ts';
 import { awaitedRestore } from '../../cluster/backups.ts';
@@ -23,9 +24,11 @@ export const isRestoring = ({ cache }: Context, cluster: Cluster, { record }: Cl
 /** An index is deleted and created while it is restored, so it is not watched either. */
 export function pausedForRestore(state: ObjectState, cluster: Cluster, status: ClusterStatus, restoring: boolean) {
   const { target, item, due, reason } = state;
+  const isStandby = cluster.spec.standby && !status.standby?.promotedAt;
+  const ofIndices = isStandby ? awaitedPromotion(cluster.name) : restoring && RESTORING;
   const why =
     (item?.body && (awaitedRestore(cluster, status) ?? awaitedAdoption(cluster, status))) ??
-    (restoring && target.type === 'index' && RESTORING);
+    (target.type === 'index' && ofIndices);
   if (!why) return state;
   const isWaiting = due && reason !== state.sync?.failure;
   return { ...state, item: undefined, due: false, probe: undefined, reason: isWaiting ? why : reason };

@@ -12,6 +12,7 @@ import type { SubReconciler } from '../sub-reconciler.ts';
 import { diagnoseHandler } from './diagnose.ts';
 import { disruptiveHandler } from './disruptive.ts';
 import { onlyReport, type Operation, type OperationHandler } from './handler.ts';
+import { promoteHandler } from './promote.ts';
 import { rotationHandler } from './rotation.ts';
 import { mergeHandler, retryHandler } from './single-job.ts';
 import { deleteHandler, listHandler } from './snapshots.ts';
@@ -22,6 +23,7 @@ const HANDLERS: Record<OperationType, HandlerOf> = {
   Restart: (operation) => disruptiveHandler('Restart', operation),
   Replace: (operation) => disruptiveHandler('Replace', operation),
   Drill: (operation) => disruptiveHandler('Drill', operation),
+  Promote: promoteHandler,
   RetryFailedShards: retryHandler,
   ForceMerge: mergeHandler,
   Diagnose: (operation, _context, cluster, status) => diagnoseHandler(operation, cluster, status),

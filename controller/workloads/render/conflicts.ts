@@ -15,6 +15,7 @@ import { certificateSettings, HOT_RELOAD, NODE_DIRECTORY, reloads } from '../../
 import { memoryIssue } from './heap.ts';
 import { homeOf } from './inputs.ts';
 import { isLoopback, ownedSettings, TRUSTED_SUBJECTS } from './node-settings.ts';
+import { writableSources } from './standby-conflicts.ts';
 import { REVISION_PATH, STAGING } from './volumes.ts';
 import { roleObjections } from './warm.ts';
 
@@ -173,4 +174,5 @@ export const subjectsIn = (cluster: Cluster) => allConflicts(cluster).map(({ sub
 export const conflictsIn = (cluster: Cluster, tolerated: string[] = []): Issue[] =>
   allConflicts(cluster)
     .filter(({ fatal, subject }) => fatal || !tolerated.includes(subject))
-    .map(({ path, message }) => ({ path, message }));
+    .map(({ path, message }): Issue => ({ path, message }))
+    .concat(writableSources(cluster.spec));

@@ -193,6 +193,13 @@ spec:
           annotations:
             summary: '{{ $labels.namespace }}/{{ $labels.opensearch_cluster }} has a backup schedule and no good backup.'
             runbook_url: docs/troubleshooting.md#opensearchbackupmissing
+        - alert: OpenSearchStandbyLagging
+          expr: opensearch_cluster:condition{condition="StandbyLagging"}
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: The data of the standby {{ $labels.namespace }}/{{ $labels.opensearch_cluster }} is older than its maxLag allows.
+            runbook_url: docs/troubleshooting.md#opensearchstandbylagging
 
         # One alert for each standing check. The condition's message names the cause and the remedy.
         - alert: OpenSearchWritesBlocked

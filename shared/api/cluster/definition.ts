@@ -1,3 +1,4 @@
+import { standbyRules } from '../backup/standby.ts';
 import { type Definition, READY_COLUMNS } from '../definition.ts';
 import type { Rule } from '../validation.ts';
 import { exposeRules } from './expose-spec.ts';
@@ -70,7 +71,7 @@ export const clusterDefinition: Definition = {
   description: 'An OpenSearch cluster, on which every operation runs as a Job.',
   spec: clusterSpec,
   status: clusterStatus,
-  rules: [...nameRules, ...restoreRules, ...featureRules, ...exposeRules, ...remoteRules],
+  rules: [...nameRules, ...restoreRules, ...standbyRules, ...featureRules, ...exposeRules, ...remoteRules],
   columns: [
     { name: 'Health', type: 'string', jsonPath: '.status.health' },
     { name: 'Nodes', type: 'string', jsonPath: '.status.readyNodes' },

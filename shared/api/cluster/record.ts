@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { reason } from '../../reason.ts';
 import type { restoredFigures } from '../backup/fields.ts';
+import type { StandbyStatus } from '../backup/standby.ts';
 
 /** A node that has joined. `podUid` is its `node.attr.pod_uid`, which changes when its pod is recreated. */
 export const member = z.object({
@@ -184,6 +185,7 @@ export const clusterRecord = z.object({
 export type ClusterRecord = z.infer<typeof clusterRecord> & {
   uuid?: string;
   restoredFrom?: z.infer<typeof restoredFigures>;
+  standby?: StandbyStatus;
 };
 
 export const EMPTY_RECORD: ClusterRecord = {

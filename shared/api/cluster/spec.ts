@@ -2,6 +2,7 @@ import { isPlainObject, mapValues, omitBy } from 'es-toolkit';
 import * as z from 'zod';
 import { backupSpec } from '../backup/cluster-fields.ts';
 import { restoreSource } from '../backup/fields.ts';
+import { standbySpec } from '../backup/standby.ts';
 import { ignoredObject } from '../fields.ts';
 import { dynamicSettings } from '../settings.ts';
 import { keyedBy, validations } from '../validation.ts';
@@ -66,6 +67,7 @@ export const clusterSpec = z.preprocess(
     backup: backupSpec.optional().describe('Snapshots on a schedule and before each upgrade.'),
     restoreFrom: restoreSource.optional().describe('The snapshot that a new cluster starts from.'),
     adopt: adoptSpec.optional().describe('Take over the running cluster of this name, in place of forming one.'),
+    standby: standbySpec.optional().describe("Follow another cluster's snapshots, and refuse writes until promoted."),
     checks: checksSpec.optional().describe('The standing checks, which warn of trouble that health does not show.'),
     paused: z.boolean().default(false).describe('Finish any clean-up, then only observe.'),
     hibernate: z.boolean().default(false).describe('Remove the pods and keep the volumes.'),

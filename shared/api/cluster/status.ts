@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { backupStatus, mountedRepository } from '../backup/cluster-fields.ts';
 import { restoredFigures } from '../backup/fields.ts';
+import { standbyStatus } from '../backup/standby.ts';
 import { condition } from '../condition.ts';
 import { adoptionStage } from './adoption.ts';
 import { poolScaling } from './autoscaling.ts';
@@ -59,6 +60,7 @@ export const clusterStatus = z.object({
     .describe('The state of each pool.'),
   restoredFrom: restoredFigures.optional().describe('What the operator restored for spec.restoreFrom.'),
   adoption: adoptionStage.optional().describe('How far spec.adopt has come. It can be undone until it is Moving.'),
+  standby: standbyStatus.optional().describe('What a standby holds, and whether it has been promoted.'),
   nodesWithOlderTemplate: z
     .array(z.string())
     .optional()

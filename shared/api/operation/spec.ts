@@ -13,6 +13,7 @@ export const operationType = z.enum([
   'RotateCertificates',
   'Diagnose',
   'Drill',
+  'Promote',
   'ListSnapshots',
   'DeleteSnapshot',
 ]);

@@ -11,7 +11,7 @@ import {
 } from '../../api/backup/fields.ts';
 import { defineOperation } from './protocol.ts';
 
-const repository = z.object({
+export const repository = z.object({
   name: repositoryName,
   /** Is absent for a repository that the spec does not list, which somebody else must have registered. */
   definition: z.object({ type: z.string(), settings: z.record(z.string(), z.json()) }).optional(),
@@ -32,7 +32,7 @@ const owner = z.string().regex(/^[-a-z0-9]+$/);
 const stored = z.object({ repository, snapshot: snapshotName });
 
 /** The time up to which the user has accepted collapses. A collapse is data that a backup has and the next lacks. */
-const accepted = z.iso.datetime().optional();
+export const accepted = z.iso.datetime().optional();
 
 /** The collapses that the user has not accepted. */
 const collapses = z.array(collapse).optional();

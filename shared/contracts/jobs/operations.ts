@@ -7,6 +7,7 @@ import { defineOperation } from './protocol.ts';
 import { diagnose, measure, merge, retry } from './requested.ts';
 import { certificates, security } from './security.ts';
 import { settingsResult } from './settings.ts';
+import { follow, promote } from './standby.ts';
 
 /** Allows no wildcard, comma or slash, because the name is used in allocation filters and URLs. */
 const nodeName = z.string().regex(/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/);
@@ -65,6 +66,8 @@ export const observe = defineOperation({
     lastCopies: z.boolean().optional(),
     /** Whether to report `mounted`, which makes the observer read every index whenever the cluster state changes. */
     mounted: z.boolean().optional(),
+    /** The cluster is a standby, whose staged copies do not make its health red. */
+    standby: z.boolean().optional(),
   }),
   result: nothing,
 });
@@ -107,12 +110,14 @@ export const operations = {
   diagnose,
   drain,
   drill,
+  follow,
   join,
   measure,
   merge,
   objects,
   observe,
   preflight,
+  promote,
   restart,
   retry,
   security,

@@ -1,3 +1,4 @@
+import { isFollowing } from '../../api/backup/standby.ts';
 import { type Reason, waiting } from '../../reason.ts';
 import { type DesiredJob, QUOTA_EXCEEDED } from '../model.ts';
 import { mayHaveLocalData } from '../pools/nodes.ts';
@@ -17,14 +18,15 @@ export function observerJob(state: PlanState): DesiredJob {
   const { measured = [] } = desired;
   const mounted = hasWarmTier(state);
   const lastCopies = mayHaveLocalData(observed);
-  const extras = { ...(measured.length > 0 && { measured }), ...(lastCopies && { lastCopies }), ...(mounted && { mounted }) };
+  const flags = { ...(lastCopies && { lastCopies }), ...(mounted && { mounted }), ...(isFollowing(record.standby) && { standby: true }) };
+  const extras = { ...(measured.length > 0 && { measured }), ...flags };
   const overQuota = record.jobs.find(
     ({ name, lane, withdrawnAt }) =>
       lane !== OBSERVER_LANE && !withdrawnAt && observed.jobs.get(name)?.problem?.reason === QUOTA_EXCEEDED,
   );
   return {
     lane: OBSERVER_LANE,
-    key: ['observe', ...measured, ...(lastCopies ? ['lastCopies'] : []), ...(mounted ? ['mounted'] : [])].join(' '),
+    key: ['observe', ...measured, ...Object.keys(flags)].join(' '),
     call: { operation: 'observe', input: { lifetimeSeconds: LIFETIME_SECONDS, ...extras } },
     overlapAfterMs: SUCCESSOR_AFTER_MS,
     blockedBy:

@@ -46,7 +46,7 @@ function operationOf({ observed, record }: PlanState) {
   if (awaited.length > 0 && (disruption?.stage ?? 'Preparing') === 'Preparing')
     return `wait for ${namesOf(awaited).join(',')}`;
   if (!disruption) {
-    const own = jobs.filter(({ lane }) => lane !== OBSERVER_LANE);
+    const own = jobs.filter(({ lane, operation }) => lane !== OBSERVER_LANE && operation !== 'follow');
     return own.find(({ withdrawnAt }) => !withdrawnAt)?.operation ?? (own[0] && `cancel ${own[0].operation}`);
   }
   const draining = disruption.job === 'drain' && disruption.stage === 'Preparing';

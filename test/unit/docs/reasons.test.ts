@@ -29,6 +29,7 @@ const OTHER_WORDS = Object.values({
     'Restart Replace Remove Drill RotateCertificates DeleteSnapshot DataNode ElectedManager Up Down Retain Delete',
   adoption: 'Operator Helm Checking TakingOver Owned Moving GivingBack Undone',
   units: 'KiB MiB GiB TiB PiB',
+  standbys: 'Promote',
   temporaryNodes: 'Needed Leaving',
   rolloutSlots: 'Waiting Claimed Held',
   tenants: 'Private Global',

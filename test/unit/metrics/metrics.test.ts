@@ -72,6 +72,18 @@ describe('metrics', () => {
     expect(samples).to.include({ 'job_duration_seconds_sum{operation="settings"}': 15 });
   });
 
+  it("give a standby's lag, and count its backup schedule only after its promotion", async () => {
+    const standby = { since: new Date(0).toISOString(), takenAt: new Date(Date.now() - 600_000).toISOString() };
+    async function gaugesOf(status) {
+      const spec = { backup: { schedule: '0 2 * * *' }, nodePools: [] };
+      const samples = await scrapeOf({ opensearchclusters: [{ ...resource('logs', []), spec, status }] });
+      const of = (name) => samples[`cluster_${name}{namespace="team",opensearch_cluster="logs"}`];
+      return [of('standby_lag_seconds') && Math.floor(of('standby_lag_seconds') / 60), of('backup_scheduled')];
+    }
+    expect(await gaugesOf({ standby })).to.eql([10, 0]);
+    expect(await gaugesOf({ standby: { ...standby, promotedAt: standby.takenAt } })).to.eql([undefined, 1]);
+  });
+
   it('give the age of backups, and nothing of a cluster once the Lease is lost', async () => {
     const hoursAgo = (hours) => new Date(Date.now() - hours * 3_600_000).toISOString();
     const cluster = {
