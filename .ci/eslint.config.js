@@ -52,6 +52,7 @@ const ORDER = `
   controller/resources
   controller/resources/one-off
   controller/resources/backup
+  controller/resources/rehearsal
   controller/resources/operations
   controller/resources/objects
   controller/reconcile
@@ -74,6 +75,7 @@ const ORDER = `
   worker/objects
   worker/security
   worker/upgrade
+  worker/rehearsal
   worker/providers
   worker/checks
   worker/operations

@@ -60,7 +60,7 @@ spec:
                 - opensearchCluster
                 - type
               x-kubernetes-validations:
-                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.type) ? has(oldSelf.type) && self.type == oldSelf.type : !has(oldSelf.type)) && (has(self.pool) ? has(oldSelf.pool) && self.pool == oldSelf.pool : !has(oldSelf.pool)) && (has(self.node) ? has(oldSelf.node) && self.node == oldSelf.node : !has(oldSelf.node)) && (has(self.waive) ? has(oldSelf.waive) && self.waive == oldSelf.waive : !has(oldSelf.waive)) && (has(self.forceMerge) ? has(oldSelf.forceMerge) && self.forceMerge == oldSelf.forceMerge : !has(oldSelf.forceMerge)) && (has(self.rotateCertificates) ? has(oldSelf.rotateCertificates) && self.rotateCertificates == oldSelf.rotateCertificates : !has(oldSelf.rotateCertificates)) && (has(self.drill) ? has(oldSelf.drill) && self.drill == oldSelf.drill : !has(oldSelf.drill)) && (has(self.snapshots) ? has(oldSelf.snapshots) && self.snapshots == oldSelf.snapshots : !has(oldSelf.snapshots))"
+                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.type) ? has(oldSelf.type) && self.type == oldSelf.type : !has(oldSelf.type)) && (has(self.pool) ? has(oldSelf.pool) && self.pool == oldSelf.pool : !has(oldSelf.pool)) && (has(self.node) ? has(oldSelf.node) && self.node == oldSelf.node : !has(oldSelf.node)) && (has(self.waive) ? has(oldSelf.waive) && self.waive == oldSelf.waive : !has(oldSelf.waive)) && (has(self.forceMerge) ? has(oldSelf.forceMerge) && self.forceMerge == oldSelf.forceMerge : !has(oldSelf.forceMerge)) && (has(self.rotateCertificates) ? has(oldSelf.rotateCertificates) && self.rotateCertificates == oldSelf.rotateCertificates : !has(oldSelf.rotateCertificates)) && (has(self.drill) ? has(oldSelf.drill) && self.drill == oldSelf.drill : !has(oldSelf.drill)) && (has(self.snapshots) ? has(oldSelf.snapshots) && self.snapshots == oldSelf.snapshots : !has(oldSelf.snapshots)) && (has(self.rehearseUpgrade) ? has(oldSelf.rehearseUpgrade) && self.rehearseUpgrade == oldSelf.rehearseUpgrade : !has(oldSelf.rehearseUpgrade))"
                   message: "cannot change: delete it and create another"
                 - rule: "(has(self.pool) ? 1 : 0) + (has(self.node) ? 1 : 0) <= 1"
                   message: set only one of pool, node
@@ -97,6 +97,12 @@ spec:
                 - rule: has(self.drill) || self.type != 'Drill'
                   message: is required by the type Drill
                   fieldPath: .drill
+                - rule: '!has(self.rehearseUpgrade) || self.type in ["RehearseUpgrade"]'
+                  message: applies only to the type RehearseUpgrade
+                  fieldPath: .rehearseUpgrade
+                - rule: has(self.rehearseUpgrade) || self.type != 'RehearseUpgrade'
+                  message: is required by the type RehearseUpgrade
+                  fieldPath: .rehearseUpgrade
                 - rule: '!has(self.snapshots) || self.type in ["ListSnapshots","DeleteSnapshot"]'
                   message: applies only to the type ListSnapshots or DeleteSnapshot
                   fieldPath: .snapshots
@@ -144,6 +150,7 @@ spec:
                     - Promote
                     - ListSnapshots
                     - DeleteSnapshot
+                    - RehearseUpgrade
                   description: What to do.
                 pool:
                   description: "Restart: only the nodes of this component."
@@ -252,6 +259,119 @@ spec:
                       type: string
                       maxLength: 300
                       pattern: ^[a-z0-9][-a-z0-9_.:+@]*$
+                rehearseUpgrade:
+                  description: For the type RehearseUpgrade.
+                  type: object
+                  required:
+                    - version
+                  properties:
+                    version:
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(0|[1-9][0-9]*)([.](0|[1-9][0-9]*)){2}$')
+                          message: must be an exact version, such as 3.5.0
+                        - rule: "!self.matches('^([01]|2[.]([0-9]|1[0-8]))[.]')"
+                          message: must be 2.19.0 or later
+                      description: The exact version of OpenSearch to try.
+                    repository:
+                      description: "For the snapshot. Default: spec.backup's, or the only one declared."
+                      type: string
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                    indices:
+                      description: The indices and data streams to try, chosen as for a restore.
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 255
+                        pattern: ^-?[^-_+A-Z\s,/\\?"<>|#:][^A-Z\s,/\\?"<>|#:]*$
+                    queries:
+                      description: Searches whose results must be the same under both versions.
+                      maxItems: 50
+                      type: array
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - index
+                          - body
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            description: What the report calls it.
+                          index:
+                            type: string
+                            maxLength: 255
+                            pattern: ^[^-_+A-Z\s,/\\?"<>|#:][^A-Z\s,/\\?"<>|#:]*$
+                            description: The index, alias, data stream or * pattern to search.
+                          body:
+                            type: object
+                            description: The body of the search request.
+                            x-kubernetes-preserve-unknown-fields: true
+                    imageTag:
+                      description: "The new image's tag, with or without a digest. Default: the cluster's, with the version replaced."
+                      type: string
+                      maxLength: 200
+                      pattern: ^\w[-\w.]{0,127}(@sha256:[0-9a-f]{64})?$
+                    resources:
+                      description: "CPU and memory of a copy's one node. Default: those of a data node."
+                      type: object
+                      properties:
+                        requests:
+                          description: What the scheduler reserves.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            cpu:
+                              description: Cores, such as 2 or 500m.
+                              pattern: ^[0-9]*\.?[0-9]+m?$
+                              x-kubernetes-preserve-unknown-fields: true
+                            memory:
+                              description: Memory, such as 4Gi.
+                              pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                        limits:
+                          description: What the container may not exceed.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                          properties:
+                            cpu:
+                              description: Cores, such as 2 or 500m.
+                              pattern: ^[0-9]*\.?[0-9]+m?$
+                              x-kubernetes-preserve-unknown-fields: true
+                            memory:
+                              description: Memory, such as 4Gi.
+                              pattern: ^[0-9]+(\.[0-9]+)?([KMGTPE]i|[kMGTPE]|[eE][0-9]+)?$
+                              x-kubernetes-int-or-string: true
+                        claims:
+                          description: Dynamic resource claims, as in a container.
+                          type: array
+                          items:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                    timeout:
+                      default: 6h
+                      description: How long the whole rehearsal may take.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                      x-kubernetes-validations:
+                        - rule: self.matches('[1-9]')
+                          message: must be longer than zero
+                        - rule: (oldSelf.hasValue() && oldSelf.value() == self) || (!self.matches('(^|[a-z])[1-9][0-9]{6,}h') && duration(self) <= duration('999999h'))
+                          message: must be at most 999999h
+                          optionalOldSelf: true
+                    keep:
+                      description: Keep the last copy until this operation is deleted.
+                      type: boolean
             status:
               description: What the operator has observed.
               type: object
@@ -348,7 +468,7 @@ spec:
                   type: object
                   properties:
                     findings:
-                      description: "Diagnose: what is wrong with the cluster, and what to do."
+                      description: "Diagnose: what is wrong with the cluster, and what to do. RehearseUpgrade: why it failed."
                       type: array
                       items:
                         type: string
@@ -419,4 +539,165 @@ spec:
                           problem:
                             description: Why it cannot be read, or what it lacks.
                             type: string
+                    warnings:
+                      description: "RehearseUpgrade: archived settings, deprecations and the like."
+                      type: array
+                      items:
+                        type: string
+                    notProven:
+                      description: "RehearseUpgrade: what a pass does not prove."
+                      type: array
+                      items:
+                        type: string
+                    rehearsal:
+                      description: "RehearseUpgrade: how far it has come, and its counts and digests."
+                      type: object
+                      required:
+                        - from
+                      properties:
+                        from:
+                          type: string
+                          description: The version that the cluster ran.
+                        refusal:
+                          description: Why the operator would refuse the upgrade itself.
+                          type: string
+                        snapshot:
+                          description: The snapshot that both copies are restored from.
+                          type: string
+                        bytes:
+                          description: Its size.
+                          type: integer
+                        copy:
+                          description: The OpenSearchCluster that is, or last was, the copy.
+                          type: string
+                        before:
+                          description: The snapshot under the old version.
+                          type: object
+                          required:
+                            - indices
+                            - queries
+                            - archived
+                            - deprecations
+                          properties:
+                            stateError:
+                              description: Why settings, templates, pipelines and scripts could not be restored.
+                              type: string
+                            indices:
+                              type: array
+                              description: Each index. One that the copy has created itself has only a name.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The index or data stream.
+                                  documents:
+                                    description: How many documents a search finds in it.
+                                    type: integer
+                                  error:
+                                    description: Why it could not be restored.
+                                    type: string
+                            queries:
+                              type: array
+                              description: Each query.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The query's name.
+                                  total:
+                                    description: How many documents matched, as far as the query counts them.
+                                    type: integer
+                                  hits:
+                                    description: A digest of the returned hits, without their order and scores.
+                                    type: string
+                                  order:
+                                    description: A digest of their order.
+                                    type: string
+                                  aggregations:
+                                    description: A digest of the aggregations and suggestions.
+                                    type: string
+                                  error:
+                                    description: How it failed.
+                                    type: string
+                            archived:
+                              type: array
+                              description: The cluster and index settings that this version does not have.
+                              items:
+                                type: string
+                            deprecations:
+                              type: array
+                              description: OpenSearch's deprecation warnings.
+                              items:
+                                type: string
+                        after:
+                          description: The snapshot under the new version.
+                          type: object
+                          required:
+                            - indices
+                            - queries
+                            - archived
+                            - deprecations
+                          properties:
+                            stateError:
+                              description: Why settings, templates, pipelines and scripts could not be restored.
+                              type: string
+                            indices:
+                              type: array
+                              description: Each index. One that the copy has created itself has only a name.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The index or data stream.
+                                  documents:
+                                    description: How many documents a search finds in it.
+                                    type: integer
+                                  error:
+                                    description: Why it could not be restored.
+                                    type: string
+                            queries:
+                              type: array
+                              description: Each query.
+                              items:
+                                type: object
+                                required:
+                                  - name
+                                properties:
+                                  name:
+                                    type: string
+                                    description: The query's name.
+                                  total:
+                                    description: How many documents matched, as far as the query counts them.
+                                    type: integer
+                                  hits:
+                                    description: A digest of the returned hits, without their order and scores.
+                                    type: string
+                                  order:
+                                    description: A digest of their order.
+                                    type: string
+                                  aggregations:
+                                    description: A digest of the aggregations and suggestions.
+                                    type: string
+                                  error:
+                                    description: How it failed.
+                                    type: string
+                            archived:
+                              type: array
+                              description: The cluster and index settings that this version does not have.
+                              items:
+                                type: string
+                            deprecations:
+                              type: array
+                              description: OpenSearch's deprecation warnings.
+                              items:
+                                type: string
               default: {}

@@ -37,6 +37,8 @@ export const annotations = {
   changedBy: `${GROUP}/changed-by-requests`,
   /** On a snapshot, restore or operation: its UID when the operator first saw it. Another UID means a restored copy. */
   requestUid: `${GROUP}/request-uid`,
+  /** On a rehearsal's copy and its claim: the name of the OpenSearchOperation, a slash, and its UID. */
+  rehearsal: `${GROUP}/rehearsal`,
   /** On an OpensearchIndex, by the user: the value that its reason `DataLost` names. */
   acceptDataLoss: `${GROUP}/accept-data-loss`,
   /** On the operator's Lease: the leader's version and the time of each part's last report, as JSON. */

@@ -4,9 +4,10 @@ kind: ClusterRole
 metadata:
   name: opensearch-operator
 rules:
+  # It creates and deletes only the copies on which it rehearses an upgrade.
   - apiGroups: [opensearch-operator.io]
     resources: [opensearchclusters]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, create, delete]
   # OpenShift asks for the right to update finalizers before it accepts an owner reference.
   - apiGroups: [opensearch-operator.io]
     resources: [opensearchclusters/status, opensearchclusters/finalizers]

@@ -5,6 +5,8 @@ import { shortened } from '../../shared/reason.ts';
 /** No node answered. OpenSearch may still have made the requested change. */
 export class Unreachable extends Error {}
 
+export const isTimeout = (error: unknown) => error instanceof Unreachable && error.message.includes('no answer within');
+
 const MAX_CHARACTERS = 1000;
 
 const cause = z.object({

@@ -1,6 +1,6 @@
 import { sumBy } from 'es-toolkit';
 import * as z from 'zod';
-import { refusedWith, Unreachable } from './errors.ts';
+import { isTimeout, refusedWith } from './errors.ts';
 import { repositoryPath } from './repositories.ts';
 import { acknowledged } from './stored.ts';
 import type { Gateway } from './transport.ts';
@@ -75,8 +75,6 @@ const size = z.object({ size_in_bytes: z.number() });
 
 const indexStatus = z.object({ shards_stats: z.object({ total: z.number() }), stats: z.object({ total: size }) });
 const statuses = z.object({ snapshots: z.tuple([z.object({ indices: z.record(z.string(), indexStatus) })]) });
-
-const isTimeout = (error: unknown) => error instanceof Unreachable && error.message.includes('no answer within');
 
 /**
  * Returns a function that reads the number of primary shards and the bytes of each index in a finished snapshot. It

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { Client, errors } from '@opensearch-project/opensearch';
@@ -19,6 +20,8 @@ export interface Call<Reply> {
   timeoutMs?: number;
   /** Keeps the reply's numbers unrounded, so that they can be sent back. See `parseExactly`. */
   exact?: boolean;
+  /** Is called with each deprecation warning of a successful reply. */
+  onWarning?: (text: string) => void;
 }
 
 export interface Gateway {
@@ -52,17 +55,24 @@ const { rawJSON } = JSON as JSON & { rawJSON: (text: string) => object };
 export const parseExactly = (json: string) =>
   parseJsonNumbers(json, (source, value) => (String(value) === source ? value : rawJSON(source)));
 
+/** The text of each entry of a `Warning` header, such as `299 OpenSearch-3.5.0 "Use another field."`. */
+const warningsIn = (header: unknown) =>
+  [...String(header).matchAll(/\b299 \S+ "((?:\\.|[^"\\])*)"/g)].map(([, text = '']) => text.replaceAll(/\\(.)/g, '$1'));
+
 /** Sets its own deadline, because the library's time-out ends with the headers and misses a stalled body. */
 async function send(client: Client, call: Call<unknown>, signal: AbortSignal): Promise<unknown> {
   const { method, path, query, body } = call;
   const timeoutMs = Math.min(call.timeoutMs ?? LONGEST_CALL_MS, LONGEST_CALL_MS);
-  const pending = client.transport.request({ method, path, querystring: query, body }, { asStream: call.exact });
+  // OpenSearch gives each warning only once for each id.
+  const options = { asStream: call.exact, opaqueId: call.onWarning && randomUUID() };
+  const pending = client.transport.request({ method, path, querystring: query, body }, options);
   // `abort` returns the failing request, and a listener that returns a rejection ends the process.
   const abort = () => void pending.abort();
   const deadline = AbortSignal.timeout(timeoutMs);
   for (const source of [signal, deadline]) source.addEventListener('abort', abort);
   try {
     const response = await pending;
+    if (call.onWarning) warningsIn(response.headers?.warning).forEach(call.onWarning);
     const reply: unknown = response.body;
     if (!(reply instanceof Readable)) return reply;
     const json = await text(reply);

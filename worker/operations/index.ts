@@ -11,6 +11,7 @@ import { objects } from './objects.ts';
 import { observe } from './observe.ts';
 import { preflight } from './preflight.ts';
 import { prune } from './prune.ts';
+import { rehearse } from './rehearse.ts';
 import { repositories } from './repositories.ts';
 import { restore, seed } from './restore.ts';
 import { security } from './security.ts';
@@ -37,6 +38,7 @@ export const implementations: Implementations = {
   preflight,
   promote,
   prune,
+  rehearse,
   repositories,
   restart,
   restore,

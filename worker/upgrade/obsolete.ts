@@ -5,7 +5,7 @@ import { writeSettings, type ClusterSettings } from '../gateway/settings.ts';
 import type { Context } from '../runtime/implementation.ts';
 
 /** OpenSearch accepts any key under `cluster.metadata`, and such a key has no effect. */
-const SCRATCH_SETTING = `cluster.metadata.${OPERATOR}`;
+export const SCRATCH_SETTING = `cluster.metadata.${OPERATOR}`;
 
 /**
  * Returns a function that deletes the cluster settings that an upgrade has made obsolete, and says whether it wrote. A

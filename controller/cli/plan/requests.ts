@@ -3,17 +3,21 @@ import * as z from 'zod';
 import { restoreDefinition, restoreSpec } from '../../../shared/api/backup/restore.ts';
 import type { ClusterSpec } from '../../../shared/api/cluster/spec.ts';
 import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
+import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import { operationDefinition } from '../../../shared/api/operation/resource.ts';
 import { operationSpec } from '../../../shared/api/operation/spec.ts';
 import { stalled } from '../../../shared/reason.ts';
 import { whyNotMountable } from '../../resources/backup/mounts.ts';
 import { COPY_ADVICE, isCopy } from '../../resources/one-off/origin.ts';
 import type { DryRun, StoredResource } from './dry-run.ts';
+import { previewRehearsal } from './rehearsal.ts';
 import type { ResourceResult } from './resources.ts';
 
 type Effects = Partial<ResourceResult>;
 
-function ofOperation({ type, waive, snapshots }: z.output<typeof operationSpec>, run: DryRun): Effects {
+function ofOperation(spec: z.output<typeof operationSpec>, run: DryRun, cluster?: Cluster): Effects {
+  const { type, waive, snapshots, rehearseUpgrade } = spec;
+  if (rehearseUpgrade && cluster) return previewRehearsal(run, cluster, rehearseUpgrade);
   if (type === 'DeleteSnapshot') return { deletes: `Snapshot ${snapshots?.name} is deleted.` };
   if (type === 'Promote') run.outcome.notes.push('The standby accepts writes, and never follows its repository again.');
   if (type !== 'Restart' && type !== 'Replace' && type !== 'Drill') return {};
@@ -36,13 +40,13 @@ export function checkMount({ definition, resource, outcome }: DryRun, spec: Clus
   else if (hold) outcome.notes.push(hold.message);
 }
 
-export function previewRequest(run: DryRun, resource: StoredResource): Effects {
+export function previewRequest(run: DryRun, resource: StoredResource, cluster?: Cluster): Effects {
   if (isCopy(resource)) return { refusal: stalled('Copied', `It would do nothing: ${COPY_ADVICE}`) };
   const { error } = run.definition.spec.safeParse(resource.spec);
   if (error) return { refusal: stalled('InvalidSpec', z.prettifyError(error)) };
   return {
     action: 'Run',
-    ...(run.definition === operationDefinition && ofOperation(operationSpec.parse(resource.spec), run)),
+    ...(run.definition === operationDefinition && ofOperation(operationSpec.parse(resource.spec), run, cluster)),
     ...(run.definition === restoreDefinition && ofRestore(restoreSpec.parse(resource.spec))),
   };
 }

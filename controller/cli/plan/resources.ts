@@ -46,22 +46,24 @@ async function clusterAfter(
 
 const isObject = ({ definition }: DryRun) => objectKinds.some((kind) => kind === definition);
 
-function resultOf(run: DryRun): ResourceResult {
+function resultOf(run: DryRun, cluster?: Cluster): ResourceResult {
   const { definition, resource, outcome, live } = run;
   const result = { kind: definition.kind.kind, ...outcome };
   if (!resource) return result;
   if (live) return { ...result, action: outcome.changes.length > 0 ? 'Update' : undefined };
   const changes = changesOf({}, resource.spec);
-  return { ...result, changes, ...(isObject(run) ? { action: 'Create' } : previewRequest(run, resource)) };
+  return { ...result, changes, ...(isObject(run) ? { action: 'Create' } : previewRequest(run, resource, cluster)) };
 }
 
 export async function previewResources(session: Session, all: DryRun[], pruned: ResourceResult[]) {
   const runs = all.filter(({ definition }) => definition.kind.kind !== clusters.kind);
   // A request that exists runs once, whatever has become of its cluster.
   const acting = runs.filter((run) => run.resource && (isObject(run) || !run.live));
+  const clusterOf = new Map<DryRun, Cluster | undefined>();
   for (const group of Object.values(groupBy(acting, (run) => `${run.namespace}/${clusterNamedBy(run.manifest)}`))) {
     const [first] = group as [DryRun];
     const found = await clusterAfter(session, first, all, pruned);
+    for (const run of group) clusterOf.set(run, found?.cluster);
     const message = `There is no OpenSearchCluster "${clusterNamedBy(first.manifest)}" in this namespace.`;
     if (!found) for (const { outcome } of group) outcome.refusal = waiting('ClusterNotFound', message);
     else if (found.cluster) {
@@ -69,5 +71,5 @@ export async function previewResources(session: Session, all: DryRun[], pruned: 
       await checkObjects(session, found.cluster, group.filter(isObject), pruned);
     }
   }
-  return runs.map(resultOf);
+  return runs.map((run) => resultOf(run, clusterOf.get(run)));
 }

@@ -126,6 +126,10 @@ export function neededSnapshots({ cache }: Pick<Context, 'cache'>, cluster: Clus
       by: `OpenSearchRestore ${metadata.name}`,
     }));
   if (restoreFrom && !record?.applied.seed) needs.push({ snapshot: restoreFrom.snapshot, by: 'spec.restoreFrom' });
+  for (const { metadata, status } of cache.has(operationKind) ? cache.ofCluster(operationKind, cluster) : []) {
+    const snapshot = (status as OperationStatus | undefined)?.result?.rehearsal?.snapshot;
+    if (snapshot && !isFinished(status ?? {})) needs.push({ snapshot, by: `the rehearsal ${metadata.name}` });
+  }
   // A restore whose resource has been deleted still finishes what it has begun.
   if (record?.restoring) needs.push({ snapshot: LATEST, by: 'a restore that has not ended' });
   if (cache.whyUnknown?.(restores)) needs.push({ snapshot: LATEST, by: 'a restore that could not be listed' });

@@ -12,6 +12,8 @@ export type Operation = OneOff<OperationSpec, OperationStatus>;
 export interface OperationHandler {
   request?: DisruptionRequest;
   jobs?: DesiredJob[];
+  /** It waits for a moment that no watch of its cluster will tell of. */
+  busy?: boolean;
   saveResults(plan: Plan): Promise<void>;
 }
 

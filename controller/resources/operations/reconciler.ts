@@ -1,4 +1,4 @@
-import { sortBy } from 'es-toolkit';
+import { compact, sortBy } from 'es-toolkit';
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
 import { operationDefinition, operationKind } from '../../../shared/api/operation/resource.ts';
@@ -13,6 +13,8 @@ import { diagnoseHandler } from './diagnose.ts';
 import { disruptiveHandler } from './disruptive.ts';
 import { onlyReport, type Operation, type OperationHandler } from './handler.ts';
 import { promoteHandler } from './promote.ts';
+import { COPY_LANE, copyHandler, removeSpentCopy } from './rehearsal-copy.ts';
+import { rehearsalHandler } from './rehearsal.ts';
 import { rotationHandler } from './rotation.ts';
 import { mergeHandler, retryHandler } from './single-job.ts';
 import { deleteHandler, listHandler } from './snapshots.ts';
@@ -30,6 +32,7 @@ const HANDLERS: Record<OperationType, HandlerOf> = {
   RotateCertificates: rotationHandler,
   ListSnapshots: listHandler,
   DeleteSnapshot: deleteHandler,
+  RehearseUpgrade: rehearsalHandler,
 };
 
 /** The disruptive types share one queue, and each of the others has its own. */
@@ -56,10 +59,14 @@ function handlersOf(operations: Operation[], context: Context, cluster: Cluster,
 export const operationsReconciler: SubReconciler = {
   name: 'operations',
   kinds: [operationKind],
-  lanes: operationType.options.map(resourceLane),
+  lanes: [...operationType.options.map(resourceLane), COPY_LANE],
 
   async observe(context, cluster, status) {
-    const handlers = handlersOf(await openRequests(context, operationDefinition, cluster), context, cluster, status);
+    const operations = await openRequests(context, operationDefinition, cluster);
+    const handlers = compact([
+      ...handlersOf(operations, context, cluster, status),
+      copyHandler(context, cluster, status),
+    ]);
     return {
       desired: { request: handlers.find(({ request }) => request)?.request },
       desiredJobs: () => handlers.flatMap(({ jobs = [] }) => jobs),
@@ -69,10 +76,13 @@ export const operationsReconciler: SubReconciler = {
           const lanes = (handler.jobs ?? []).map(({ lane }) => lane);
           await handler.saveResults(plan).catch((error: unknown) => failures.push({ lanes, error }));
         }
-        return { failures };
+        return { failures, busy: handlers.some(({ busy }) => busy) };
       },
     };
   },
 
-  withoutCluster: (context, cluster, why) => reportWithoutCluster(context, operationDefinition, cluster, why),
+  async withoutCluster(context, cluster, why) {
+    await removeSpentCopy(context, cluster);
+    await reportWithoutCluster(context, operationDefinition, cluster, why);
+  },
 };

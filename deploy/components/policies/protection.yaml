@@ -44,6 +44,12 @@ spec:
     - name: unsaved
       expression: >-
         variables.specs.map(spec, spec.?backup.?schedule.orValue('') == '')
+    # The copy of a rehearsal has no backups. Anybody could write its annotation, but no team may write a status.
+    - name: rehearsal
+      expression: >-
+        'opensearch-operator.io/rehearsal' in object.metadata.?annotations.orValue({})
+        && authorizer.group('opensearch-operator.io').resource('opensearchclusters').subresource('status')
+          .namespace(request.namespace).check('update').allowed()
   validations:
     - expression: '!variables.tlsRequired || !variables.unsecured[0] || variables.unsecured[?1].orValue(false)'
       message: TLS is required. Leave spec.security on.
@@ -58,7 +64,7 @@ spec:
     - expression: '!variables.tlsRequired || !variables.insecurelyExposed[0] || variables.insecurelyExposed[?1].orValue(false)'
       message: TLS is required. Leave spec.expose.allowInsecure unset.
       reason: Forbidden
-    - expression: '!variables.backupsRequired || !variables.unsaved[0] || variables.unsaved[?1].orValue(false)'
+    - expression: '!variables.backupsRequired || !variables.unsaved[0] || variables.unsaved[?1].orValue(false) || variables.rehearsal'
       message: Backups are required. Give spec.backup a schedule.
       reason: Forbidden
 ---

@@ -15,7 +15,7 @@ export const VOLUME_PREFIX = 'operator-';
 
 export const OLDEST_VERSION = '2.19.0';
 
-const version = z
+export const version = z
   .string()
   .max(32)
   .meta(

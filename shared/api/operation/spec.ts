@@ -4,6 +4,7 @@ import { duration } from '../duration.ts';
 import { dnsLabel } from '../fields.ts';
 import { oneOffSpec } from '../one-off.ts';
 import { atMostOneOf, type Rule, validations } from '../validation.ts';
+import { rehearsalSpec } from './rehearsal.ts';
 
 export const operationType = z.enum([
   'Restart',
@@ -16,6 +17,7 @@ export const operationType = z.enum([
   'Promote',
   'ListSnapshots',
   'DeleteSnapshot',
+  'RehearseUpgrade',
 ]);
 export type OperationType = z.infer<typeof operationType>;
 
@@ -103,6 +105,7 @@ export const operationSpec = oneOffSpec(
     rotateCertificates: rotateCertificates.optional().describe('For the type RotateCertificates.'),
     drill: drill.optional().describe('For the type Drill. The cluster must set spec.allowDrills.'),
     snapshots: snapshots.optional().describe('For the types ListSnapshots and DeleteSnapshot.'),
+    rehearseUpgrade: rehearsalSpec.optional().describe('For the type RehearseUpgrade.'),
   },
   atMostOneOf('pool', 'node'),
   onlyWith('pool', 'Restart'),
@@ -120,6 +123,8 @@ export const operationSpec = oneOffSpec(
   requiredBy('node', 'Replace'),
   requiredBy('forceMerge', 'ForceMerge'),
   requiredBy('drill', 'Drill'),
+  onlyWith('rehearseUpgrade', 'RehearseUpgrade'),
+  requiredBy('rehearseUpgrade', 'RehearseUpgrade'),
   onlyWith('snapshots', 'ListSnapshots', 'DeleteSnapshot'),
   requiredBy('snapshots', 'ListSnapshots'),
   {

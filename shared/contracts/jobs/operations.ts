@@ -4,6 +4,7 @@ import { backupOperations } from './backups.ts';
 import { membership, permit } from './membership.ts';
 import { objects } from './objects.ts';
 import { defineOperation } from './protocol.ts';
+import { rehearse } from './rehearsal.ts';
 import { diagnose, measure, merge, retry } from './requested.ts';
 import { certificates, security } from './security.ts';
 import { settingsResult } from './settings.ts';
@@ -118,6 +119,7 @@ export const operations = {
   observe,
   preflight,
   promote,
+  rehearse,
   restart,
   retry,
   security,
