@@ -96,7 +96,7 @@ spec:
             - rule: "!has(self.spec.standby) || !has(self.spec.restoreFrom)"
               message: cannot be combined with standby, which restores the first snapshot too
               fieldPath: .spec.restoreFrom
-            - rule: has(self.spec.standby) || !has(oldSelf.spec.standby) || !has(oldSelf.status) || !has(oldSelf.status.standby) || has(oldSelf.status.standby.promotedAt)
+            - rule: has(self.spec.standby) || !has(oldSelf.spec.standby) || !has(oldSelf.status) || !has(oldSelf.status.standby) || !has(oldSelf.status.standby.snapshot) || has(oldSelf.status.standby.promotedAt)
               message: "can be removed only after the cluster has been promoted: run kubectl opensearch promote"
               fieldPath: .spec.standby
             - rule: "!self.spec.?dashboards.?enable.orValue(false) || !self.spec.nodePools.exists(pool, pool.component == 'dashboards')"
@@ -2036,6 +2036,54 @@ spec:
                     undo:
                       description: Give the cluster back, if no node has moved to our pod template.
                       type: boolean
+                standby:
+                  description: Follow another cluster's snapshots, and refuse writes until promoted.
+                  type: object
+                  required:
+                    - repository
+                  x-kubernetes-validations:
+                    - rule: "!has(self.indices) || !('.opendistro_security' in self.indices)"
+                      message: "cannot name the security index: a standby has users of its own"
+                      fieldPath: .indices
+                  properties:
+                    repository:
+                      type: string
+                      maxLength: 128
+                      pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]*$
+                      description: The repository that the other cluster writes to. It must be read-only here.
+                    indices:
+                      description: Which indices and data streams to follow, chosen as for a restore.
+                      minItems: 1
+                      maxItems: 256
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 255
+                        pattern: ^-?[^-_+A-Z\s,/\\?"<>|#:][^A-Z\s,/\\?"<>|#:]*$
+                    pollInterval:
+                      default: 30s
+                      description: How often to look for a new snapshot.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                      x-kubernetes-validations:
+                        - rule: duration(self) >= duration('1s')
+                          message: must be at least 1s
+                        - rule: (oldSelf.hasValue() && oldSelf.value() == self) || (!self.matches('(^|[a-z])[1-9][0-9]{6,}h') && duration(self) <= duration('999999h'))
+                          message: must be at most 999999h
+                          optionalOldSelf: true
+                    maxLag:
+                      default: 1h
+                      description: How old the data may be before the warning StandbyLagging appears.
+                      type: string
+                      maxLength: 32
+                      pattern: ^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$
+                      x-kubernetes-validations:
+                        - rule: self.matches('[1-9]')
+                          message: must be longer than zero
+                        - rule: (oldSelf.hasValue() && oldSelf.value() == self) || (!self.matches('(^|[a-z])[1-9][0-9]{6,}h') && duration(self) <= duration('999999h'))
+                          message: must be at most 999999h
+                          optionalOldSelf: true
                 checks:
                   description: The standing checks, which warn of trouble that health does not show.
                   type: object
@@ -3228,6 +3276,24 @@ spec:
                     scratchIndices:
                       description: A verification's temporary index may exist.
                       type: boolean
+                mounted:
+                  description: The repositories that mounted indices read from.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - repository
+                      - indices
+                    properties:
+                      repository:
+                        type: string
+                        description: The repository's name.
+                      location:
+                        description: Its type, and where it keeps its files. Absent if it is not registered.
+                        type: string
+                      indices:
+                        type: integer
+                        description: How many mounted indices read from it.
                 pools:
                   description: The state of each pool.
                   type: array
@@ -3281,6 +3347,30 @@ spec:
                     - Complete
                     - GivingBack
                     - Undone
+                standby:
+                  description: What a standby holds, and whether it has been promoted.
+                  type: object
+                  required:
+                    - since
+                  properties:
+                    since:
+                      type: string
+                      description: When the cluster became a standby.
+                    snapshot:
+                      description: The snapshot whose data it serves, or served when it was promoted.
+                      type: string
+                    takenAt:
+                      description: When that snapshot began. The lag is the time since then.
+                      type: string
+                    indices:
+                      description: How many of its indices were restored.
+                      type: integer
+                    documents:
+                      description: How many documents they hold, nested ones included.
+                      type: integer
+                    promotedAt:
+                      description: When the cluster was promoted. It follows no snapshot after that.
+                      type: string
                 nodesWithOlderTemplate:
                   description: The nodes whose pods are from an earlier spec or an earlier operator. A restart brings one up to date.
                   type: array

@@ -61,12 +61,14 @@ spec:
                 - repository
                 - snapshot
               x-kubernetes-validations:
-                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.repository) ? has(oldSelf.repository) && self.repository == oldSelf.repository : !has(oldSelf.repository)) && (has(self.snapshot) ? has(oldSelf.snapshot) && self.snapshot == oldSelf.snapshot : !has(oldSelf.snapshot)) && (has(self.indices) ? has(oldSelf.indices) && self.indices == oldSelf.indices : !has(oldSelf.indices)) && (has(self.renamePattern) ? has(oldSelf.renamePattern) && self.renamePattern == oldSelf.renamePattern : !has(oldSelf.renamePattern)) && (has(self.renameReplacement) ? has(oldSelf.renameReplacement) && self.renameReplacement == oldSelf.renameReplacement : !has(oldSelf.renameReplacement)) && (has(self.replaceExisting) ? has(oldSelf.replaceExisting) && self.replaceExisting == oldSelf.replaceExisting : !has(oldSelf.replaceExisting)) && (has(self.inPlace) ? has(oldSelf.inPlace) && self.inPlace == oldSelf.inPlace : !has(oldSelf.inPlace)) && (has(self.manageWithIsm) ? has(oldSelf.manageWithIsm) && self.manageWithIsm == oldSelf.manageWithIsm : !has(oldSelf.manageWithIsm)) && (has(self.includeAliases) ? has(oldSelf.includeAliases) && self.includeAliases == oldSelf.includeAliases : !has(oldSelf.includeAliases)) && (has(self.includeGlobalState) ? has(oldSelf.includeGlobalState) && self.includeGlobalState == oldSelf.includeGlobalState : !has(oldSelf.includeGlobalState))"
+                - rule: "(has(self.opensearchCluster) ? has(oldSelf.opensearchCluster) && self.opensearchCluster == oldSelf.opensearchCluster : !has(oldSelf.opensearchCluster)) && (has(self.requester) ? has(oldSelf.requester) && self.requester == oldSelf.requester : !has(oldSelf.requester)) && (has(self.reason) ? has(oldSelf.reason) && self.reason == oldSelf.reason : !has(oldSelf.reason)) && (has(self.repository) ? has(oldSelf.repository) && self.repository == oldSelf.repository : !has(oldSelf.repository)) && (has(self.snapshot) ? has(oldSelf.snapshot) && self.snapshot == oldSelf.snapshot : !has(oldSelf.snapshot)) && (has(self.indices) ? has(oldSelf.indices) && self.indices == oldSelf.indices : !has(oldSelf.indices)) && (has(self.renamePattern) ? has(oldSelf.renamePattern) && self.renamePattern == oldSelf.renamePattern : !has(oldSelf.renamePattern)) && (has(self.renameReplacement) ? has(oldSelf.renameReplacement) && self.renameReplacement == oldSelf.renameReplacement : !has(oldSelf.renameReplacement)) && (has(self.replaceExisting) ? has(oldSelf.replaceExisting) && self.replaceExisting == oldSelf.replaceExisting : !has(oldSelf.replaceExisting)) && (has(self.inPlace) ? has(oldSelf.inPlace) && self.inPlace == oldSelf.inPlace : !has(oldSelf.inPlace)) && (has(self.manageWithIsm) ? has(oldSelf.manageWithIsm) && self.manageWithIsm == oldSelf.manageWithIsm : !has(oldSelf.manageWithIsm)) && (has(self.includeAliases) ? has(oldSelf.includeAliases) && self.includeAliases == oldSelf.includeAliases : !has(oldSelf.includeAliases)) && (has(self.includeGlobalState) ? has(oldSelf.includeGlobalState) && self.includeGlobalState == oldSelf.includeGlobalState : !has(oldSelf.includeGlobalState)) && (has(self.searchable) ? has(oldSelf.searchable) && self.searchable == oldSelf.searchable : !has(oldSelf.searchable))"
                   message: "cannot change: delete it and create another"
                 - rule: has(self.renamePattern) == has(self.renameReplacement)
                   message: set both renamePattern and renameReplacement, or neither
                 - rule: "!has(self.inPlace) || !self.inPlace || self.replaceExisting"
                   message: inPlace needs replaceExisting
+                - rule: "!has(self.searchable) || !self.searchable || !self.includeGlobalState"
+                  message: "searchable mounts only indices: restore the global state in another OpenSearchRestore"
               properties:
                 opensearchCluster:
                   type: object
@@ -137,6 +139,9 @@ spec:
                 includeGlobalState:
                   default: false
                   description: Also overwrite persistent settings, templates, pipelines and scripts.
+                  type: boolean
+                searchable:
+                  description: Mount the indices read-only on warm nodes. The snapshot then stays their only copy.
                   type: boolean
             status:
               description: What the operator has observed.

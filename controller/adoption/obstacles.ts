@@ -144,7 +144,7 @@ function serviceMismatches(cluster: Cluster, { dependents }: Source) {
 
 /** The spec must describe the cluster as it runs. Anything else can be changed once it has been adopted. */
 export function specObstacles(cluster: Cluster, source: Source) {
-  const { nodePools, restoreFrom, hibernate } = cluster.spec;
+  const { nodePools, restoreFrom, hibernate, standby, remoteClusters, allowRemoteClusters } = cluster.spec;
   const extra = nodePools.filter(({ component }) => !source.pools.some(({ name }) => name === component));
   const ofPools = source.pools.flatMap((old) => {
     const pool = nodePools.find(({ component }) => component === old.name);
@@ -157,6 +157,9 @@ export function specObstacles(cluster: Cluster, source: Source) {
         ...extra.map(({ component }) => `The running cluster has no pool ${component}. Add it afterwards.`),
         ...serviceMismatches(cluster, source),
         (restoreFrom ?? hibernate) && 'Neither spec.restoreFrom nor spec.hibernate can be set.',
+        standby && 'A running cluster cannot become a standby. Remove spec.standby.',
+        (remoteClusters?.length || allowRemoteClusters?.length) &&
+          'Add links to other clusters once the adoption is complete.',
       ]),
     ),
   ];

@@ -54,7 +54,11 @@ export async function accept(context: Context, resource: Stored<OpenSearchCluste
   const tolerated = union(splitNames(kept), earlier ? subjectsIn({ ...identity, spec: earlier }) : []);
   // Not part of the schema, which must go on accepting whatever spec was stored as the last good one.
   const issues = spec
-    ? [...inexactValues(resource.spec), ...conflictsIn({ ...identity, spec }, tolerated), ...(last ? mountedRepositoryIssues(last, spec, statusOf(resource).mounted) : [])]
+    ? [
+        ...inexactValues(resource.spec),
+        ...conflictsIn({ ...identity, spec }, tolerated),
+        ...(last ? mountedRepositoryIssues(last, spec, statusOf(resource).mounted) : []),
+      ]
     : error.issues;
   if (spec && issues.length === 0) {
     const cluster = { ...identity, spec };

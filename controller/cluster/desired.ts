@@ -22,6 +22,7 @@ import type { Renewal } from '../security/renewal.ts';
 import { secure, type Secured, securityForJobs } from '../security/secure.ts';
 import { revisionInfoOf, shapeOf } from '../workloads/read/revision-info.ts';
 import { allowsEviction } from '../workloads/render/budgets.ts';
+import { smallestClaims } from '../workloads/read/claim-sizes.ts';
 import { followedKey, followedObjects } from '../workloads/render/followed.ts';
 import { isManager } from '../workloads/render/inputs.ts';
 import { renderRevision, type Revision } from '../workloads/render/revision.ts';
@@ -85,7 +86,13 @@ async function renderRevisions(context: ReconcileContext, cluster: Cluster, secu
   const { followed, missing } = await followObjects(context, cluster, from);
   if (missing.length > 0) return withoutRevisions(...missing);
   const possible = readNodes ? cluster : { ...cluster, spec: { ...spec, zoneAwareness: undefined } };
-  const inputs = { security: security.node, clusterDomain, followed, openShift };
+  const inputs = {
+    security: security.node,
+    clusterDomain,
+    followed,
+    openShift,
+    smallestClaims: smallestClaims(context, cluster),
+  };
   const rendered = spec.nodePools.map((pool) => from.renderRevision(possible, pool, inputs));
   const problems = spec.paused ? [] : await refusedTemplates(context, cluster, rendered);
   return problems.length > 0 ? withoutRevisions(...problems) : { revisions: rendered, problems };

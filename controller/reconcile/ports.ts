@@ -132,7 +132,15 @@ export function kubernetesPorts(given: ReconcileContext, first: Stored<OpenSearc
       const remotes = loaded && remoteStatus(loaded.links, decided?.plan.observation);
       const update = reportUpdate(
         status,
-        { ...rest, reasons, decided, warnings: all, password: adminPassword?.condition, urls: urls?.conditions, remotes: remotes?.conditions },
+        {
+          ...rest,
+          reasons,
+          decided,
+          warnings: all,
+          password: adminPassword?.condition,
+          urls: urls?.conditions,
+          remotes: remotes?.conditions,
+        },
         addons,
         loaded?.cluster.spec.checks?.silenced,
       );

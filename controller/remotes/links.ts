@@ -67,7 +67,7 @@ export const UNUSED = 'RemoteUnused';
 function callerLinks(cluster: Cluster, find: FindCluster) {
   return (cluster.spec.allowRemoteClusters ?? []).map(({ name, namespace, caSecret, nodesDn }): Link => {
     const field = 'allowRemoteClusters';
-    if (caSecret) return { field, name, key: `${field}:${name}`, caSecret: caSecret.name, nodesDn };
+    if (caSecret) return { field, name, key: `${field}:${name}:${caSecret.name}`, caSecret: caSecret.name, nodesDn };
     const peer = refIn(cluster.namespace, { name, namespace });
     const message = `This operator runs no cluster ${keyOf(peer)} whose spec.remoteClusters names this one, so nothing is trusted.`;
     const refusal = agreeing(cluster, peer, find, remotesOf) ? undefined : waiting(UNUSED, message);

@@ -53,7 +53,8 @@ export function remoteIssues(spec: ClusterSpec): Issue[] {
     const given = givenSetting(spec, pool, DYNAMIC_SUBJECTS);
     if (allowRemoteClusters.length > 0 && given && String(given.value) !== 'true')
       return [{ path: given.path, message: `${DYNAMIC_SUBJECTS} must be true for spec.allowRemoteClusters` }];
-    if (!needsClientRole({ spec }, pool) || !pool.roles.includes('search') || general.version.startsWith('2.')) return [];
+    if (!needsClientRole({ spec }, pool) || !pool.roles.includes('search') || general.version.startsWith('2.'))
+      return [];
     const message = `a node with the role search can have no other, and spec.remoteClusters needs ${CLIENT_ROLE}`;
     return [{ path: ['nodePools', index, 'roles'], message }];
   });

@@ -3,7 +3,16 @@ import { milliseconds } from '../../shared/api/duration.ts';
 import type { KeyPair } from '../../shared/contracts/jobs/security.ts';
 import { digest } from '../../shared/digest.ts';
 import { createCa, DAY_MS, issueLeaf } from './issue.ts';
-import { adminName, adoptedNames, type DnsScope, nodeSubjects, poolNames, serviceNames, SHARED, subjectOf } from './names.ts';
+import {
+  adminName,
+  adoptedNames,
+  type DnsScope,
+  nodeSubjects,
+  poolNames,
+  serviceNames,
+  SHARED,
+  subjectOf,
+} from './names.ts';
 import { expiryOf } from './pem.ts';
 import { type Authority, type Credential, newStamp, type Slot } from './state.ts';
 import { type Signer, USAGES_OF } from './supplied.ts';

@@ -32,7 +32,13 @@ export const hasLoaded = ({ peers }: Certificates, trust: Trust) => isSubset(pee
 async function newMarker({ name }: Cluster, now: number): Promise<KeyPair & { ca: string }> {
   const ca = await createCa(`${name} marker ${newStamp()}`, now);
   const validity = { issuedAt: now, notAfter: expiryOf(ca.cert) };
-  const leaf = await issueLeaf(ca, { commonName: 'marker', unit: newStamp(), names: [], usages: ['client'], ...validity });
+  const leaf = await issueLeaf(ca, {
+    commonName: 'marker',
+    unit: newStamp(),
+    names: [],
+    usages: ['client'],
+    ...validity,
+  });
   return { ...leaf, ca: ca.cert };
 }
 
@@ -55,6 +61,9 @@ function staysConnected(certificates: Certificates, gone: Trust, links: PeerTrus
   return gone.subjects.some(overlaps) && !isSubset([...trustedCas(transport, now), ...casOf(links)], gone.cas);
 }
 
+/** Beyond this many, a restart ends the connections of all former callers, so that the state stays small. */
+const MOST_WITHDRAWN = 16;
+
 const ENTRY = { file: 'nodes_dn' as const, path: ['opensearch-operator-remote-clusters'] };
 
 /** No subject equals it. The plugin drops an empty list from an entry. */
@@ -65,8 +74,7 @@ const entryOf = (peers: PeerTrust | undefined): Entry => {
   return { ...ENTRY, value: { nodes_dn: subjects.length > 0 ? subjects : [NOBODY] } };
 };
 
-const earlierEntry = ({ before }: SecuritySources) =>
-  before?.accounts.managed?.find(({ file }) => file === ENTRY.file);
+const earlierEntry = ({ before }: SecuritySources) => before?.accounts.managed?.find(({ file }) => file === ENTRY.file);
 
 /**
  * The entry that holds the subjects of all callers. Only nodes that have started with the setting serve its API. It is
@@ -97,8 +105,13 @@ export async function withPeerTrust(
   const allows = !!cluster.spec.allowRemoteClusters?.length;
   if (!before && links.length === 0 && !allows) return certificates;
 
-  const gone = before?.links.filter(({ key }) => !peers.some((peer) => peer.key === key)) ?? [];
-  const mustCut = gone.some((trust) => staysConnected(certificates, trust, links, now));
+  const gone = [
+    ...(before?.withdrawn ?? []).filter(({ key }) => !links.some((link) => link.key === key)),
+    ...(before?.links ?? []).filter(
+      ({ key, subjects }) => subjects.length > 0 && !links.some((link) => link.key === key),
+    ),
+  ];
+  const mustCut = gone.length > MOST_WITHDRAWN || gone.some((trust) => staysConnected(certificates, trust, links, now));
   const isSame = before && isEqual(casOf(before.links), casOf(links)) && now < rotationTime({ cert: before.marker.ca });
   const seen = digestsOf({
     cas: hasCas ? casOf(before?.links) : [],
@@ -111,6 +124,7 @@ export async function withPeerTrust(
     ...(!isSame && inputs.before && { stamp: newStamp(), verified: false }),
     peers: {
       links,
+      withdrawn: mustCut ? [] : gone,
       marker: isSame ? before.marker : await newMarker(cluster, now),
       loaded: intersection(wanted, [...(before?.loaded ?? []), ...seen]),
       restarts: Math.max((before?.restarts ?? 0) + Number(mustCut), Number(allows)),

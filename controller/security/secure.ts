@@ -113,7 +113,13 @@ const observerPods = ({ cache }: ReconcileContext, cluster: Cluster) =>
     .ofCluster(podKind, cluster)
     .filter(({ metadata, status }) => metadata.labels?.[labels.operation] === 'observe' && status?.phase === 'Running');
 
-function describe(scope: DnsScope & { peers: Peer[] }, state: SecurityState, served: Served, pods: Stored<Pod>[], now: number) {
+function describe(
+  scope: DnsScope & { peers: Peer[] },
+  state: SecurityState,
+  served: Served,
+  pods: Stored<Pod>[],
+  now: number,
+) {
   const { certificates } = state;
   const forWorkers = workerSecurity(scope, certificates, now);
   const ends = Object.values(certificates.slots).map(({ serving }) => serving.notAfter);
@@ -194,5 +200,12 @@ export async function secure(
     ...securityJobs(accounts, inputs.applied.security),
   ];
   const findings = { ...secured.findings, RemoteCaPending: peerWarning };
-  return { ...secured, findings, jobs, problems, clientProblems, adminPassword: adminPassword(loginSource, accounts, inputs) };
+  return {
+    ...secured,
+    findings,
+    jobs,
+    problems,
+    clientProblems,
+    adminPassword: adminPassword(loginSource, accounts, inputs),
+  };
 }

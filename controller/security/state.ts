@@ -40,6 +40,8 @@ export type Trust = z.infer<typeof trust>;
 const peerTrust = z.object({
   /** For each link that both sides have agreed to. Only a caller has subjects. */
   links: z.array(trust.extend({ key: z.string() })),
+  /** The callers that the spec has dropped since the last of `restarts`. Their connections may still be open. */
+  withdrawn: z.array(trust.extend({ key: z.string() })).default([]),
   /** A certificate that a node accepts only once it has loaded exactly the CAs of `links`. */
   marker: keyPair.extend({ ca: z.string() }),
   /** The digests of those CAs and subjects that Jobs have seen the nodes trust. */

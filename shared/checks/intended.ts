@@ -7,7 +7,7 @@ import type { Intended } from '../contracts/jobs/checks.ts';
 export const CREATE_INDEX_BLOCK = 'cluster.blocks.create_index';
 
 export function intendedOf(
-  { clusterSettings, nodePools, checks }: ClusterSpec,
+  { clusterSettings, nodePools, checks, standby }: ClusterSpec,
   { settings, undo }: Pick<ClusterRecord, 'settings' | 'undo'>,
 ): Intended {
   // A key that has left the spec stays in the record until a Job has reset it.
@@ -17,6 +17,7 @@ export function intendedOf(
   return {
     settings: [...CLUSTER_BLOCKS, CREATE_INDEX_BLOCK].filter(restricts),
     limitsAllocation: undo.allocation !== undefined,
+    ...(standby && { standby: true }),
     dataNodes: sumBy(dataPools, ({ replicas }) => replicas),
     dataPools: Object.fromEntries(dataPools.map(({ component, replicas }) => [component, replicas])),
     speedup: checks?.speedup ?? 1,

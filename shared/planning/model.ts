@@ -1,8 +1,9 @@
-import type { ClusterRecord, Disruption, Undo } from '../api/cluster/record.ts';
+import type { ClusterRecord, Undo } from '../api/cluster/record.ts';
 import type { Observation } from '../contracts/jobs/membership.ts';
 import type { Call, InputOf } from '../contracts/jobs/operations.ts';
 import type { Result } from '../contracts/jobs/protocol.ts';
 import { type Reason, waiting } from '../reason.ts';
+import type { DisruptionRequest } from './disruption-request.ts';
 import type { Fleet } from './fleet.ts';
 
 /** What the planner knows of one pod template and its configuration. */
@@ -284,18 +285,4 @@ export function awaitedSeed({ name, seed }: Desired, { applied }: ClusterRecord)
   return seed && applied.seed === undefined
     ? waiting('Restoring', `Cluster ${name} is still to be restored from snapshot ${seed.snapshot}.`)
     : undefined;
-}
-
-export type Target = Disruption['nodes'][number];
-
-/** A disruption that a user has asked for. It is the first in the cluster's queue. */
-export interface DisruptionRequest {
-  key: string;
-  action: 'Restart' | 'Replace' | 'Drill';
-  /** Each field that is set narrows it. `pick` takes a single node. */
-  scope: { pool?: string; node?: string; zone?: string; pick?: 'DataNode' | 'ElectedManager' };
-  /** Reasons for waiting that the requester has set aside. */
-  waived: string[];
-  /** From an earlier report. A node is done once it no longer has this pod or, for `Replace`, this volume. */
-  targets?: Target[];
 }

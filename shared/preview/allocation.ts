@@ -6,7 +6,10 @@ import { isOlder } from '../planning/pools/versions.ts';
 import { own } from '../planning/state.ts';
 import { nodesOfTier, tierOf } from '../safety/tiers.ts';
 
-const NO_HOME = { nowhereToGo: true, explanation: 'every other node with its role holds a copy, or runs an earlier version' };
+const NO_HOME = {
+  nowhereToGo: true,
+  explanation: 'every other node with its role holds a copy, or runs an earlier version',
+};
 
 interface Arrivals {
   /** Members that were none when the preview began: what kept a replica from the others may not hold for them. */

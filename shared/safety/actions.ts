@@ -11,14 +11,7 @@ import {
 import type { DrainRequest, RestartRequest, SettleRequest } from '../contracts/jobs/operations.ts';
 import { listed, type Reason, waiting } from '../reason.ts';
 import { type Change, converge, type Overrides, excludeVoters } from './converge.ts';
-import {
-  hasQuorumWithout,
-  hasTooFewManagers,
-  type Rule,
-  type Rules,
-  safetyRules,
-  type Subject,
-} from './rules.ts';
+import { hasQuorumWithout, hasTooFewManagers, type Rule, type Rules, safetyRules, type Subject } from './rules.ts';
 import { convergeSteering, noSteering, type Steering, steeredMembers, steeringFor } from './steering.ts';
 import { canMoveShardsOff } from './tiers.ts';
 import { withoutWaived } from './waivers.ts';

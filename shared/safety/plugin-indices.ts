@@ -26,5 +26,7 @@ export const remainingDataNodes = ({ members }: ClusterState, leaving: string[])
 export function tooManyReplicas(cluster: ClusterState, leaving: string[]) {
   if (!cluster.members.some(({ name, holdsData }) => holdsData && leaving.includes(name))) return [];
   const remaining = remainingDataNodes(cluster, leaving);
-  return Object.entries(cluster.leastReplicas).filter(([index, replicas]) => replicas >= remaining && !isMounted(cluster, index));
+  return Object.entries(cluster.leastReplicas).filter(
+    ([index, replicas]) => replicas >= remaining && !isMounted(cluster, index),
+  );
 }

@@ -85,7 +85,9 @@ const keepLastCopy: Rule = (cluster, { node }) => {
   const isCovered = sharesShardWith(
     cluster.shards.filter((copy) => (isActive(copy) ? !isOn(copy, node) : copy.obstacle?.nowhereToGo)),
   );
-  const last = cluster.shards.find((copy) => isOn(copy, node) && !isCovered(copy) && hasStandIn(cluster, node, tierOf(cluster, copy)));
+  const last = cluster.shards.find(
+    (copy) => isOn(copy, node) && !isCovered(copy) && hasStandIn(cluster, node, tierOf(cluster, copy)),
+  );
   return (
     last &&
     stalled(
@@ -167,7 +169,9 @@ const nodeEmpty: Rule = (cluster, { node, keepsVolume, warmRole }) => {
   const isMoving = held.some(({ state }) => state !== 'STARTED');
   if (!stuck || isMoving) {
     const mounted = isMoving ? undefined : held.find(({ index }) => isMounted(cluster, index));
-    const hint = mounted ? ` If the mounted index "${mounted.index}" stays, check that the other warm nodes have room, and that no filter or zone rules them out.` : '';
+    const hint = mounted
+      ? ` If the mounted index "${mounted.index}" stays, check that the other warm nodes have room, and that no filter or zone rules them out.`
+      : '';
     return waiting('NodeEmpty', `Draining ${node}: ${counted(held.length, 'shard')} left.${hint}`);
   }
   const primary = elsewhere.find((copy) => copy.primary && shardId(copy) === shardId(stuck));

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { toMerged } from 'es-toolkit';
+import { omit, toMerged } from 'es-toolkit';
 import { copyName, markOf } from '../../controller/resources/rehearsal/identity.ts';
 import { clusters } from '../../shared/api/cluster/resource.ts';
 import { operationKind } from '../../shared/api/operation/resource.ts';
@@ -49,8 +49,8 @@ describe("a rehearsal, with the operator's own rights and a platform team's limi
     client = connect({ kubeconfig: server.kubeconfig });
     controller = await startInstalled(server);
     await server.kubectl(['apply', '-k', documentedPlatform(server)]);
-    const unsaved = () => client.dryRun(clusters, { metadata: ref('x'), spec: toMerged(compliant, { backup: null }) });
-    await until('the policies', async () => (await outcome(unsaved())).includes('Backups are required'));
+    const unsaved = () => client.dryRun(clusters, { metadata: ref('x'), spec: omit(compliant, ['backup']) });
+    await until('the policies', async () => expect(await outcome(unsaved())).to.include('Backups are required'));
     const spec = toMerged(compliant, { general: { version: '2.19.1' } });
     await until('the cluster', () => client.create(clusters, { metadata: ref('logs'), spec }));
     await eventually('the controller to lead', controller.leads, { seconds: 100 });
@@ -108,10 +108,15 @@ describe("a rehearsal, with the operator's own rights and a platform team's limi
     expect((await reaching('banned', 'CannotRehearse')).status.message).to.include('Version 3.6.0 is not allowed');
   });
 
-  it("does not let a team pass its cluster off as a copy, to do without backups", async () => {
+  it('does not let a team pass its cluster off as a copy, to do without backups', async () => {
     await server.kubectl(['create', 'rolebinding', 'team', '--clusterrole=edit.opensearch-operator.io', '--user=team']);
     const metadata = { name: 'mine', annotations: markOf({ name: 'a', uid: 'b' }) };
-    const input = { apiVersion: API_VERSION, kind: 'OpenSearchCluster', metadata, spec: { ...compliant, backup: null } };
+    const input = {
+      apiVersion: API_VERSION,
+      kind: 'OpenSearchCluster',
+      metadata,
+      spec: { ...compliant, backup: null },
+    };
     const create = () => outcome(server.kubectl(['create', '--as=team', '-f', '-'], { input }));
     await until('the refusal', async () => (await create()).includes('Backups are required'));
   });

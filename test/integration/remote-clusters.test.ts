@@ -71,7 +71,9 @@ describe('linked clusters in two namespaces, under the installed controller', fu
   });
 
   it('plans the restart that adds the role, and says that the remote has not agreed', async () => {
-    const [{ steps, notes }] = await plans([manifest('logs', { remoteClusters: [{ name: 'a', clusterRef: { name: 'a' } }] })]);
+    const [{ steps, notes }] = await plans([
+      manifest('logs', { remoteClusters: [{ name: 'a', clusterRef: { name: 'a' } }] }),
+    ]);
     expect(steps.find(({ action }) => action === 'Restart').fields).to.eql(['remoteClusters']);
     expect(notes.join()).to.include('runs no cluster logs/a whose spec.allowRemoteClusters has');
   });
@@ -82,7 +84,9 @@ describe('linked clusters in two namespaces, under the installed controller', fu
     expect([await trusts('search', 'logs'), await trusts('logs', 'search')]).to.eql([false, false]);
     await apply(remote);
     await soon('the CAs', async () => (await trusts('search', 'logs')) && trusts('logs', 'search'));
-    const job = await soon('a Job', async () => (await statusOf('search')).record.jobs.find(({ lane }) => lane === 'settings'));
+    const job = await soon('a Job', async () =>
+      (await statusOf('search')).record.jobs.find(({ lane }) => lane === 'settings'),
+    );
     expect(job.input.set).to.eql({
       'cluster.remote.east.mode': 'proxy',
       'cluster.remote.east.proxy_address': 'logs.logs.svc:9300',

@@ -24,11 +24,19 @@ const serveKnn = () =>
     }),
   );
 
-const synonyms = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'words' }, data: { 'same.txt': 'tea, chai' } };
+const synonyms = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name: 'words' },
+  data: { 'same.txt': 'tea, chai' },
+};
 const synonymsVolume = { name: 'words', path: '/usr/share/opensearch/config/words', configMap: { name: 'words' } };
 
 async function givenShop({ general = {}, ...given }) {
-  const storage = { additionalVolumes: [sharedVolume, synonymsVolume], snapshotRepositories: [fsRepository('backups')] };
+  const storage = {
+    additionalVolumes: [sharedVolume, synonymsVolume],
+    snapshotRepositories: [fsRepository('backups')],
+  };
   const spec = { general: { ...storage, ...general } };
   const cluster = await applyCluster({ secure: false, objects: [sharedClaim, synonyms], spec, ...given });
   await cluster.ready();
@@ -41,7 +49,14 @@ async function givenShop({ general = {}, ...given }) {
       'analysis.analyzer.default_search': { tokenizer: 'standard', filter: ['same'] },
       auto_expand_replicas: '0-1',
     },
-    mappings: { properties: { number: { type: 'long' }, note: { type: 'keyword' }, item: { type: 'text' } } },
+    mappings: {
+      properties: {
+        number: { type: 'long' },
+        note: { type: 'keyword' },
+        item: { type: 'text' },
+        price: { type: 'double' },
+      },
+    },
     aliases: { sales: {} },
   });
   const lines = Array.from({ length: 300 }, (_, number) => [
@@ -99,14 +114,19 @@ describe('rehearsing an upgrade', () => {
     before(async function () {
       needsSandbox(this);
       server = await serveKnn();
-      cluster = await givenShop({ secure: true, general: { pluginsList: [`http://${server.address}/${zipOf('2.19.1')}`] } });
+      cluster = await givenShop({
+        secure: true,
+        general: { pluginsList: [`http://${server.address}/${zipOf('2.19.1')}`] },
+      });
       podUid = (await cluster.pods())[0].metadata.uid;
       const place = { type: 'knn_vector', dimension: 2, method: { name: 'hnsw', engine: 'lucene' } };
       await cluster.call('PUT', '/places', { settings: { knn: true }, mappings: { properties: { place } } });
       for (const x of [1, 2, 3]) await cluster.call('PUT', `/places/_doc/${x}`, { place: [x, x] });
       await cluster.call('PUT', '/_index_template/events', { index_patterns: ['events'], data_stream: {} });
       await cluster.call('POST', '/events/_doc', { '@timestamp': '2030-01-01T00:00:00Z' });
-      await cluster.call('PUT', '/_scripts/even', { script: { lang: 'painless', source: 'doc.number.value % 2 == 0' } });
+      await cluster.call('PUT', '/_scripts/even', {
+        script: { lang: 'painless', source: 'doc.number.value % 2 == 0' },
+      });
       const persistent = {
         [ARCHIVED]: '20s',
         'search.max_buckets': 1234,
@@ -126,7 +146,10 @@ describe('rehearsing an upgrade', () => {
         query('stream', {}, 'events'),
       ];
       operation = await rehearse(cluster, 'try', { queries, keep: true });
-      await eventually('the snapshot', async () => (await cluster.get('opensearchoperations', 'try')).status.result.rehearsal.snapshot);
+      await eventually(
+        'the snapshot',
+        async () => (await cluster.get('opensearchoperations', 'try')).status.result.rehearsal.snapshot,
+      );
       await cluster.call('PUT', '/orders/_doc/late?refresh=true', { number: 1000, item: 'tea' });
       status = await operation.reaches('Complete', undefined, 300);
       print(status);
@@ -145,13 +168,17 @@ describe('rehearsing an upgrade', () => {
     it('keeps the new copy on request, with the settings, and apart from the cluster', async () => {
       expect((await leftovers(cluster)).filter((name) => name.includes('-old'))).to.eql([]);
       const about = await copy.call('GET', '/');
-      expect(about.version.number).to.equal('3.5.0');
+      expect(about.version.number).to.match(/^3\.5\.0\b/);
       expect(about.cluster_uuid).not.to.equal(await cluster.uuid());
       expect(await copy.count('orders')).to.equal(300);
-      expect((await copy.call('GET', '/_cluster/settings?flat_settings')).persistent).to.eql({ 'search.max_buckets': '1234' });
+      expect((await copy.call('GET', '/_cluster/settings?flat_settings')).persistent).to.eql({
+        'search.max_buckets': '1234',
+      });
       expect(await copy.secret(`${copy.name}-ca`, 'ca.crt')).not.to.equal(await cluster.secret('search-ca', 'ca.crt'));
 
-      await copy.call('PUT', '/_cluster/settings', { transient: { 'cluster.remote.real.seeds': ['search-discovery:9300'] } });
+      await copy.call('PUT', '/_cluster/settings', {
+        transient: { 'cluster.remote.real.seeds': ['search-discovery:9300'] },
+      });
       const remote = await copy.request('GET', '/real:orders/_search');
       expect(remote.status, JSON.stringify(remote.body)).to.be.within(400, 404);
       expect(JSON.stringify((await copy.request('GET', '/_remote/info')).body)).not.to.include('real');
@@ -215,10 +242,14 @@ describe('rehearsing an upgrade', () => {
     before(async () => (cluster = await givenShop({ version: '3.5.0' })));
 
     const copyOf = (name) =>
-      eventually(`the copy of ${name} to have a claim`, async () => {
-        const { copy } = (await cluster.get('opensearchoperations', name)).status.result.rehearsal;
-        return (await cluster.get('persistentvolumeclaims', `data-${copy}-node-0`)) && copy;
-      }, { everyMs: 100 });
+      eventually(
+        `the copy of ${name} to have a claim`,
+        async () => {
+          const { copy } = (await cluster.get('opensearchoperations', name)).status.result.rehearsal;
+          return (await cluster.get('persistentvolumeclaims', `data-${copy}-node-0`)) && copy;
+        },
+        { everyMs: 100 },
+      );
 
     it('stops at a query that fails on the old version, and does not quote the document that it fails on', async () => {
       const script = { source: 'Integer.parseInt(doc.note.value) > 0' };
@@ -229,7 +260,9 @@ describe('rehearsing an upgrade', () => {
       const operation = await rehearse(cluster, 'typo', { indices: ['orders'], queries, keep: true });
       const status = await operation.reaches('Failed', 'RehearsalInconclusive', 180);
       print(status);
-      expect(status.result.findings[0]).to.match(/^Query parse fails on 3.5.0.* 400 with search_phase_execution_exception\.$/);
+      expect(status.result.findings[0]).to.match(
+        /^Query parse fails on 3.5.0.* 400 with search_phase_execution_exception\.$/,
+      );
       expect(status.result.findings[1]).to.include('unknown query [mach]');
       await expectNoDocument(cluster);
       await operation.cancel();

@@ -66,7 +66,10 @@ async function keysIn(cluster: Cluster) {
 
 async function pause(cluster: Cluster, paused: boolean) {
   await cluster.patch({ paused });
-  await cluster.until('the edit to be seen', ({ metadata, status }) => status.observedGeneration === metadata.generation);
+  await cluster.until(
+    'the edit to be seen',
+    ({ metadata, status }) => status.observedGeneration === metadata.generation,
+  );
 }
 
 describe('search across clusters', () => {
@@ -148,7 +151,10 @@ describe('search across clusters', () => {
       await search.call('PUT', `${api}/internalusers/ann`, { password, backend_roles: ['analysts'] });
       const asAnn = { auth: `ann:${password}` };
       expect((await searchLogs(search, '', asAnn)).status).to.equal(403);
-      const permissions = { index_patterns: ['events'], allowed_actions: ['read', 'indices:admin/shards/search_shards'] };
+      const permissions = {
+        index_patterns: ['events'],
+        allowed_actions: ['read', 'indices:admin/shards/search_shards'],
+      };
       await logs.call('PUT', `${api}/roles/events-reader`, { index_permissions: [permissions] });
       await logs.call('PUT', `${api}/rolesmapping/events-reader`, { backend_roles: ['analysts'] });
       await eventually('the role to apply', () => findsAll(search, '', asAnn), { seconds: 10 });
@@ -163,7 +169,10 @@ describe('search across clusters', () => {
       const [oldOfSearch, oldOfLogs] = await Promise.all([search, logs].map(transportCa));
       await pause(search, true);
       await askForRotation(logs);
-      await logs.until('the HTTP port to switch', async () => !isSignedBy(await nodeFile(logs, 'http-tls.crt'), oldOfLogs));
+      await logs.until(
+        'the HTTP port to switch',
+        async () => !isSignedBy(await nodeFile(logs, 'http-tls.crt'), oldOfLogs),
+      );
       await logs.ready();
       expect(isSignedBy(await nodeFile(logs, 'transport-tls.crt'), oldOfLogs)).to.equal(true);
 
@@ -196,7 +205,10 @@ describe('search across clusters', () => {
       await findsAll(search);
       const startedAt = Date.now();
       await logs.patch({ allowRemoteClusters: null });
-      await eventually('a refusal', async () => (await searchLogs(search)).status !== 200, { seconds: 60, everyMs: 250 });
+      await eventually('a refusal', async () => (await searchLogs(search)).status !== 200, {
+        seconds: 60,
+        everyMs: 250,
+      });
       console.log(`      The remote refused searches after ${Date.now() - startedAt} ms.`);
       await logs.ready();
       expect((await search.call('GET', '/_remote/info')).logs).to.include({ connected: true });

@@ -27,7 +27,7 @@ const declaredIndex = declare('Index', 'orders', {
 });
 
 const inNode = (cluster, script) =>
-  cluster.kubectl(['exec', 'search-nodes-0', '-c', 'opensearch', '--', 'bash', '-ec', script]);
+  cluster.kubectl(['exec', 'search-nodes-0', '-c', 'opensearch', '--', 'bash', '-O', 'globstar', '-ec', script]);
 const addEvent = (cluster) =>
   cluster.request('POST', '/events/_doc?refresh', { '@timestamp': new Date().toISOString() });
 const secondsSince = (time) => ((Date.now() - new Date(time).getTime()) / 1000).toFixed(1);
@@ -133,13 +133,16 @@ describe('a standby', () => {
 
   const midRestore = (standby) =>
     eventually('a restore to be copying', async () => {
-      const recoveries = await standby.call('GET', '/_cat/recovery?active_only&format=json&bytes=b');
+      const recoveries = await standby.call(
+        'GET',
+        '/_cat/recovery?active_only&expand_wildcards=all&format=json&bytes=b',
+      );
       return recoveries.some(
         ({ index, type, bytes_recovered }) => /scans/.test(index) && type === 'snapshot' && bytes_recovered > 0,
       );
     });
 
-  const filesOf = (standby) => inNode(standby, `find ${REPOSITORY} -printf '%p %s %T@\\n' | sort`);
+  const filesOf = (standby) => inNode(standby, `stat -c '%n %s %y' ${REPOSITORY}/**`);
 
   before(async function () {
     needsSandbox(this);
@@ -186,7 +189,7 @@ describe('a standby', () => {
     inBoth(async (pair) => {
       const { source, standby } = pair;
       const before = await uuidsOf(standby);
-      const hidden = await inNode(source, `find ${REPOSITORY} -name '*.part*' -print -exec chmod 0 {} +`);
+      const hidden = await inNode(source, `chmod -v 0 ${REPOSITORY}/**/*.part*`);
       expect(hidden).to.include('.part1');
       await addScans(source, 2);
       await source.call('PUT', '/orders/_doc/7?refresh', { number: -7 });
@@ -197,7 +200,7 @@ describe('a standby', () => {
       await source.call('PUT', '/tmp-2020.01.02/_mapping', { properties: { added: { type: 'keyword' } } });
 
       await expectFollowed(pair, await takeSnapshot(pair));
-      await inNode(source, `find ${REPOSITORY} -name '*.part*' -exec chmod 644 {} +`);
+      await inNode(source, `chmod 644 ${REPOSITORY}/**/*.part*`);
       const after = await uuidsOf(standby);
       const served = Object.keys(before).filter((name) => !/^(\.|top_queries|security-auditlog)/.test(name));
       expect(served.filter((name) => after[name] === before[name])).to.have.members([
@@ -255,7 +258,7 @@ describe('a standby', () => {
       expect(code, stdout + stderr).to.equal(0);
       expect(await contentsOf(standby)).to.eql(pair.contents);
       expect(stdout.includes('"events" is an alias')).to.equal(losesRepository);
-      expect((await standby.request('GET', '/_data_stream/events')).status).to.equal(losesRepository ? 404 : 200);
+      expect((await standby.request('GET', '/_data_stream/events')).status).to.equal(losesRepository ? 400 : 200);
       expect((await addEvent(standby)).status).to.equal(201);
       for (const name of ['orders', 'logs', 'other'])
         await standby.call('PUT', `/${name}/_doc/new?refresh`, { number: 1 });

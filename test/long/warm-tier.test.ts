@@ -28,7 +28,8 @@ async function complete(request) {
 const backUp = (cluster, name: string) => complete(askSnapshot(cluster, name, { scheduled: true }));
 const stored = async (cluster) => (await snapshotsIn(cluster, 'backups')).map(({ snapshot }) => snapshot);
 const podUids = async (cluster) => (await cluster.pods()).map(({ metadata }) => metadata.uid);
-const setReplicas = (cluster, count: number) => cluster.call('PUT', '/old/_settings', { number_of_replicas: count });
+const setReplicas = (cluster, count: number) =>
+  cluster.call('PUT', '/old/_settings', { 'index.number_of_replicas': count });
 
 const holders = async (cluster, index: string) => [
   ...new Set((await cluster.shards(index)).flatMap(({ node }) => node ?? [])),
@@ -90,8 +91,8 @@ describe('a warm pool, on OpenSearch 2.19 and 3.5', () => {
   });
 
   onBoth('moves an index to the warm node with its alias, whose cache is sized from its disk', async (cluster) => {
-    const { nodes } = await cluster.call('GET', '/_nodes/search-warm-0/stats/file_cache');
-    expect(Object.values(nodes)[0].file_cache.total_in_bytes).to.be.closeTo(0.8 * 2 ** 31, 1024);
+    const { nodes } = await cluster.call('GET', '/_nodes/search-warm-0/stats/fs');
+    expect(Object.values(nodes)[0].fs.total.cache_reserved_in_bytes).to.be.closeTo(0.8 * 2 ** 31, 1024);
 
     const mount = { snapshot: cluster.snapshot, indices: ['old'], searchable: true, replaceExisting: true };
     const status = await complete(askRestore(cluster, 'mount', mount));
@@ -133,7 +134,9 @@ describe('a warm pool, on OpenSearch 2.19 and 3.5', () => {
   });
 
   onBoth('restarts the only warm node, and gives it a new volume while a replica has no node', async (cluster) => {
-    await (await requestOperation(cluster, 'restart', { type: 'Restart', pool: 'warm' })).reaches('Complete', undefined, 120);
+    await (
+      await requestOperation(cluster, 'restart', { type: 'Restart', pool: 'warm' })
+    ).reaches('Complete', undefined, 120);
     await primariesStarted(cluster);
     await expectWhole(cluster, 'old');
 
@@ -166,7 +169,9 @@ describe('a warm pool, on OpenSearch 2.19 and 3.5', () => {
   });
 
   onBoth('brings the index back to the data node, after which its snapshot may go', async (cluster) => {
-    await complete(askRestore(cluster, 'back', { snapshot: cluster.snapshot, indices: ['old'], replaceExisting: true }));
+    await complete(
+      askRestore(cluster, 'back', { snapshot: cluster.snapshot, indices: ['old'], replaceExisting: true }),
+    );
     expect(await holders(cluster, 'old')).to.eql(['search-main-0']);
     await expectWhole(cluster, 'history');
     await eventually('the status', async () => !(await cluster.status()).mounted);
@@ -188,7 +193,13 @@ describe('mounted indices through a rolling restart and an upgrade from 2.19', (
       await cluster.createIndex('orders', { number_of_shards: 2, number_of_replicas: 0 });
       await cluster.addDocuments('orders', DOCUMENTS);
       const { snapshot } = await backUp(cluster, 'first');
-      cluster.mount = { snapshot, indices: ['orders'], renamePattern: '.+', renameReplacement: 'old', searchable: true };
+      cluster.mount = {
+        snapshot,
+        indices: ['orders'],
+        renamePattern: '.+',
+        renameReplacement: 'old',
+        searchable: true,
+      };
       await complete(askRestore(cluster, 'mount', cluster.mount));
       await expectWhole(cluster, 'old');
     });
@@ -251,7 +262,7 @@ describe('mounted indices through a rolling restart and an upgrade from 2.19', (
 
   it('refuses a mount for which the cache is too small, and keeps the live index', async () => {
     // The node's cache is 1 GiB, so this leaves no room.
-    const transient = { 'cluster.routing.allocation.disk.watermark.low': '1gb' };
+    const transient = { 'cluster.routing.allocation.disk.watermark': { low: '1gb', high: '1mb', flood_stage: '1mb' } };
     await mixed.call('PUT', '/_cluster/settings', { transient });
     const replace = { snapshot: mixed.mount.snapshot, indices: ['orders'], searchable: true, replaceExisting: true };
     const status = await (await askRestore(mixed, 'too-large', replace)).ended();

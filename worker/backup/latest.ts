@@ -11,7 +11,10 @@ import { readFromRepository } from './refusals.ts';
 import { openRepository } from './repository.ts';
 import { createSizeCache, type ReadSizes, skippingDamaged } from './sizes.ts';
 
-type Criteria = Pick<RestoreRequest, 'indices' | 'avoid' | 'collapses' | 'accepted'>;
+interface Criteria extends Pick<RestoreRequest, 'indices' | 'avoid' | 'collapses' | 'accepted'> {
+  /** Skip a snapshot of chosen indices, even if it has some of `indices`. */
+  wholeOnly?: boolean;
+}
 
 /** How many of the newest backups are compared by size if they have no counts. More would delay the restore. */
 const COMPARED_BY_SIZE = 6;
@@ -72,7 +75,7 @@ export async function chooseLatest(inventory: Inventory, criteria: Criteria, rea
     const missing = intersection(streams, streamsWithoutData(one));
     if (missing.length > 0) return `lists the data stream ${quoted(missing)} without its data`;
     if (indices.length === 0) return 'lacks the indices';
-    if (!criteria.indices && isSubset(one)) return 'is of chosen indices only';
+    if ((criteria.wholeOnly || !criteria.indices) && isSubset(one)) return 'is of chosen indices only';
     const [loss] = await lossesOf(one);
     if (loss) return `lacks the data of ${quoted(loss.indices)} that ${loss.full.snapshot} holds`;
     // Reading the sizes finds a damaged shard, which would make the restore fail.

@@ -31,7 +31,7 @@ async function readDeclared(gateway: Gateway) {
 }
 
 /** Returns a test for the blocks of declared indices, a running restore and a standby. All are recorded before they are set. */
-async function readOurs({ gateway, cluster }: Pick<Context, 'gateway' | 'cluster'>) {
+async function readOurs({ gateway, cluster }: Pick<Context, 'gateway' | 'cluster'>, wantsStandby: boolean) {
   const declared = await readDeclared(gateway);
   // A cluster's first observer starts before the cluster has a UUID.
   const uuid = cluster.uuid ?? (await readUuid(gateway));
@@ -39,7 +39,7 @@ async function readOurs({ gateway, cluster }: Pick<Context, 'gateway' | 'cluster
   const running = restore && restore.phase !== 'done' ? [...restore.targets.flatMap(partsOf), ...restore.replaced] : [];
   const restoring = new Set(running.map(({ name }) => name));
   const standby = await readStandbyState({ gateway, cluster: { ...cluster, uuid } });
-  const isStandby = standby !== undefined && !standby.promotion?.at;
+  const isStandby = wantsStandby && standby !== undefined && !standby.promotion?.at;
   return ({ index, setting }: IndexBlock) =>
     [index, streamOf(index) ?? index].some((name) => declared.get(name)?.includes(setting)) ||
     (setting !== FLOOD_BLOCK && (isStandby || restoring.has(index)));
@@ -51,7 +51,12 @@ export function blockExplainer(context: Pick<Context, 'gateway' | 'cluster'>, re
   const ism = policyBlocks(context.gateway);
   let listed = { indices: undefined as IndexFacts[] | undefined, times: 0 };
 
-  return async (blocks: IndexBlock[], indices: IndexFacts[] | undefined, pace: (ms: number) => number) => {
+  return async (
+    blocks: IndexBlock[],
+    indices: IndexFacts[] | undefined,
+    pace: (ms: number) => number,
+    wantsStandby = false,
+  ) => {
     const facts = new Map(indices?.map((index) => [index.name, index]));
     const takesWrites = ({ index }: IndexBlock) => {
       const known = facts.get(index);
@@ -75,8 +80,8 @@ export function blockExplainer(context: Pick<Context, 'gateway' | 'cluster'>, re
     const others = relevant.filter((block) => byPolicy(block) === false);
     // The records are in the cluster state, so they are read again whenever the indices have been.
     if (indices !== listed.indices) listed = { indices, times: listed.times + 1 };
-    const policy = { key: digest([others, listed.times]) };
-    const isOurs = others.length > 0 ? await ours(policy, () => readOurs(context)) : undefined;
+    const policy = { key: digest([others, listed.times, wantsStandby]) };
+    const isOurs = others.length > 0 ? await ours(policy, () => readOurs(context, wantsStandby)) : undefined;
     return relevant.map((block): IndexBlock => {
       const deliberate = byPolicy(block) === false ? isOurs?.(block) : byPolicy(block);
       // An index that is newer than `indices` may be a searchable snapshot.

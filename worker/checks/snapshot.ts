@@ -102,7 +102,7 @@ export function snapshotReader(
       settings,
       ...limits,
       indices,
-      blocks: blocks && (await explain(blocks, indices, pace)),
+      blocks: blocks && (await explain(blocks, indices, pace, intended.standby)),
       largestShards: await largestShards(samples?.at(-1), intended),
     };
   }

@@ -8,10 +8,23 @@ import type { Gateway } from './transport.ts';
 
 /** These reject a node for its roles. */
 const ROLE_DECIDERS = ['target_pool', 'search_replica_allocation'];
-const LAYOUT_DECIDERS = new Set(['same_shard', 'node_version', 'awareness', 'filter', 'shards_limit', ...ROLE_DECIDERS]);
+const LAYOUT_DECIDERS = new Set([
+  'same_shard',
+  'node_version',
+  'awareness',
+  'filter',
+  'shards_limit',
+  ...ROLE_DECIDERS,
+]);
 const MAX_CHARACTERS = 700;
 
-const decider = z.object({ decider: z.string(), decision: z.string(), explanation: z.string() });
+/** Some decisions about the shards of a mounted index have no name. */
+const orUnknown = z
+  .string()
+  .nullish()
+  .transform((text) => text ?? 'unknown');
+
+const decider = z.object({ decider: orUnknown, decision: z.string(), explanation: orUnknown });
 
 const explanation = z.object({
   current_state: z.string(),

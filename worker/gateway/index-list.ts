@@ -37,6 +37,7 @@ const settings = z.object({
 // `filter_path` omits empty objects and lists from the reply.
 const state = z.object({
   metadata: z.object({
+    cluster_coordination: z.object({ term: z.number() }).optional(),
     indices: z
       .record(
         z.string(),
@@ -61,6 +62,7 @@ const state = z.object({
 
 const paths = [
   'metadata.cluster_uuid',
+  'metadata.cluster_coordination.term',
   'metadata.indices.*.state',
   'metadata.indices.*.aliases',
   `metadata.indices.*.settings.${RESTORED_BY}`,
@@ -88,6 +90,8 @@ export async function readIndexList(gateway: Gateway, metrics = ['metadata', 'ro
   }));
   const streams = Object.entries(metadata.data_stream?.data_stream ?? {});
   return {
+    /** Grows with each election of a cluster manager. */
+    term: metadata.cluster_coordination?.term,
     indices: new Map(indices.map((index) => [index.name, index])),
     /** Maps each data stream to the names of its backing indices. */
     streams: new Map(streams.map(([name, stream]) => [name, stream.indices.map(({ index_name }) => index_name)])),

@@ -18,12 +18,10 @@ export async function readMounts(gateway: Gateway, timeouts = TIMEOUTS): Promise
   });
 }
 
-/** Reads the size in bytes of each warm node's cache, by node id. */
+const reserved = z
+  .object({ fs: z.object({ total: z.object({ cache_reserved_in_bytes: z.number() }) }) })
+  .transform(({ fs }) => fs.total.cache_reserved_in_bytes);
+
+/** Reads the size in bytes of each node's cache, by node id. The cache's own statistics differ between versions. */
 export const readCacheSizes = (gateway: Gateway) =>
-  askNodes(
-    gateway,
-    '/_nodes/stats/file_cache',
-    ['file_cache.total_in_bytes'],
-    z.object({ file_cache: z.object({ total_in_bytes: z.number() }) }).transform(({ file_cache }) => file_cache.total_in_bytes),
-    TIMEOUTS,
-  );
+  askNodes(gateway, '/_nodes/stats/fs', ['fs.total.cache_reserved_in_bytes'], reserved, TIMEOUTS);

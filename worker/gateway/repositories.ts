@@ -10,7 +10,13 @@ export type Registered = z.infer<typeof registered>;
 /** Reads all repositories. Their settings have flat keys, and each value is a string or a list of strings. */
 export async function readRepositories(gateway: Gateway, timeoutMs?: number) {
   const reply = z.record(z.string(), registered);
-  const all = await gateway.call({ method: 'GET', path: '/_snapshot', query: { flat_settings: true }, reply, timeoutMs });
+  const all = await gateway.call({
+    method: 'GET',
+    path: '/_snapshot',
+    query: { flat_settings: true },
+    reply,
+    timeoutMs,
+  });
   return new Map(Object.entries(all));
 }
 

@@ -8,7 +8,13 @@ export const readRecoveries = (gateway: Gateway) =>
   gateway.call({
     method: 'GET',
     path: '/_cat/recovery',
-    query: { format: 'json', active_only: true, bytes: 'b', h: 'index,type,bytes,bytes_recovered' },
+    query: {
+      format: 'json',
+      active_only: true,
+      expand_wildcards: 'all',
+      bytes: 'b',
+      h: 'index,type,bytes,bytes_recovered',
+    },
     reply: z.array(
       z.object({ index: z.string(), type: z.string(), bytes: z.coerce.number(), bytes_recovered: z.coerce.number() }),
     ),

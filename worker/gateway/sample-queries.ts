@@ -18,6 +18,7 @@ export const runSampleQuery = (gateway: Gateway, { index, body }: SampleQuery) =
     method: 'POST',
     path: `/${encodeURIComponent(index)}/_search`,
     query: { allow_no_indices: false, allow_partial_search_results: false },
-    body,
+    // Otherwise OpenSearch stops counting at 10,000, and two totals above that would look the same.
+    body: { track_total_hits: true, ...body },
     reply,
   });

@@ -57,7 +57,9 @@ export const parseExactly = (json: string) =>
 
 /** The text of each entry of a `Warning` header, such as `299 OpenSearch-3.5.0 "Use another field."`. */
 const warningsIn = (header: unknown) =>
-  [...String(header).matchAll(/\b299 \S+ "((?:\\.|[^"\\])*)"/g)].map(([, text = '']) => text.replaceAll(/\\(.)/g, '$1'));
+  [...String(header).matchAll(/\b299 \S+ "((?:\\.|[^"\\])*)"/g)].map(([, text = '']) =>
+    text.replaceAll(/\\(.)/g, '$1'),
+  );
 
 /** Sets its own deadline, because the library's time-out ends with the headers and misses a stalled body. */
 async function send(client: Client, call: Call<unknown>, signal: AbortSignal): Promise<unknown> {

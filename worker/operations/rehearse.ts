@@ -67,5 +67,9 @@ export const rehearse: Implementation<'rehearse'> = async (request, context) => 
 
   const archived = [...trial.archived, ...(await archivedInIndices(context))];
   for (const sentence of archived) context.log.warn(`Archived. ${sentence}`);
-  return { ...trial, archived: firstOf(archived, MOST.sentences), deprecations: firstOf([...warnings], MOST.sentences) };
+  return {
+    ...trial,
+    archived: firstOf(archived, MOST.sentences),
+    deprecations: firstOf([...warnings], MOST.sentences),
+  };
 };

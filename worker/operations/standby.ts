@@ -52,7 +52,8 @@ export const follow: Implementation<'follow'> = async (request, context) => {
       }
       const choice = await choose(held, lost.length > 0);
       if ('next' in choice) {
-        await saveStandbyState(context, { ...state, held: await stage(context, request, choice.next, held) });
+        const staged = await stage(context, request, choice.next, { before: held, isLost });
+        if (staged) await saveStandbyState(context, { ...state, held: staged });
         continue;
       }
       context.progress(choice.wait);
@@ -67,4 +68,4 @@ export const follow: Implementation<'follow'> = async (request, context) => {
   }
 };
 
-export const promote: Implementation<'promote'> = (_request, context) => promoteStandby(context);
+export const promote: Implementation<'promote'> = (request, context) => promoteStandby(context, request);

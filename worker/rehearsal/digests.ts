@@ -10,8 +10,7 @@ const SIGNIFICANT_DIGITS = 10;
 const INCIDENTAL = ['_score', 'sort', '_explanation', '_shard', '_node'];
 
 function ofHit(hit: Record<string, unknown>): unknown {
-  const { inner_hits: inner, ...rest } = omit(hit, INCIDENTAL);
-  return { ...rest, inner: ofComputed(inner) };
+  return { ...omit(hit, INCIDENTAL), inner_hits: ofComputed(hit.inner_hits) };
 }
 
 /** Aggregations and inner hits may hold further lists of hits, at any depth. */
@@ -21,7 +20,9 @@ function ofComputed(value: unknown): unknown {
   if (!isPlainObject(value)) return value;
   const fields: Record<string, unknown> = value;
   const { hits, total } = fields;
-  return Array.isArray(hits) && hits.every(isPlainObject) ? { total, hits: hits.map(ofHit) } : mapValues(fields, ofComputed);
+  return Array.isArray(hits) && hits.every(isPlainObject)
+    ? { total, hits: hits.map(ofHit) }
+    : mapValues(fields, ofComputed);
 }
 
 export function digestsOf({ hits: { total, hits }, aggregations, suggest }: SearchReply) {

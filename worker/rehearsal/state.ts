@@ -40,7 +40,7 @@ async function sortOutSettings(context: Context) {
   const known = await persistentKeys(context);
   const persistent = Object.fromEntries(known.filter(isWithheld).map((key) => [key, null]));
   await writeSettings(gateway, { persistent, transient: { [SCRATCH_SETTING]: null } });
-  return difference(restored, known, CLUSTER_BLOCKS).filter((key) => !key.startsWith('archived.'));
+  return difference(restored, [...known, ...CLUSTER_BLOCKS]).filter((key) => !key.startsWith('archived.'));
 }
 
 /** Returns the archived settings. The copy lacks the role that would let it dial a remote cluster meanwhile. */

@@ -5,7 +5,13 @@ import { partsOf, type Target } from './targets.ts';
 
 const AUTO_MANAGE = 'index.plugins.index_state_management.auto_manage';
 
-function batchOf(restore: RestoreState, copies: Batch['copies'], options: object, settings: object, ignored: string[] = []): Batch {
+function batchOf(
+  restore: RestoreState,
+  copies: Batch['copies'],
+  options: object,
+  settings: object,
+  ignored: string[] = [],
+): Batch {
   const { includeAliases, renamePattern, manageWithIsm } = restore.request;
   return {
     copies,
@@ -31,7 +37,9 @@ export function finalBatch(restore: RestoreState, targets: Target[]) {
   // The worker may have to delete this copy and restore it again, so clients must not write to it yet.
   if (!mount) return batchOf(restore, targets, renaming, { 'index.blocks.read_only': true });
   // OpenSearch lets nobody turn `auto_expand_replicas` off once the index is mounted.
-  const settings = { 'index.number_of_replicas': mount.replicas, 'index.auto_expand_replicas': 'false' };
+  const replicas = { 'index.number_of_replicas': mount.replicas, 'index.auto_expand_replicas': 'false' };
+  // A mounted replica waits out this delay even if its node is back, although it has nothing to copy.
+  const settings = { ...replicas, 'index.unassigned.node_left.delayed_timeout': 0 };
   return batchOf(restore, targets, { ...renaming, storage_type: 'remote_snapshot' }, settings, NOT_FOR_MOUNTS);
 }
 

@@ -69,7 +69,10 @@ export async function begin(context: Context, request: RestoreRequest) {
       },
     };
     refuseTooManyShards(indexList, restore, sizes);
-    await refuseTooLittleDisk(context, indexList, restore, { sizes, nodes: nodes.filter(({ holdsData }) => holdsData) });
+    await refuseTooLittleDisk(context, indexList, restore, {
+      sizes,
+      nodes: nodes.filter(({ holdsData }) => holdsData),
+    });
     await refuseTooLittleCache(context, indexList, restore, { sizes, nodes });
     await saveRestoreState(context, restore);
     return { done: restore };

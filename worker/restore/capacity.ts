@@ -18,7 +18,9 @@ export type Sizes = Map<string, { shards: number; bytes: number }>;
 
 /** A mounted index counts neither against the limit of shards nor against the data nodes' disks. */
 const shardsOf = (index: Index) =>
-  index.open && !isSearchableSnapshot(index) ? index.settings.number_of_shards * (1 + index.settings.number_of_replicas) : 0;
+  index.open && !isSearchableSnapshot(index)
+    ? index.settings.number_of_shards * (1 + index.settings.number_of_replicas)
+    : 0;
 
 const liveIndices = (indexList: IndexList, { owner }: RestoreState, target: Target) =>
   liveOf(indexList, owner, target).flatMap((name) => indicesOf(indexList, name));

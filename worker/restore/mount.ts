@@ -30,7 +30,9 @@ export function refuseUnmountable(targets: Target[]) {
 }
 
 export const awaitWarmNode = (nodes: DataNode[]) =>
-  nodes.some(({ warm }) => warm) ? undefined : { wait: waiting('AwaitingWarmNode', 'Waiting for a warm node to join.') };
+  nodes.some(({ warm }) => warm)
+    ? undefined
+    : { wait: waiting('AwaitingWarmNode', 'Waiting for a warm node to join.') };
 
 /** The bytes of primaries that these nodes may serve. OpenSearch 3 applies the low watermark to that amount too. */
 async function capacityOf(gateway: Gateway, nodes: DataNode[], ratio: number) {
@@ -40,7 +42,8 @@ async function capacityOf(gateway: Gateway, nodes: DataNode[], ratio: number) {
     const cache = caches[id];
     if (cache === undefined) throw new Error(`Node ${id} has not said how large its cache is.`);
     // A watermark in bytes is multiplied by the ratio too, so it is measured against the cache.
-    const share = warmRoleOf(version) === 'warm' ? usedAt(low, { total_in_bytes: cache, available_in_bytes: cache }) : 1;
+    const share =
+      warmRoleOf(version) === 'warm' ? usedAt(low, { total_in_bytes: cache, available_in_bytes: cache }) : 1;
     return cache * ratio * Math.max(0, share);
   });
 }
@@ -53,12 +56,18 @@ export async function refuseTooLittleCache(
 ) {
   const ratio = request.mount ? await readRemoteDataRatio(gateway) : 0;
   if (ratio === 0) return;
-  const capacity = await capacityOf(gateway, nodes.filter(({ warm }) => warm), ratio);
+  const capacity = await capacityOf(
+    gateway,
+    nodes.filter(({ warm }) => warm),
+    ratio,
+  );
   const shardSizes = await readShardSizes(gateway);
   const names = new Set(targets.map(({ name }) => name));
   const staying = [...indexList.indices.values()].filter((one) => isSearchableSnapshot(one) && !names.has(one.name));
   const used = sum(
-    staying.flatMap(({ name: index, primaries }) => primaries.map((_, shard) => shardSizes[shardId({ index, shard })] ?? 0)),
+    staying.flatMap(({ name: index, primaries }) =>
+      primaries.map((_, shard) => shardSizes[shardId({ index, shard })] ?? 0),
+    ),
   );
   const needed = sumBy(targets, ({ source }) => sizes.get(source)?.bytes ?? 0);
   if (used + needed > capacity)

@@ -4,7 +4,7 @@ import { shortened } from '../../shared/reason.ts';
 import type { Index, Primary } from '../gateway/index-list.ts';
 
 /**
- * A restore always creates a new index, so a node has no earlier files to fall back on. Each active primary has
+ * If a restore has created the index, a node has no earlier files to fall back on. Each active primary has
  * therefore come from the snapshot, and OpenSearch has verified the checksums of its files.
  */
 export const isRestored = (indices: Index[]) =>

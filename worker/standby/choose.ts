@@ -45,7 +45,8 @@ export function snapshotChooser(context: Context, request: Request) {
     const listing = digest(all);
     if (last?.listing === listing && !again) return last;
 
-    const { snapshot, passedOver } = await latestGood(context, request);
+    // The standby deletes the indices that a snapshot lacks.
+    const { snapshot, passedOver } = await latestGood(context, { ...request, wholeOnly: true });
     const next = await openSnapshot(context, request.repository, snapshot);
     if (!held) return { next };
     const newerBy = next.start_time_in_millis - held.start_time_in_millis;

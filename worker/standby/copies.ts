@@ -20,6 +20,12 @@ export const servedName = ({ source, stream }: Named) => (stream ? `ds-${source.
 /** The beginnings of the values of `RESTORED_BY`. */
 export const MARKS = { staged: 'staged-', served: 'standby-', attached: 'promoted' };
 
+/**
+ * Managers that restart forget a running restore. If that was over an existing index, its shards start with their
+ * earlier files, and look restored. So such a restore counts only if it has begun and ended under one election.
+ */
+export const markInTerm = (stem: string, { term }: IndexList) => `${stem}-${term}`;
+
 export const servedMark = ({ fingerprint }: Copy) => MARKS.served + fingerprint;
 
 export const stagedIn = ({ indices }: IndexList) =>

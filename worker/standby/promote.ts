@@ -1,6 +1,6 @@
 /** Makes a standby writable. Each phase is saved before it begins, so any later Job finishes a promotion. */
 import { compact, partition, uniq } from 'es-toolkit';
-import type { OutputOf } from '../../shared/contracts/jobs/operations.ts';
+import type { InputOf, OutputOf } from '../../shared/contracts/jobs/operations.ts';
 import { firstOf } from '../../shared/reason.ts';
 import { quoted } from '../backup/patterns.ts';
 import { readIndexList } from '../gateway/index-list.ts';
@@ -78,18 +78,36 @@ const open = (context: Context, held: Held) =>
     return { done: undefined };
   });
 
-export async function promoteStandby(context: Context): Promise<OutputOf<'promote'>> {
+/** What a standby holds before its first snapshot is whole. */
+const NOTHING: Held = {
+  repository: '',
+  snapshot: '',
+  start_time_in_millis: 0,
+  selection: '',
+  mark: '',
+  copies: [],
+  aliases: [],
+};
+
+export async function promoteStandby(
+  context: Context,
+  { evenEmpty }: InputOf<'promote'> = {},
+): Promise<OutputOf<'promote'>> {
   const { cluster, log } = context;
   const state = await callInCluster(context, () => readStandbyState(context));
   if (!state) throw new Blocked('NothingToPromote', `Cluster ${cluster.name} is not a standby.`);
-  const { held } = state;
-  if (!held) throw new Blocked('NothingToPromote', `Standby ${cluster.name} does not hold a whole snapshot yet.`);
+  const { held = NOTHING } = state;
+  if (held === NOTHING && !evenEmpty && !state.promotion)
+    throw new Blocked(
+      'NothingToPromote',
+      `Standby ${cluster.name} does not hold a whole snapshot yet. To make it an empty cluster that takes writes, remove spec.standby and promote it again.`,
+    );
 
   async function enter(promotion: NonNullable<StandbyState['promotion']>) {
     await saveStandbyState(context, { ...(state as StandbyState), promotion });
     return promotion;
   }
-  log.info(`Promoting ${cluster.name}, with the data of snapshot ${held.snapshot}.`);
+  log.info(`Promoting ${cluster.name}, with ${state.held ? `the data of snapshot ${held.snapshot}` : 'no data'}.`);
   let promotion = state.promotion ?? (await enter({ phase: 'begun', warnings: [] }));
   if (promotion.phase === 'begun')
     promotion = await enter({ phase: 'opening', warnings: firstOf(await settle(context, held), MOST_WARNINGS) });

@@ -3,6 +3,7 @@ import { omitBy, partition, sumBy } from 'es-toolkit';
 import type { InputOf } from '../../shared/contracts/jobs/operations.ts';
 import { digest } from '../../shared/digest.ts';
 import { STAGED_PREFIX } from '../../shared/names.ts';
+import { waiting } from '../../shared/reason.ts';
 import { quoted, select, streamOf } from '../backup/patterns.ts';
 import { callUntilRefused, untilRefused } from '../backup/refusals.ts';
 import { type Alias, readAliases } from '../gateway/aliases.ts';
@@ -12,12 +13,15 @@ import { hasPlugin, startRestore } from '../gateway/restores.ts';
 import { sizeReader, type SnapshotInfo } from '../gateway/snapshots.ts';
 import { openOrClose, readPrimaries } from '../gateway/standby.ts';
 import type { Gateway } from '../gateway/transport.ts';
+import { reserveNames } from '../restore/auto-create.ts';
 import { type Batch, createCopier } from '../restore/copier.ts';
 import { remove } from '../restore/removal.ts';
 import { stuckShardOf } from '../restore/shards.ts';
 import { Blocked, type Context } from '../runtime/implementation.ts';
+import { callInCluster } from '../runtime/until.ts';
 import { selectionOf } from './choose.ts';
-import { isServed, MARKS, namesOf, servedName, stagedIn, stagedName } from './copies.ts';
+import { type IsLost, isServed, markInTerm, MARKS, namesOf, servedName, stagedIn, stagedName } from './copies.ts';
+import { keptForMounts } from './mounted.ts';
 import { refuseNoRoomToClone, refuseNoRoomToStage } from './room.ts';
 import type { Copy, Held } from './state.ts';
 
@@ -74,8 +78,9 @@ export const nameTaken = (names: string[]) =>
     `The standby needs the name ${quoted(names)}, which somebody else has used or made writable. Delete that index, or leave it out of standby.indices.`,
   );
 
-/** These differ between two restores of the same index. */
-const OF_THE_RESTORE = /^index\.(uuid|history\.uuid|version\.upgraded.*|verified_before_close|.*\.restored_by)$/;
+/** These differ between two restores of the same index. OpenSearch 3.5 lifts a read block by itself. */
+const OF_THE_RESTORE =
+  /^index\.(uuid|blocks\.read|history\.uuid|version\.upgraded.*|verified_before_close|.*\.restored_by)$/;
 
 /** Each write raises a shard's sequence number, and the settings hold the time at which the index was created. */
 async function describe(gateway: Gateway, indexList: IndexList, wanted: Wanted[]) {
@@ -114,8 +119,16 @@ function aliasesOf(copies: Copy[], mark: string, present: Alias[]): Alias[] {
   return [...ofPlain, ...ofStreams];
 }
 
-/** Stages every index that the standby follows, and returns what it then holds. `before` is what it holds now. */
-export async function stage(context: Context, request: InputOf<'follow'>, next: SnapshotInfo, before?: Held) {
+/**
+ * Stages every index that the standby follows, and returns what it then holds. `before` is what it holds now. After an
+ * election it returns nothing, and must be called again.
+ */
+export async function stage(
+  context: Context,
+  request: InputOf<'follow'>,
+  next: SnapshotInfo,
+  { before, isLost }: { before?: Held; isLost: IsLost },
+) {
   const { gateway, log } = context;
   const { snapshot, start_time_in_millis, metadata } = next;
   const repository = request.repository.name;
@@ -129,7 +142,8 @@ export async function stage(context: Context, request: InputOf<'follow'>, next: 
     ...backing.map((source) => ({ source, stream: streamOf(source), ...sizes.get(source) })),
   ];
   const byStagedName = new Map(wanted.map((one) => [stagedName(one), one]));
-  const mark = MARKS.staged + digest([before?.mark ?? null, snapshot, start_time_in_millis]);
+  const stem = MARKS.staged + digest([before?.mark ?? null, snapshot, start_time_in_millis]);
+  const mark = markInTerm(stem, await callInCluster(context, () => readIndexList(gateway)));
   const advance = createCopier(context, { repository, snapshot, owner: mark });
   const untilStaged = <T>(attempt: Parameters<typeof untilRefused<T>>[3]) =>
     untilRefused<T>(context, 'RestoreRefused', `OpenSearch refuses to restore snapshot ${snapshot}`, attempt);
@@ -170,9 +184,16 @@ export async function stage(context: Context, request: InputOf<'follow'>, next: 
     }
   }
 
-  return untilStaged<Held>(async () => {
+  return untilStaged<Held | undefined>(async () => {
+    // A settings Job resets this once, when it hands the user's own value over to the standby.
+    await reserveNames(context, ['*']);
     const indexList = await readIndexList(gateway);
+    if (markInTerm(stem, indexList) !== mark) return { done: undefined };
     refuseTakenNames(indexList, wanted);
+    const fromEarlierTerm = (index: Index) => index.restoredBy !== mark && index.restoredBy?.startsWith(stem);
+    // The next restore reuses what this one copies.
+    if (stagedIn(indexList).some((index) => fromEarlierTerm(index) && index.restoring && !stuckShardOf([index])))
+      return { wait: waiting('Restoring', `Restoring from ${snapshot}.`) };
     const useless = stagedIn(indexList).filter(isUseless);
     for (const { name } of useless) await remove(context, indexList, name);
     if (useless.length > 0) return 'again';
@@ -193,8 +214,20 @@ export async function stage(context: Context, request: InputOf<'follow'>, next: 
     log.info(
       `Snapshot ${snapshot} is staged. It changes ${quoted(changed.map(({ source }) => source)) || 'no index'}.`,
     );
-    const aliases = aliasesOf(copies, mark, await readAliases(gateway));
+    const kept = keptForMounts(before, next, request.indices, { indexList, isLost });
+    const aliases = [...aliasesOf(copies, mark, await readAliases(gateway)), ...kept.aliases];
     const selection = selectionOf(request);
-    return { done: { repository, snapshot, start_time_in_millis, metadata, selection, mark, copies, aliases } };
+    return {
+      done: {
+        repository,
+        snapshot,
+        start_time_in_millis,
+        metadata,
+        selection,
+        mark,
+        copies: [...copies, ...kept.copies],
+        aliases,
+      },
+    };
   });
 }

@@ -10,7 +10,7 @@ import { remove } from '../restore/removal.ts';
 import { isRestored, stuckShardOf } from '../restore/shards.ts';
 import type { Context } from '../runtime/implementation.ts';
 import { untilInCluster } from '../runtime/until.ts';
-import { MARKS, servedIn, stagedIn } from './copies.ts';
+import { markInTerm, MARKS, servedIn, stagedIn } from './copies.ts';
 import { IGNORED_SETTINGS, outsideIsm } from './stage.ts';
 import type { Held } from './state.ts';
 
@@ -21,7 +21,7 @@ const ATTEMPTS = 2;
 /** The backing indices of the data stream, if a promotion has restored it. */
 export const attachedOf = (indexList: IndexList, stream: string) =>
   indexList.streams.has(stream)
-    ? indicesOf(indexList, stream).filter(({ restoredBy }) => restoredBy === MARKS.attached)
+    ? indicesOf(indexList, stream).filter(({ restoredBy }) => restoredBy?.startsWith(MARKS.attached))
     : [];
 
 /** Restores a data stream in place of its alias, with writes blocked. Returns why it could not, if it could not. */
@@ -38,7 +38,7 @@ export function attachStream(context: Context, held: Held, stream: string) {
     const index_settings = {
       ...(await outsideIsm(gateway)),
       'index.blocks.write': true,
-      [RESTORED_BY]: MARKS.attached,
+      [RESTORED_BY]: markInTerm(MARKS.attached, indexList),
     };
     const aliased = servedIn(indexList).filter(({ aliases }) => aliases.includes(stream));
     await context.confirmWanted();
@@ -63,6 +63,8 @@ export function attachStream(context: Context, held: Held, stream: string) {
   return untilInCluster<string | undefined>(context, async () => {
     const indexList = await readIndexList(gateway);
     const backing = attachedOf(indexList, stream);
+    if (backing.some(({ restoredBy }) => restoredBy !== markInTerm(MARKS.attached, indexList)))
+      return remove(context, indexList, stream).then(() => 'again');
     if (isRestored(backing)) return { done: undefined };
     if (backing.length === 0) {
       if (indexList.streams.has(stream)) return { done: 'somebody else has made a data stream of that name' };

@@ -14,7 +14,11 @@ async function readFullLayout(gateway: Gateway): Promise<Layout> {
   const { state } = await clusterStateReader(gateway)();
   const indices = (await readIndexSettings(gateway)).map(({ name, settings }) => ({
     name,
-    settings: { ...mapValues(settings, () => null), ...pick(settings, Object.values(MOUNT_SETTINGS)), 'index.version.created': settings['index.version.created'] },
+    settings: {
+      ...mapValues(settings, () => null),
+      ...pick(settings, Object.values(MOUNT_SETTINGS)),
+      'index.version.created': settings['index.version.created'],
+    },
   }));
   return { snapshot: state, bytes: await readShardSizes(gateway), indices };
 }

@@ -43,7 +43,11 @@ function usesOf(cluster: Cluster): Use[] {
     ...ofLayer('dashboards.tls', ofDashboards?.tls?.enable ? ofDashboards.tls : undefined),
     ['dashboards.opensearchCredentialsSecret', ofDashboards?.opensearchCredentialsSecret?.name, readLogin],
     ['general.monitoring.monitoringUserSecret', monitoring?.monitoringUserSecret, readLogin],
-    ...linksOf(cluster, () => undefined).map(({ field, name, caSecret }): Use => [`${field}[${name}].caSecret`, caSecret, readPeerCa]),
+    ...linksOf(cluster, () => undefined).map(({ field, name, caSecret }): Use => [
+      `${field}[${name}].caSecret`,
+      caSecret,
+      readPeerCa,
+    ]),
   ];
 }
 

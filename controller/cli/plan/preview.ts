@@ -74,7 +74,13 @@ function refusalOf(problem: Reason) {
   return problem;
 }
 
-async function runPreview(session: Session, result: PreviewResult, resource: ClusterResource, given: DryRun, planned: DryRun[]) {
+async function runPreview(
+  session: Session,
+  result: PreviewResult,
+  resource: ClusterResource,
+  given: DryRun,
+  planned: DryRun[],
+) {
   const { unknown } = given;
   const attached = [operationKind, snapshots];
   const context = await dryContext(session, resource, {
@@ -160,7 +166,12 @@ async function runPreview(session: Session, result: PreviewResult, resource: Clu
   if (ignored) result.notes.push(ignored);
   if (limitsStrings(cluster.spec.general.version) && securityEnabled(cluster.spec.security))
     result.notes.push(STRING_LIMIT_WARNING);
-  result.notes.push(...loginNotes(before, cluster.spec), ...cacheNotes(before, cluster.spec), ...remoteNotes(cluster, before, links), ...standbyNotes(before, accepted.spec, status));
+  result.notes.push(
+    ...loginNotes(before, cluster.spec),
+    ...cacheNotes(before, cluster.spec),
+    ...remoteNotes(cluster, before, links),
+    ...standbyNotes(before, accepted.spec, status),
+  );
   const undeclared = undeclaredRepository(context, cluster);
   if (undeclared) result.notes.push(undeclared);
   return built.problems[0] ? refusalOf(built.problems[0]) : obstacle;

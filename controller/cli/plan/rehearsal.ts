@@ -1,12 +1,23 @@
 /** What a rehearsal of an upgrade would create, or why it would be refused. */
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
+import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
 import type { RehearsalSpec } from '../../../shared/api/operation/rehearsal.ts';
 import { newImageOf, repositoryFor } from '../../resources/rehearsal/copy-spec.ts';
 import { refusalOf } from '../../resources/rehearsal/refusal.ts';
 import type { DryRun, Outcome } from './dry-run.ts';
 
-export function previewRehearsal(run: DryRun, cluster: Cluster, rehearsal: RehearsalSpec): Partial<Outcome> {
-  const refusal = refusalOf(cluster, rehearsal);
+/** A cluster as it will be after the apply, with the status that it has now. */
+export interface Planned {
+  cluster: Cluster;
+  status: ClusterStatus;
+}
+
+export function previewRehearsal(
+  run: DryRun,
+  { cluster, status }: Planned,
+  rehearsal: RehearsalSpec,
+): Partial<Outcome> {
+  const refusal = refusalOf(cluster, rehearsal, status);
   if (refusal) return { refusal };
   const { name, spec } = cluster;
   const end = rehearsal.keep ? 'The last copy stays until you delete the operation.' : 'Both are deleted afterwards.';

@@ -59,10 +59,12 @@ export function remoteNotes(cluster: Cluster, before: ClusterSpec | undefined, l
       (link) =>
         `spec.${link.field}[${link.name}] is full node trust: whoever has the CA key of ${nameOf(link)} can read and change everything in this cluster.`,
     ),
-    ...removed.filter(isCaller).map(
-      (link) =>
-        `${nameOf(link)} can no longer search this cluster. If its nodes' subjects also match nodes that stay trusted, this cluster's nodes restart to end its connections.`,
-    ),
+    ...removed
+      .filter(isCaller)
+      .map(
+        (link) =>
+          `${nameOf(link)} can no longer search this cluster. If its nodes' subjects also match nodes that stay trusted, this cluster's nodes restart to end its connections.`,
+      ),
     ...links.map(({ field, name, refusal }) => refusal && `spec.${field}[${name}]: ${refusal.message}`),
   ]);
 }

@@ -3,19 +3,18 @@ import * as z from 'zod';
 import { restoreDefinition, restoreSpec } from '../../../shared/api/backup/restore.ts';
 import type { ClusterSpec } from '../../../shared/api/cluster/spec.ts';
 import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
-import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import { operationDefinition } from '../../../shared/api/operation/resource.ts';
 import { operationSpec } from '../../../shared/api/operation/spec.ts';
 import { stalled } from '../../../shared/reason.ts';
 import { whyNotMountable } from '../../resources/backup/mounts.ts';
 import { COPY_ADVICE, isCopy } from '../../resources/one-off/origin.ts';
 import type { DryRun, StoredResource } from './dry-run.ts';
-import { previewRehearsal } from './rehearsal.ts';
+import { type Planned, previewRehearsal } from './rehearsal.ts';
 import type { ResourceResult } from './resources.ts';
 
 type Effects = Partial<ResourceResult>;
 
-function ofOperation(spec: z.output<typeof operationSpec>, run: DryRun, cluster?: Cluster): Effects {
+function ofOperation(spec: z.output<typeof operationSpec>, run: DryRun, cluster?: Planned): Effects {
   const { type, waive, snapshots, rehearseUpgrade } = spec;
   if (rehearseUpgrade && cluster) return previewRehearsal(run, cluster, rehearseUpgrade);
   if (type === 'DeleteSnapshot') return { deletes: `Snapshot ${snapshots?.name} is deleted.` };
@@ -40,7 +39,7 @@ export function checkMount({ definition, resource, outcome }: DryRun, spec: Clus
   else if (hold) outcome.notes.push(hold.message);
 }
 
-export function previewRequest(run: DryRun, resource: StoredResource, cluster?: Cluster): Effects {
+export function previewRequest(run: DryRun, resource: StoredResource, cluster?: Planned): Effects {
   if (isCopy(resource)) return { refusal: stalled('Copied', `It would do nothing: ${COPY_ADVICE}`) };
   const { error } = run.definition.spec.safeParse(resource.spec);
   if (error) return { refusal: stalled('InvalidSpec', z.prettifyError(error)) };

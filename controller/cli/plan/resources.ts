@@ -10,6 +10,7 @@ import type { Session } from '../session.ts';
 import { changesOf } from './changes.ts';
 import type { DryRun, Outcome } from './dry-run.ts';
 import { checkObjects } from './objects.ts';
+import type { Planned } from './rehearsal.ts';
 import { checkMount, previewRequest } from './requests.ts';
 
 export interface ResourceResult extends Outcome {
@@ -46,7 +47,7 @@ async function clusterAfter(
 
 const isObject = ({ definition }: DryRun) => objectKinds.some((kind) => kind === definition);
 
-function resultOf(run: DryRun, cluster?: Cluster): ResourceResult {
+function resultOf(run: DryRun, cluster?: Planned): ResourceResult {
   const { definition, resource, outcome, live } = run;
   const result = { kind: definition.kind.kind, ...outcome };
   if (!resource) return result;
@@ -59,11 +60,11 @@ export async function previewResources(session: Session, all: DryRun[], pruned: 
   const runs = all.filter(({ definition }) => definition.kind.kind !== clusters.kind);
   // A request that exists runs once, whatever has become of its cluster.
   const acting = runs.filter((run) => run.resource && (isObject(run) || !run.live));
-  const clusterOf = new Map<DryRun, Cluster | undefined>();
+  const clusterOf = new Map<DryRun, Planned | undefined>();
   for (const group of Object.values(groupBy(acting, (run) => `${run.namespace}/${clusterNamedBy(run.manifest)}`))) {
     const [first] = group as [DryRun];
     const found = await clusterAfter(session, first, all, pruned);
-    for (const run of group) clusterOf.set(run, found?.cluster);
+    for (const run of group) clusterOf.set(run, found?.cluster && { ...found, cluster: found.cluster });
     const message = `There is no OpenSearchCluster "${clusterNamedBy(first.manifest)}" in this namespace.`;
     if (!found) for (const { outcome } of group) outcome.refusal = waiting('ClusterNotFound', message);
     else if (found.cluster) {

@@ -84,7 +84,10 @@ export function withoutSecrets(
     const edited = compact([
       ...ofTls,
       changesCallers(cluster, before) && (isFirstCaller || !is.enableHotReload) && 'allowRemoteClusters',
-      changesTrust(cluster, before, links) && !is.enableHotReload && !changesCallers(cluster, before) && 'remoteClusters',
+      changesTrust(cluster, before, links) &&
+        !is.enableHotReload &&
+        !changesCallers(cluster, before) &&
+        'remoteClusters',
     ]);
     return edited.length > 0 ? { ...(asked.security as object), ...pick(is, ofTls), edited } : asked.security;
   }

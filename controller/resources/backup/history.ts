@@ -116,11 +116,15 @@ export async function reportDeleted(context: Context, history: SnapshotResource[
   }
 }
 
+/** Its snapshot may hold the only copy of an index that was unmounted for an upgrade. */
+const isFailedMount = ({ searchable, snapshot }: RestoreSpec, { phase }: { phase?: string }) =>
+  searchable && snapshot !== LATEST && phase === 'Failed';
+
 /** The snapshots that unfinished restores need, and who needs each. `_latest` may be any snapshot. */
 export function neededSnapshots({ cache }: Pick<Context, 'cache'>, cluster: Cluster, { record }: ClusterStatus) {
   const { restoreFrom } = cluster.spec;
   const needs = (cache.has(restores) ? cache.ofCluster(restores, cluster) : [])
-    .filter(({ status }) => !isFinished(status ?? {}))
+    .filter(({ spec, status }) => !isFinished(status ?? {}) || isFailedMount(spec as RestoreSpec, status ?? {}))
     .map(({ metadata, spec }) => ({
       snapshot: (spec as RestoreSpec).snapshot,
       by: `OpenSearchRestore ${metadata.name}`,

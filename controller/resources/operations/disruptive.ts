@@ -2,7 +2,7 @@ import { milliseconds } from '../../../shared/api/duration.ts';
 import type { OperationSpec } from '../../../shared/api/operation/spec.ts';
 import { measure } from '../../../shared/contracts/jobs/requested.ts';
 import { DRILL_LANE, measureJobs } from '../../../shared/planning/disruption/drill.ts';
-import type { DisruptionRequest } from '../../../shared/planning/model.ts';
+import type { DisruptionRequest } from '../../../shared/planning/disruption-request.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import { listed } from '../../../shared/reason.ts';
 import { complete, jobState } from '../one-off/report.ts';

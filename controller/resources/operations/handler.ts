@@ -1,7 +1,8 @@
 import type { OperationSpec } from '../../../shared/api/operation/spec.ts';
 import type { OperationStatus } from '../../../shared/api/operation/status.ts';
 import type { Call } from '../../../shared/contracts/jobs/operations.ts';
-import { type DesiredJob, type DisruptionRequest, resourceLane } from '../../../shared/planning/model.ts';
+import type { DisruptionRequest } from '../../../shared/planning/disruption-request.ts';
+import { type DesiredJob, resourceLane } from '../../../shared/planning/model.ts';
 import type { Plan } from '../../../shared/planning/plan.ts';
 import { jobState, type State } from '../one-off/report.ts';
 import type { OneOff } from '../one-off/requests.ts';

@@ -25,7 +25,7 @@ const HANDLERS: Record<OperationType, HandlerOf> = {
   Restart: (operation) => disruptiveHandler('Restart', operation),
   Replace: (operation) => disruptiveHandler('Replace', operation),
   Drill: (operation) => disruptiveHandler('Drill', operation),
-  Promote: promoteHandler,
+  Promote: (operation, _context, cluster) => promoteHandler(operation, cluster),
   RetryFailedShards: retryHandler,
   ForceMerge: mergeHandler,
   Diagnose: (operation, _context, cluster, status) => diagnoseHandler(operation, cluster, status),

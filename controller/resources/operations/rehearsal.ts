@@ -18,7 +18,7 @@ import { historyOf, requestSnapshot } from '../backup/history.ts';
 import { failed, jobState, type State } from '../one-off/report.ts';
 import { copySpecOf, modelPoolOf, repositoryFor } from '../rehearsal/copy-spec.ts';
 import { copyName, markOf, rehearsalName } from '../rehearsal/identity.ts';
-import { refusalOf } from '../rehearsal/refusal.ts';
+import { refusalOf, roleRefusals } from '../rehearsal/refusal.ts';
 import { broken, inconclusive, isOverdue, withLeftovers } from '../rehearsal/verdict.ts';
 import { onlyReport, type Operation, type OperationHandler } from './handler.ts';
 import { hasFormed } from './rehearsal-copy.ts';
@@ -44,7 +44,8 @@ function preflight({ operation, cluster, spec }: Rehearsal): OperationHandler {
       if (status?.key !== key) return;
       const { result, job } = status;
       if (!result || result.outcome === 'failed') return operation.report(jobState(status));
-      const rehearsal = { from: general.version, refusal: result.outcome === 'blocked' ? result.message : undefined };
+      const refusals = [...(result.outcome === 'blocked' ? [result.message] : []), ...roleRefusals(cluster, spec)];
+      const rehearsal = { from: general.version, refusal: refusals.join(' ') || undefined };
       await operation.report({ ...running('Asking for a snapshot.'), job }, { result: { rehearsal } });
     },
   };
@@ -131,7 +132,7 @@ function obstacleOf({ operation, cluster, spec }: Rehearsal, status: ClusterStat
     const advice = 'Rehearse an upgrade before you change general.version.';
     return failed('CannotRehearse', `Cluster ${cluster.name} is going from ${from} to ${version}. ${advice}`);
   }
-  const refusal = refusalOf(cluster, spec);
+  const refusal = refusalOf(cluster, spec, status);
   return refusal && failed(refusal.reason, refusal.message);
 }
 

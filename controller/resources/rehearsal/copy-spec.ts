@@ -15,6 +15,7 @@ import { isWithheld } from '../../../shared/contracts/upgrade/withheld.ts';
 import { bytes } from '../../../shared/kubernetes/quantity.ts';
 import { pluginsOf } from '../../workloads/render/features.ts';
 import { homeOf, imageOf } from '../../workloads/render/inputs.ts';
+import { LOGGING_ANNOTATION, loggingVolume } from './deprecations.ts';
 import { markOf, type RehearsalId, type Side } from './identity.ts';
 
 export interface CopyInputs {
@@ -67,17 +68,20 @@ export function newImageOf(cluster: Cluster, { version, imageTag }: RehearsalSpe
   return newTag === tag || pinned ? undefined : `${name}:${newTag}`;
 }
 
-/** A volume that may be shared with the cluster is read-only. One that a node must write to is left to the operator. */
+/** A volume that may be shared with the cluster is read-only. One that a node must write to becomes an emptyDir. */
 function volumesOf(cluster: Cluster) {
   const written = ['/tmp', `${homeOf(cluster)}/logs`];
-  return cluster.spec.general.additionalVolumes
-    ?.filter(({ path }) => !written.includes(posix.resolve(path)))
-    .map(({ restartPods: _restartPods, persistentVolumeClaim: claim, nfs, csi, ...volume }) => ({
-      ...volume,
-      ...(claim && { persistentVolumeClaim: { ...claim, readOnly: true } }),
-      ...(nfs && { nfs: { ...nfs, readOnly: true } }),
-      ...(csi && { csi: { ...csi, readOnly: true } }),
-    }));
+  return cluster.spec.general.additionalVolumes?.map(
+    ({ restartPods: _restartPods, persistentVolumeClaim: claim, nfs, csi, ...volume }) =>
+      written.includes(posix.resolve(volume.path))
+        ? { name: volume.name, path: volume.path, emptyDir: {} }
+        : {
+            ...volume,
+            ...(claim && { persistentVolumeClaim: { ...claim, readOnly: true } }),
+            ...(nfs && { nfs: { ...nfs, readOnly: true } }),
+            ...(csi && { csi: { ...csi, readOnly: true } }),
+          },
+  );
 }
 
 /** The operator's own settings differ between the cluster and the copy, so a user's repetition of one is left out. */
@@ -95,9 +99,10 @@ function poolOf(inputs: CopyInputs, model: PoolSpec) {
   const { resources } = inputs.rehearsal;
   const { pvc, emptyDir, hostPath } = model.persistence ?? {};
   const options = (given: string | undefined) => (resources ? withoutHeap(given) : given);
-  const claim = { ...pick(pvc ?? {}, ['storageClass', 'accessModes']), annotations: markOf(inputs.id) };
+  const claim = { ...pick(pvc ?? {}, ['name', 'storageClass', 'accessModes']), annotations: markOf(inputs.id) };
   return {
-    ...pick(model, ['nodeSelector', 'tolerations', 'annotations', 'initContainers']),
+    ...pick(model, ['nodeSelector', 'tolerations', 'initContainers']),
+    annotations: { ...model.annotations, ...LOGGING_ANNOTATION },
     component: 'node',
     replicas: 1,
     roles: ROLES,
@@ -126,7 +131,7 @@ function generalOf({ cluster, rehearsal, side }: CopyInputs, model: PoolSpec) {
     image: side === 'new' && (general.image || rehearsal.imageTag) ? newImageOf(cluster, rehearsal) : general.image,
     pluginsList: pluginsOf(cluster).map((plugin) => replaceVersion(plugin, general.version, version)),
     additionalConfig: { ...omitBy(settings, (_value, key) => isWithheld(key)), ...ONE_NODE },
-    additionalVolumes: volumesOf(cluster),
+    additionalVolumes: [...(volumesOf(cluster) ?? []), loggingVolume(cluster)],
     snapshotRepositories: repository && [
       { ...pick(repository, ['name', 'type']), settings: { ...repository.settings, readonly: true } },
     ],

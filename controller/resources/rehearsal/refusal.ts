@@ -1,22 +1,35 @@
+import { isFollowing } from '../../../shared/api/backup/standby.ts';
 import { givenSettings } from '../../../shared/api/cluster/given-settings.ts';
 import type { Cluster } from '../../../shared/api/cluster/resource.ts';
 import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
+import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
 import type { RehearsalSpec } from '../../../shared/api/operation/rehearsal.ts';
 import { upgradeBlockers } from '../../../shared/contracts/upgrade/blockers.ts';
 import { isWithheld } from '../../../shared/contracts/upgrade/withheld.ts';
 import { listed, type Reason, stalled } from '../../../shared/reason.ts';
 import { conflictsIn } from '../../workloads/render/conflicts.ts';
+import { roleObjections } from '../../workloads/render/warm.ts';
 import { copySpecOf, modelPoolOf, newImageOf, repositoryFor } from './copy-spec.ts';
 import { copyName } from './identity.ts';
 
 const refuse = (message: string) => stalled('CannotRehearse', message);
 
+/** What the operator would say to the pools' roles under the new version. A copy has roles of its own. */
+export const roleRefusals = ({ spec }: Cluster, { version }: RehearsalSpec) =>
+  spec.nodePools.flatMap((pool) =>
+    roleObjections({ ...spec, general: { ...spec.general, version } }, pool)
+      .filter((objection) => 'fatal' in objection && objection.fatal)
+      .map(({ message }) => `Pool ${pool.component}: ${message}.`),
+  );
+
 /** Why the spec of this cluster allows no such rehearsal. It is known before anything is done. */
-export function refusalOf(cluster: Cluster, rehearsal: RehearsalSpec): Reason | undefined {
+export function refusalOf(cluster: Cluster, rehearsal: RehearsalSpec, status: ClusterStatus = {}): Reason | undefined {
   const { name, spec } = cluster;
   const { version } = rehearsal;
   const [path] = upgradeBlockers({ version, running: [spec.general.version], indices: [], nodeSettings: [] });
   if (path) return path;
+  if (isFollowing(status.standby))
+    return refuse(`Cluster ${name} is a standby, which takes no snapshot. Rehearse the upgrade on its source.`);
   if (!repositoryFor(spec, rehearsal)) {
     const declared = listed(spec.general.snapshotRepositories?.map((one) => one.name) ?? []) || 'none';
     return refuse(

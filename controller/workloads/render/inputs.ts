@@ -10,6 +10,8 @@ export interface RevisionInputs {
   followed: Record<string, string>;
   /** OpenShift picks the pod's user and group, unless the image is an official one. */
   openShift?: boolean;
+  /** By pool, the bytes of its smallest volume. A node does not start with a cache that is larger than its disk. */
+  smallestClaims?: Record<string, number>;
 }
 
 /** Everything that a pool's pods are made from. */

@@ -19,14 +19,19 @@ function volumeBytes({ diskSize, persistence }: PoolSpec) {
 }
 
 /** The size of each node's cache, unless the pool has none or the user has chosen it. */
-export function cacheBytes(spec: ClusterSpec, pool: PoolSpec) {
+export function cacheBytes(spec: ClusterSpec, pool: PoolSpec, smallestClaim = Infinity) {
   if (!hasWarmRole(pool.roles, spec.general.version) || givenSetting(spec, pool, CACHE_SIZE)) return undefined;
-  return Math.floor(volumeBytes(pool) * (pool.roles.includes('data') ? CACHE_SHARE.besideData : CACHE_SHARE.alone));
+  // OpenSearch sizes the cache of such a node from the host's disk, which is the volume.
+  if (pool.persistence?.hostPath && pool.roles.length === 1) return undefined;
+  return Math.floor(
+    Math.min(volumeBytes(pool), smallestClaim) *
+      (pool.roles.includes('data') ? CACHE_SHARE.besideData : CACHE_SHARE.alone),
+  );
 }
 
 /** The size is in bytes, because a percentage would be of the machine's whole disk if the volume is a folder on it. */
-export function cacheSettings({ cluster, pool }: PodInputs): Settings {
-  const cache = cacheBytes(cluster.spec, pool);
+export function cacheSettings({ cluster, pool, smallestClaims }: PodInputs): Settings {
+  const cache = cacheBytes(cluster.spec, pool, smallestClaims?.[pool.component]);
   return cache ? { [CACHE_SIZE]: `${cache}b` } : {};
 }
 

@@ -57,7 +57,7 @@ export const standbyRules: Rule[] = [
     fieldPath: '.spec.restoreFrom',
   },
   {
-    rule: 'has(self.spec.standby) || !has(oldSelf.spec.standby) || !has(oldSelf.status) || !has(oldSelf.status.standby) || has(oldSelf.status.standby.promotedAt)',
+    rule: 'has(self.spec.standby) || !has(oldSelf.spec.standby) || !has(oldSelf.status) || !has(oldSelf.status.standby) || !has(oldSelf.status.standby.snapshot) || has(oldSelf.status.standby.promotedAt)',
     message: 'can be removed only after the cluster has been promoted: run kubectl opensearch promote',
     fieldPath: '.spec.standby',
   },

@@ -5,7 +5,10 @@ import { oneOffStatus } from '../one-off.ts';
 import { rehearsalStatus } from './rehearsal.ts';
 
 const result = z.object({
-  findings: z.array(z.string()).optional().describe('Diagnose: what is wrong with the cluster, and what to do. RehearseUpgrade: why it failed.'),
+  findings: z
+    .array(z.string())
+    .optional()
+    .describe('Diagnose: what is wrong with the cluster, and what to do. RehearseUpgrade: why it failed.'),
   segmentsBefore: z.int().optional().describe('ForceMerge: the segments of all copies before.'),
   segmentsAfter: z.int().optional().describe('ForceMerge: the segments of all copies after.'),
   secondsToElect: z.number().optional().describe('Drill: from the kill until a manager was elected, if it was killed.'),

@@ -15,6 +15,8 @@ export const intended = z.object({
   dataNodes: z.int(),
   /** The same for each pool. */
   dataPools: z.record(z.string(), z.int()).default({}),
+  /** Whether the spec has `standby`. */
+  standby: z.boolean().optional(),
   /** `spec.checks.speedup` */
   speedup: z.number().positive(),
 });

@@ -20,7 +20,10 @@ export const follow = defineOperation({
 /** Makes a standby writable for good. */
 export const promote = defineOperation({
   name: 'promote',
-  request: z.object({}),
+  request: z.object({
+    /** Whether to promote a standby that holds no snapshot. */
+    evenEmpty: z.boolean().optional(),
+  }),
   result: standbyStatus.extend({
     /** A sentence for each way in which the data differs from the snapshot's. */
     warnings: z.array(z.string()),

@@ -59,7 +59,7 @@ export function upgradeBlockers({ version, running, indices, nodeSettings }: Upg
       ({ index, repository, snapshot }) => `"${index}" (snapshot ${snapshot} in ${repository})`,
     ),
     (list) =>
-      `A mounted index cannot be carried over to OpenSearch ${version}: ${list}. For each, apply a new OpenSearchRestore with searchable, which waits for the upgrade and keeps retention from deleting the snapshot. Then delete the mounted indices, and the upgrade begins. When it has ended, change the role search to warm.`,
+      `A mounted index cannot be carried over to OpenSearch ${version}: ${list}. With general.version set, apply a new OpenSearchRestore with searchable for each, which keeps retention from deleting the snapshot. Only once each is Pending with AwaitingUpgrade, delete the mounted indices, and the upgrade begins. When it has ended, change the role search to warm.`,
   );
   block(
     'OldIndices',

@@ -5,7 +5,7 @@ import { listed, type Reason, waiting } from '../../reason.ts';
 import { DISRUPTION_LANE } from '../jobs/lanes.ts';
 import { settleJob } from '../jobs/membership.ts';
 import { type RetryInputs, withFailure } from '../jobs/retries.ts';
-import type { Target } from '../model.ts';
+import type { Target } from '../disruption-request.ts';
 import { hostsWithout } from '../pools/hosts.ts';
 import { namesOf } from '../pools/nodes.ts';
 import { revisionFor } from '../pools/roles.ts';

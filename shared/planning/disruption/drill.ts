@@ -1,7 +1,8 @@
 /** A drill kills nodes on purpose, while a `measure` Job times the cluster's recovery. */
 import { DRILL_ARMED } from '../../contracts/jobs/requested.ts';
 import { agreeing, listed, type Reason, stalled, waiting } from '../../reason.ts';
-import { type DesiredJob, type DisruptionRequest, resourceLane } from '../model.ts';
+import type { DisruptionRequest } from '../disruption-request.ts';
+import { type DesiredJob, resourceLane } from '../model.ts';
 import { isDown, isLeaving, isOutdated, namesOf, nodesOf, sameSpec } from '../pools/nodes.ts';
 import { sameShape } from '../pools/volumes.ts';
 import type { Node, PlanState, Pool } from '../state.ts';

@@ -1,4 +1,4 @@
-import type { DisruptionRequest } from '../model.ts';
+import type { DisruptionRequest } from '../disruption-request.ts';
 import { nodesOf } from '../pools/nodes.ts';
 import { lostRoles } from '../pools/roles.ts';
 import type { Node, PlanState } from '../state.ts';

@@ -1,7 +1,7 @@
 import { hasUndo } from '../../api/cluster/record.ts';
 import { listed, type Reason, waiting } from '../../reason.ts';
 import { DISRUPTION_LANE } from '../jobs/lanes.ts';
-import type { DisruptionRequest, Target } from '../model.ts';
+import type { DisruptionRequest, Target } from '../disruption-request.ts';
 import { whyUnready } from '../pools/absence.ts';
 import { awaitedPrimaries, whyRed } from '../pools/arrival.ts';
 import { isDown, namesOf, nodesOf } from '../pools/nodes.ts';

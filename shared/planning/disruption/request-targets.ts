@@ -1,5 +1,5 @@
 import { listed, type Reason, stalled } from '../../reason.ts';
-import type { DisruptionRequest } from '../model.ts';
+import type { DisruptionRequest } from '../disruption-request.ts';
 import { isLeaving, namesOf, nodesOf } from '../pools/nodes.ts';
 import type { Node, PlanState } from '../state.ts';
 import { whyDrillCannotBegin } from './drill.ts';

@@ -1,5 +1,5 @@
 import type { Reason } from '../../reason.ts';
-import type { DisruptionRequest, Target } from '../model.ts';
+import type { DisruptionRequest, Target } from '../disruption-request.ts';
 import type { Node } from '../state.ts';
 
 /** What has become of the request. */

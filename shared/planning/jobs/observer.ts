@@ -18,7 +18,11 @@ export function observerJob(state: PlanState): DesiredJob {
   const { measured = [] } = desired;
   const mounted = hasWarmTier(state);
   const lastCopies = mayHaveLocalData(observed);
-  const flags = { ...(lastCopies && { lastCopies }), ...(mounted && { mounted }), ...(isFollowing(record.standby) && { standby: true }) };
+  const flags = {
+    ...(lastCopies && { lastCopies }),
+    ...(mounted && { mounted }),
+    ...(isFollowing(record.standby) && { standby: true }),
+  };
   const extras = { ...(measured.length > 0 && { measured }), ...flags };
   const overQuota = record.jobs.find(
     ({ name, lane, withdrawnAt }) =>

@@ -2,10 +2,10 @@
 import { isFollowing, standbyStatus } from '../../api/backup/standby.ts';
 import type { ClusterRecord } from '../../api/cluster/record.ts';
 import { digest } from '../../digest.ts';
-import { type Reason, waiting } from '../../reason.ts';
+import { type Reason, stalled, waiting } from '../../reason.ts';
 import { type DesiredJob, resourceLane } from '../model.ts';
 import type { PlanState, StageResult } from '../state.ts';
-import type { JobStatus } from './lanes.ts';
+import { DISRUPTION_LANE, type JobStatus } from './lanes.ts';
 
 /** The lane of the operation `Promote`, whose Job therefore stops the `follow` Job and never runs beside it. */
 export const STANDBY_LANE = resourceLane('Promote');
@@ -21,11 +21,18 @@ export function recordStandby({ record, finished }: PlanState): StageResult {
 const NOT_FORMED = waiting('ClusterNotFormed', 'Waiting for the nodes to join.');
 const RESTARTING = waiting('NodeRestarting', 'Waiting for a node to be restarted or removed.');
 
-export function followJob({ desired, record }: PlanState): DesiredJob[] {
+/** A restart waits until the shards have recovered, which they never would if one restore followed another. */
+function restartAwaitsShards({ observed, record }: PlanState) {
+  const job = record.jobs.find(({ lane }) => lane === DISRUPTION_LANE);
+  const progress = job && observed.jobs.get(job.name)?.configMap?.progress;
+  return progress?.reason === 'ShardsRecovered' && !progress.stalled;
+}
+
+export function followJob(state: PlanState): DesiredJob[] {
+  const { desired, record } = state;
   if (!desired.standby || record.standby?.promotedAt) return [];
   const input = { ...desired.standby, reported: record.standby };
-  // A restart waits until the shards have recovered, which they never would if one restore followed another.
-  const givesWay = record.disruption && !record.jobs.some(({ lane }) => lane === STANDBY_LANE);
+  const givesWay = restartAwaitsShards(state) && !record.jobs.some(({ lane }) => lane === STANDBY_LANE);
   const blockedBy = !record.applied.join && !record.standby ? NOT_FORMED : givesWay ? RESTARTING : undefined;
   return [{ lane: STANDBY_LANE, key: digest(input), call: { operation: 'follow', input }, blockedBy }];
 }
@@ -41,9 +48,17 @@ export function followProgress({ retries }: ClusterRecord, jobs: ReadonlyMap<str
 /** A standby is not ready until it holds a snapshot. Later failures are warnings, because it still serves that one. */
 export function awaitedFirstSnapshot({ desired, record }: PlanState, jobs: ReadonlyMap<string, JobStatus>): Reason[] {
   const { standby } = record;
+  if (!desired.standby && isFollowing(standby))
+    return [
+      stalled(
+        'NotPromoted',
+        `Cluster ${desired.name} has no spec.standby, but refuses writes until you run kubectl opensearch promote.`,
+      ),
+    ];
   if (!desired.standby || (standby && (standby.snapshot || !isFollowing(standby)))) return [];
-  const { reason, message = '', stalled } = followProgress(record, jobs) ?? {};
-  if (reason && stalled) return [{ reason, message, stalled }];
+  const progress = followProgress(record, jobs);
+  const { reason, message = '' } = progress ?? {};
+  if (reason && progress?.stalled) return [stalled(reason, message)];
   return [waiting('Restoring', `Standby ${desired.name} is not known to hold a snapshot yet. ${message}`.trim())];
 }
 

@@ -24,7 +24,7 @@ export function warmRoleAfter(state: PlanState, { action, pool: name, nodes }: D
   const isWarm = stopping.some((node) => node.pod?.revision.warm ?? storedRevision(state, node)?.warm);
   if (!isWarm || !pool?.target || action === 'Remove') return undefined;
   const stored = state.observed.revisions.get(name)?.find(({ id }) => id === pool.target?.id);
-  return (stored ?? pool.target).warm ? 'kept' : 'lost';
+  return (stored ?? pool.target).warm ? ('kept' as const) : ('lost' as const);
 }
 
 /** A manager on 2.x takes a `warm` node of 3.x for a data node, and gives it shards that it may not keep. */

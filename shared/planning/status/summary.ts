@@ -10,7 +10,15 @@ import { quorumOf } from './quorum.ts';
 
 export type Summary = Pick<
   ClusterStatus,
-  'phase' | 'health' | 'readyNodes' | 'version' | 'operation' | 'pools' | 'nodesWithOlderTemplate' | 'rollout' | 'mounted'
+  | 'phase'
+  | 'health'
+  | 'readyNodes'
+  | 'version'
+  | 'operation'
+  | 'pools'
+  | 'nodesWithOlderTemplate'
+  | 'rollout'
+  | 'mounted'
 >;
 
 function phaseOf(state: PlanState, versions: Versions, pending: Candidate[], hibernated: boolean): Phase {

@@ -43,6 +43,7 @@ export function describeRemotes({ tryOut, refusal }) {
     it(`refuses ${what}`, async () => expect(await refusal(tryOut(manifest(spec)))).to.match(pattern));
 
   it('accepts links here and elsewhere, as the controller does', async () => {
-    for (const spec of meant) expect(clusterSpec.safeParse((await tryOut(manifest(spec))).spec).error).to.equal(undefined);
+    for (const spec of meant)
+      expect(clusterSpec.safeParse((await tryOut(manifest(spec))).spec).error).to.equal(undefined);
   });
 }

@@ -32,6 +32,8 @@ export function describeStandby({ kubectl, send, tryOut, refusal }) {
     const removal = () => refusal(patch({ spec: { standby: null } }, '--dry-run=server'));
     expect(await removal()).to.equal('accepted');
     await patch({ status: { standby: { since: '2030-01-01T00:00:00Z' } } }, '--subresource=status');
+    expect(await removal()).to.equal('accepted');
+    await patch({ status: { standby: { snapshot: 'first' } } }, '--subresource=status');
     expect(await removal()).to.include('only after the cluster has been promoted');
     await patch({ status: { standby: { promotedAt: '2030-01-02T00:00:00Z' } } }, '--subresource=status');
     expect(await removal()).to.equal('accepted');

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { range } from 'es-toolkit';
+import { neededSnapshots } from '../../../controller/resources/backup/history.ts';
 import { OPERATOR } from '../../../shared/names.ts';
 import { lostIndices } from '../../../worker/backup/collapse.ts';
 import { buildMetadata } from '../../../worker/backup/snapshot-request.ts';
@@ -17,6 +18,17 @@ describe('a mount', () => {
     refuseUnmountable([{ source: '.ds-events-000001', name: 'old' }]);
   });
 
+  it('keeps its snapshot from retention after it has failed, because that may be the only copy', () => {
+    function needs(spec, phase) {
+      const restore = { metadata: { name: 'again' }, spec: { snapshot: 'old', ...spec }, status: { phase } };
+      const cache = { has: () => true, ofCluster: ({ kind }) => (kind === 'OpenSearchRestore' ? [restore] : []) };
+      return neededSnapshots({ cache }, { spec: {} }, {}).map(({ snapshot }) => snapshot);
+    }
+    expect(needs({ searchable: true }, 'Failed')).to.eql(['old']);
+    expect([...needs({ searchable: true }, 'Complete'), ...needs({}, 'Failed')]).to.eql([]);
+    expect(needs({ searchable: true, snapshot: '_latest' }, 'Failed')).to.eql([]);
+  });
+
   it('needs shards only for the copy that verifies a replacement', () => {
     const restore = restoreStateOf(['old'], { shardLimit: 3 }, { mount: { replicas: 1 } });
     const sizes = new Map([['old', { shards: 5, bytes: 1 }]]);
@@ -26,7 +38,8 @@ describe('a mount', () => {
 });
 
 describe('the backup after an index has been mounted', () => {
-  const metadataWith = (mounted) => buildMetadata({ name: 'logs' }, { owner: 'me', scheduled: true }, [['new', 1]], mounted);
+  const metadataWith = (mounted) =>
+    buildMetadata({ name: 'logs' }, { owner: 'me', scheduled: true }, [['new', 1]], mounted);
 
   it('has lost only the indices that are not mounted', async () => {
     const full = backup(1, { old: 500, deleted: 500, new: 1 });

@@ -223,7 +223,10 @@ describe('a restore with searchable', () => {
   }
 
   it('gets a replica where there are two warm nodes', async () => {
-    expect((await firstJob(warm, { pools: serving })).input).to.deep.include({ owner: 'a-mount', mount: { replicas: 1 } });
+    expect((await firstJob(warm, { pools: serving })).input).to.deep.include({
+      owner: 'a-mount',
+      mount: { replicas: 1 },
+    });
   });
 
   for (const [reason, spec, status] of [

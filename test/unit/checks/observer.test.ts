@@ -157,7 +157,7 @@ describe("the observer's standing checks", () => {
     async function observe(speedup: number, lifetimeSeconds: number) {
       const writes = [];
       const publishObservation = async (observation, handover) => void writes.push({ observation, handover });
-      const stored = { intended: () => ({ ...INTENDED, speedup }), handover: () => inherited };
+      const stored = { intended: () => ({ ...INTENDED, speedup }), handover: () => inherited, watched() {} };
       await observeAt({ port: 0, host: '127.0.0.1' })(
         { lifetimeSeconds },
         { ...contextOf(fake), ...stored, publishObservation },

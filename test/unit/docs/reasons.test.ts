@@ -36,7 +36,7 @@ const OTHER_WORDS = Object.values({
   auditSinks: 'Index',
   managedFields: 'Apply',
   evictions: 'DisruptionTarget FailJob PodFailurePolicy',
-  logs: 'Released Replaced Restarted Wrote',
+  logs: 'Mounted Restored Released Replaced Restarted Wrote',
   kubernetes: `Secret ConfigMap StatefulSet OpenSearchCluster OpensearchUser None
     Bound Lost Exists ErrImagePull ImagePullBackOff InvalidImageName ErrImageNeverPull
     CreateContainerConfigError CreateContainerError CrashLoopBackOff ContainersReady PodScheduled FailedScheduling

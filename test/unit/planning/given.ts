@@ -1,12 +1,7 @@
 import { mapValues } from 'es-toolkit';
 import { EMPTY_RECORD } from '../../../shared/api/cluster/record.ts';
-import type {
-  Desired,
-  DisruptionRequest,
-  Observed,
-  ObservedJob,
-  RevisionInfo,
-} from '../../../shared/planning/model.ts';
+import type { DisruptionRequest } from '../../../shared/planning/disruption-request.ts';
+import type { Desired, Observed, ObservedJob, RevisionInfo } from '../../../shared/planning/model.ts';
 import { plan } from '../../../shared/planning/plan.ts';
 
 export const NOW = Date.parse('2030-01-01T12:00:00Z');

@@ -110,7 +110,7 @@ describe('a requested disruption', () => {
     const every = Object.keys(safetyRules).map((name) => name[0].toUpperCase() + name.slice(1));
     const kept = (forGood) =>
       Object.keys(safetyRules).filter((name) => withoutWaived(safetyRules, every, forGood)[name] === safetyRules[name]);
-    expect(kept(false)).to.eql(['roomElsewhere', 'nodeEmpty', 'managerRemains']);
+    expect(kept(false)).to.eql(['keepMounted', 'roomElsewhere', 'nodeEmpty', 'managerRemains']);
     expect(kept(true)).to.include.members(['everyShardAlive', 'keepQuorum', ...kept(false)]);
   });
 });

@@ -14,7 +14,14 @@ const ROLES = {
 };
 
 /** A node's first letter gives its roles: data, warm, search replicas, or both data and warm. */
-const member = (name) => ({ name, id: name, podUid: name, version: '3.5.0', managerEligible: false, ...ROLES[name[0]] });
+const member = (name) => ({
+  name,
+  id: name,
+  podUid: name,
+  version: '3.5.0',
+  managerEligible: false,
+  ...ROLES[name[0]],
+});
 
 const copies = (index, ...nodes) =>
   nodes.map((node, at) => ({ index, shard: 0, primary: at === 0, state: node ? 'STARTED' : 'UNASSIGNED', node }));
@@ -23,14 +30,24 @@ const stateOf = (names: string[], shards) => ({
   ...{ uuid: 'uuid', manager: 'm', voters: ['m'], excludedVotes: [], excludedNames: {}, allocation: {} },
   members: [{ ...member('m'), holdsData: false, managerEligible: true }, ...names.map(member)],
   shards,
-  leastReplicas: Object.fromEntries([...Map.groupBy(shards, ({ index }) => index)].map(([index, all]) => [index, all.length - 1])),
+  leastReplicas: Object.fromEntries(
+    [...Map.groupBy(shards, ({ index }) => index)].map(([index, all]) => [index, all.length - 1]),
+  ),
   mounted: { old: true },
 });
 
 /** What the Job for the first of these nodes comes to, once its settings are in force and no shard has moved. */
 function verdict(action, names: string[], shards, request = {}) {
   const [node] = names;
-  const input = { nodes: [{ name: node }], expected: names, managers: ['m'], returning: [], retire: false, leaving: [node], ...request };
+  const input = {
+    nodes: [{ name: node }],
+    expected: names,
+    managers: ['m'],
+    returning: [],
+    retire: false,
+    leaving: [node],
+    ...request,
+  };
   const situation = { state: stateOf(names, shards), undo: NOTHING_TO_UNDO, now: 0, flushed: true };
   for (let turn = 0; turn < 10; turn++) {
     const next = action(input, situation);

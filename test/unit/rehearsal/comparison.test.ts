@@ -46,8 +46,12 @@ describe('the comparison of two versions', () => {
 
   it('fails for a count, an index, a query or the global state', () => {
     const after = (fields) => judge(trialOf(both), trialOf(both, fields)).findings;
-    expect(after({ indices: [{ name: 'a', documents: 1 }] })).to.eql(['Index "a" has 2 documents on 2.19.1, and 1 on 3.5.0.']);
-    expect(after({ indices: [{ name: 'a', error: 'Too old.' }] })).to.eql(['Index "a" cannot be restored on 3.5.0. Too old.']);
+    expect(after({ indices: [{ name: 'a', documents: 1 }] })).to.eql([
+      'Index "a" has 2 documents on 2.19.1, and 1 on 3.5.0.',
+    ]);
+    expect(after({ indices: [{ name: 'a', error: 'Too old.' }] })).to.eql([
+      'Index "a" cannot be restored on 3.5.0. Too old.',
+    ]);
     expect(after({ indices: [], queries: [] })).to.have.length(2);
     expect(after({ queries: [{ name: 'q', error: 'No' }] })).to.eql(['Query q fails on 3.5.0. No.']);
     expect(after({ stateError: 'Invalid.' })).to.have.length(1);

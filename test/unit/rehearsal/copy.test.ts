@@ -3,7 +3,7 @@ import { neededSnapshots } from '../../../controller/resources/backup/history.ts
 import { removeSpentCopy } from '../../../controller/resources/operations/rehearsal-copy.ts';
 import { copySpecOf, modelPoolOf, newImageOf } from '../../../controller/resources/rehearsal/copy-spec.ts';
 import { copyName, markOf } from '../../../controller/resources/rehearsal/identity.ts';
-import { refusalOf } from '../../../controller/resources/rehearsal/refusal.ts';
+import { refusalOf, roleRefusals } from '../../../controller/resources/rehearsal/refusal.ts';
 import { MAX_CLUSTER_NAME } from '../../../shared/api/cluster/definition.ts';
 import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
 import { rehearsalSpec } from '../../../shared/api/operation/rehearsal.ts';
@@ -25,7 +25,11 @@ describe("a rehearsal's copy", () => {
   it('takes no field that it does not name', () => {
     const cluster = clusterWith({
       general: { serviceName: 'prod', annotations: { dns: 'prod' }, hostNetwork: true },
-      pool: { sidecarContainers: [{ name: 'prod' }], labels: { app: 'prod' }, roles: ['data', 'remote_cluster_client'] },
+      pool: {
+        sidecarContainers: [{ name: 'prod' }],
+        labels: { app: 'prod' },
+        roles: ['data', 'remote_cluster_client'],
+      },
       security: { tls: { transport: { caSecret: { name: 'prod' } } }, config: { adminSecret: { name: 'prod' } } },
       networkPolicy: { enable: true, remoteClusters: [{ podSelector: { matchLabels: { app: 'prod' } } }] },
       backup: { repository: 'backups', indices: ['prod'] },
@@ -39,9 +43,16 @@ describe("a rehearsal's copy", () => {
   });
 
   it('has the settings and variables, except those that reach other systems', () => {
-    const additionalConfig = { 'cluster.remote.a.seeds': 'a:9300', node: { attr: { 'remote_store.state.repository': 'r' } }, one: 1 };
+    const additionalConfig = {
+      'cluster.remote.a.seeds': 'a:9300',
+      node: { attr: { 'remote_store.state.repository': 'r' } },
+      one: 1,
+    };
     const env = ['cluster.remote.b.seeds', 'cluster.name', 'TZ'].map((name) => ({ name, value: 'logs' }));
-    const { general, nodePools } = copyOf({ general: { additionalConfig }, pool: { additionalConfig: { two: 2 }, env } });
+    const { general, nodePools } = copyOf({
+      general: { additionalConfig },
+      pool: { additionalConfig: { two: 2 }, env },
+    });
     expect(general.additionalConfig).to.include({ one: 1, two: 2 });
     expect(Object.keys(general.additionalConfig).join()).not.to.include('remote');
     expect(nodePools[0].env.map(({ name }) => name)).to.eql(['TZ']);
@@ -54,7 +65,11 @@ describe("a rehearsal's copy", () => {
       { name: 'logs', path: '/usr/share/opensearch/logs/', persistentVolumeClaim: { claimName: 'logs' } },
     ];
     const { general } = copyOf({ general: { additionalVolumes } });
-    expect(general.additionalVolumes.map((one) => (one.persistentVolumeClaim ?? one.nfs).readOnly)).to.eql([true, true]);
+    expect(
+      general.additionalVolumes
+        .slice(0, 3)
+        .map((one) => one.emptyDir ?? (one.persistentVolumeClaim ?? one.nfs).readOnly),
+    ).to.eql([true, true, {}]);
     expect(general.snapshotRepositories[0].settings).to.eql({ location: '/b/x', readonly: true });
   });
 
@@ -70,7 +85,8 @@ describe("a rehearsal's copy", () => {
   it("stays in the repository of the cluster's image", () => {
     const imageFor = (image, fields?) => newImageOf(clusterWith({ general: { image } }), rehearsalWith(fields));
     expect(imageFor('host:5000/os-2.19.1:2.19.1-ours')).to.equal('host:5000/os-2.19.1:3.5.0-ours');
-    for (const image of ['host:5000/os', 'os:stable', 'os:2.19.1@sha256:12']) expect(imageFor(image)).to.equal(undefined);
+    for (const image of ['host:5000/os', 'os:stable', 'os:2.19.1@sha256:12'])
+      expect(imageFor(image)).to.equal(undefined);
     expect(imageFor('host:5000/os@sha256:12', { imageTag: 'next' })).to.equal('host:5000/os:next');
   });
 
@@ -79,13 +95,22 @@ describe("a rehearsal's copy", () => {
     const nodeOf = (fields, snapshotBytes?) => copyOf({ pool }, fields, { snapshotBytes }).nodePools[0];
     expect(nodeOf({}, 1000)).to.include({ diskSize: '20Gi', jvm: pool.jvm, replicas: 1 });
     expect(nodeOf({ resources: { limits: { memory: '4Gi' } } })).to.include({ diskSize: '1000Gi', jvm: '-Da=b' });
-    expect(copyOf({ pool: { persistence: { hostPath: { path: '/d' } } } }).nodePools[0].persistence).to.eql({ emptyDir: {} });
+    expect(copyOf({ pool: { persistence: { hostPath: { path: '/d' } } } }).nodePools[0].persistence).to.eql({
+      emptyDir: {},
+    });
     expect(copyName('x'.repeat(MAX_CLUSTER_NAME), id, 'old')).to.have.length(MAX_CLUSTER_NAME);
+  });
+
+  it('does not hide that the new version would refuse the roles of a real pool', () => {
+    const refusals = (roles) => roleRefusals(clusterWith({ pool: { roles } }), rehearsalWith());
+    expect(refusals(['cluster_manager', 'data', 'search']).join()).to.include('search beside another role');
+    expect(refusals(['cluster_manager', 'data'])).to.eql([]);
   });
 
   it('is refused, with the cause, if it cannot be made', () => {
     const why = (changes, fields?) => refusalOf(clusterWith(changes), rehearsalWith(fields))?.message;
     expect(why({})).to.equal(undefined);
+    expect(refusalOf(clusterWith(), rehearsalWith(), { standby: { since: '' } }).message).to.include('is a standby');
     expect(why({}, { version: '4.0.0' })).to.include('cannot be skipped');
     expect(why({}, { repository: 'other' })).to.include('declares backups');
     expect(why({ general: { image: 'os:stable' } })).to.include('Set rehearseUpgrade.imageTag');
@@ -107,7 +132,12 @@ describe('the clean-up after a rehearsal', () => {
   const operation = (status = {}, fields = {}, uid = id.uid) => ({
     metadata: { name: id.name, uid },
     spec: { opensearchCluster: { name: 'logs' }, type: 'RehearseUpgrade', rehearseUpgrade: rehearsalWith(fields) },
-    status: { phase: 'Running', startTime: ago(1), result: { rehearsal: { from: '2.19.1', snapshot: 's', copy: name } }, ...status },
+    status: {
+      phase: 'Running',
+      startTime: ago(1),
+      result: { rehearsal: { from: '2.19.1', snapshot: 's', copy: name } },
+      ...status,
+    },
   });
 
   async function deletes(owner, { age = 11, as = name, isListed = true } = {}) {

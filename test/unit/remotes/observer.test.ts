@@ -18,7 +18,8 @@ describe("the observer's search of remote clusters", () => {
   async function givenWatch(reply) {
     const fake = await givenOpenSearch();
     const world = { searches: 0, probes: [{ name: 'east', address: 'a:9300' }] };
-    fake.intercept = ({ path }) => (decodeURIComponent(path).startsWith('/east:') ? (world.searches++, reply) : undefined);
+    fake.intercept = ({ path }) =>
+      decodeURIComponent(path).startsWith('/east:') ? (world.searches++, reply) : undefined;
     const results = remoteWatch({
       connection: { urls: [fake.url] },
       signal: new AbortController().signal,

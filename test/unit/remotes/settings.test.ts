@@ -7,7 +7,8 @@ import { renderNetworkPolicies } from '../../../controller/workloads/render/netw
 import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
 import { DYNAMIC } from './given.ts';
 
-const pools = (...roles: string[][]) => roles.map((one, index) => ({ component: `p${index}`, replicas: 1, roles: one }));
+const pools = (...roles: string[][]) =>
+  roles.map((one, index) => ({ component: `p${index}`, replicas: 1, roles: one }));
 const remoteClusters = [{ name: 'east', clusterRef: { name: 'logs' } }];
 
 function clusterWith(fields = {}, general = {}) {
@@ -42,7 +43,10 @@ describe('a link to a remote cluster', () => {
   });
 
   it('refuses what would contradict it', () => {
-    const messages = (...args) => conflictsIn(clusterWith(...args)).map(({ message }) => message).join();
+    const messages = (...args) =>
+      conflictsIn(clusterWith(...args))
+        .map(({ message }) => message)
+        .join();
     const nodePools = pools(['cluster_manager', 'data'], ['search']);
     expect(messages({ clusterSettings: { 'cluster.remote.east.seeds': ['a:1'] } })).to.include('follows from');
     expect(messages({ nodePools })).to.include('can have no other');
@@ -67,7 +71,10 @@ describe('a link to a remote cluster', () => {
 
   it('is connected only while the observer says so of its present address', () => {
     const stateWith = (observation) => remoteStatus(agreed, observation).conditions[0];
-    const formed = (fields) => ({ state: 'formed', remotes: [{ ...probesOf(agreed)[0], outcome: 'answers', ...fields }] });
+    const formed = (fields) => ({
+      state: 'formed',
+      remotes: [{ ...probesOf(agreed)[0], outcome: 'answers', ...fields }],
+    });
     expect(stateWith(formed({}))).to.include({ status: 'True', reason: 'Connected' });
     expect(stateWith(formed({ outcome: 'skipped' }))).to.include({ status: 'False', reason: 'RemoteUnreachable' });
     for (const observation of [undefined, { state: 'no-manager' }, formed({ address: 'old:9300' })])

@@ -90,6 +90,18 @@ describe('the trust between linked clusters', function () {
     });
   }
 
+  it('is not given back to open connections when a later caller, or another CA, has the same subjects', async () => {
+    const { logs, settle } = await givenLink();
+    delete logs.rest.allowRemoteClusters;
+    await settle();
+    for (const [place, name] of ['first-ca', 'second-ca'].entries()) {
+      logs.give(name, { 'ca.crt': (await createCa(name, logs.now)).cert });
+      logs.rest.allowRemoteClusters = [{ name: 'search', caSecret: { name } }];
+      await settle();
+      expect(logs.restarts).to.equal(2 + place);
+    }
+  });
+
   it('ends with a restart if another caller has the same subjects', async () => {
     const { search, logs, settle } = await givenLink();
     logs.give('their-ca', { 'ca.crt': (await createCa('other', logs.now)).cert });
@@ -131,7 +143,9 @@ describe('the trust between linked clusters', function () {
     'a CA that is none': [(search) => editState(search, 'search', (one) => (one.cas = ['text'])), 'RemoteUnusable'],
     'a certificate that is none': [
       (search) =>
-        editState(search, 'search', (one) => Object.assign(one, { generated: undefined }, { leaves: { tls: { cert: '', key: '' } } })),
+        editState(search, 'search', (one) =>
+          Object.assign(one, { generated: undefined }, { leaves: { tls: { cert: '', key: '' } } }),
+        ),
       'RemoteUnusable',
     ],
   };
@@ -141,14 +155,20 @@ describe('the trust between linked clusters', function () {
       const before = logs.nodeFiles();
       spoil(search);
       await logs.step();
-      expect([logs.nodeFiles(), logs.callers(), stateOf(logs, 'allowRemoteClusters')]).to.eql([before, SUBJECTS, state]);
+      expect([logs.nodeFiles(), logs.callers(), stateOf(logs, 'allowRemoteClusters')]).to.eql([
+        before,
+        SUBJECTS,
+        state,
+      ]);
     });
   }
 
   it('takes from a Secret only the certificates that are valid now, and drops one when it expires', async () => {
     const { logs, settle } = await givenClusters('logs');
     const { now } = logs;
-    const [expired, brief, early] = await Promise.all([now - 2 * DAY, now, now + 9 * DAY].map((at) => createCa('x', at, DAY)));
+    const [expired, brief, early] = await Promise.all(
+      [now - 2 * DAY, now, now + 9 * DAY].map((at) => createCa('x', at, DAY)),
+    );
     logs.give('their-ca', { 'ca.crt': expired.cert + brief.key + brief.cert + early.cert });
     const entry = { name: 'west', caSecret: { name: 'their-ca' }, nodesDn: ['CN=west'], host: 'east.example.com' };
     logs.rest.allowRemoteClusters = [entry];

@@ -20,6 +20,14 @@ describe("a warm pool's cache", () => {
       expect(cacheOf(changes)).to.equal(undefined);
   });
 
+  it("is left to OpenSearch on a host's disk, and is never sized for an expansion that has not happened", () => {
+    expect(cacheOf(on('3.5.0', ['warm'], { persistence: { hostPath: { path: '/disk' } } }))).to.equal(undefined);
+    const asked = givenRevision(on('3.5.0', ['warm']));
+    const real = givenRevision(on('3.5.0', ['warm']), { smallestClaims: { [asked.pool]: 5 * 2 ** 30 } });
+    expect(JSON.parse(real.configMap.data['opensearch.yml'])[CACHE]).to.equal(gibibytes(4));
+    expect(real.specDigest).to.equal(asked.specDigest);
+  });
+
   it('restarts no node when the volume grows', () => {
     const [before, after] = ['10Gi', '20Gi'].map((diskSize) => givenRevision(on('3.5.0', ['warm'], { diskSize })));
     expect(after.specDigest).to.equal(before.specDigest);
@@ -48,7 +56,8 @@ describe('the roles search and warm', () => {
 
 describe('a repository that mounted indices read from', () => {
   const specWith = (settings?) =>
-    givenCluster({ general: { snapshotRepositories: settings ? [{ name: 'backups', type: 's3', settings }] : [] } }).spec;
+    givenCluster({ general: { snapshotRepositories: settings ? [{ name: 'backups', type: 's3', settings }] : [] } })
+      .spec;
   const mounted = [{ repository: 'backups', location: 's3:logs/a', indices: 2 }];
   const refusal = (before, after) => mountedRepositoryIssues(specWith(before), specWith(after), mounted)[0]?.message;
   const here = { bucket: 'logs', base_path: 'a' };

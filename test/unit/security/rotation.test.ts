@@ -143,7 +143,7 @@ describe('a change of CA that somebody asked for (F92)', () => {
 
   it('is announced with the end of caOverlap, also if the release began it', async () => {
     const world = await givenWorld().form();
-    expect(Object.values(world.last.findings)).to.eql([undefined, undefined]);
+    expect(Object.values(world.last.findings).filter(Boolean)).to.eql([]);
     world.askForRotation('1');
     await settle(world);
     expect(announcedTime(world)).to.be.closeTo(world.now + 300_000, 1000);

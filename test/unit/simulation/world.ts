@@ -1,9 +1,9 @@
 import type { PoolScaling } from '../../../shared/api/cluster/autoscaling.ts';
 import { type ClusterRecord, NOTHING_TO_UNDO } from '../../../shared/api/cluster/record.ts';
 import type { Observation } from '../../../shared/contracts/jobs/membership.ts';
+import type { DisruptionRequest } from '../../../shared/planning/disruption-request.ts';
 import type {
   Desired,
-  DisruptionRequest,
   Observed,
   ObservedClaim,
   ObservedJob,

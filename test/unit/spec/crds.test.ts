@@ -31,11 +31,13 @@ describe('crds/', () => {
       expect(undescribed(crd.spec.versions[0].schema.openAPIV3Schema, '')).to.eql([]);
     });
 
-    it(`lets ${crd.spec.names.kind} refer to no other namespace, but for a Gateway`, () => {
+    it(`lets ${crd.spec.names.kind} refer to no other namespace, but for a Gateway or a linked cluster`, () => {
       const { spec } = crd.spec.versions[0].schema.openAPIV3Schema.properties;
       // A route names its Gateway, whose listener decides which namespaces may attach. The operator reads nothing there.
-      const besideGateways = JSON.stringify(spec, (key, value) => (key === 'parentRefs' ? undefined : value));
-      expect(besideGateways).not.to.match(/"\w*namespaces?":/i);
+      // A link needs the consent of the other cluster's spec, and only its certificates are read.
+      const exempt = ['parentRefs', 'remoteClusters', 'allowRemoteClusters'];
+      const rest = JSON.stringify(spec, (key, value) => (exempt.includes(key) ? undefined : value));
+      expect(rest).not.to.match(/"\w*namespaces?":/i);
     });
 
     it(`keeps ${crd.spec.names.kind} small enough for a client-side apply`, () => {

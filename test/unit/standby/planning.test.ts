@@ -3,6 +3,7 @@ import { standbyNotes } from '../../../controller/cli/plan/standby.ts';
 import { standbyWarnings, untilPromoted } from '../../../controller/resources/backup/standby.ts';
 import { conflictsIn, subjectsIn } from '../../../controller/workloads/render/conflicts.ts';
 import { clusterSpec } from '../../../shared/api/cluster/spec.ts';
+import { DISRUPTION_LANE } from '../../../shared/planning/jobs/lanes.ts';
 import { STANDBY_LANE } from '../../../shared/planning/jobs/standby.ts';
 import { at, givenCluster, NOW, reasonIn } from '../planning/given.ts';
 
@@ -73,16 +74,26 @@ describe('the plan for a standby', () => {
     expect(cluster.jobIn(STANDBY_LANE)).to.equal(undefined);
   });
 
-  it('lets a restart go between two snapshots', () => {
+  it('lets a restart go between two snapshots, but follows while that waits for anything else', () => {
     const cluster = givenStandby(HELD);
     const job = cluster.jobIn(STANDBY_LANE);
     cluster.ask('Restart', { node: 'logs-data-0' });
     cluster.reconcile();
     expect(cluster.jobIn(STANDBY_LANE)).to.eql(job);
+    cluster.setJob(DISRUPTION_LANE, {}, { progress: { reason: 'ShardsRecovered', message: '' } });
     cluster.answer(STANDBY_LANE, { outcome: 'succeeded', output: { ...HELD, snapshot: 'day-2' } });
     cluster.reconcile();
     expect(cluster.reconcile().jobs.get(STANDBY_LANE).waiting.reason).to.equal('NodeRestarting');
     expect(cluster.jobIn(STANDBY_LANE)).to.equal(undefined);
+    cluster.setJob(DISRUPTION_LANE, {}, { progress: { reason: 'EveryShardAlive', message: '' } });
+    cluster.reconcile();
+    expect(cluster.jobIn(STANDBY_LANE).operation).to.equal('follow');
+  });
+
+  it('is stalled if spec.standby is removed without a promotion', () => {
+    const cluster = givenStandby({ since: HELD.since });
+    cluster.desired.standby = undefined;
+    expect(reasonIn(cluster.reconcile(), 'NotPromoted')).to.include({ stalled: true });
   });
 
   it('warns of a failure and of old data, and stays ready', () => {

@@ -51,6 +51,11 @@ describe("a standby's next snapshot", () => {
     expect(await choose([full], { indices: ['users'] })).to.equal('day-2');
   });
 
+  it('is not one of chosen indices, which would delete the rest of a series', async () => {
+    const part = backup(3, { orders: 100 }, { request: { scheduled: false, indices: ['orders'] } });
+    expect(await choose([full, part], { indices: ['orders'] })).to.equal('day-2');
+  });
+
   it('is never older than the held one', async () => {
     expect(await choose([backup(1, full.contents)])).to.match(/^SnapshotMissing: .* older than day-2/);
     expect(await choose([])).to.match(/^SnapshotMissing/);
@@ -118,6 +123,15 @@ describe('the Jobs of a standby', () => {
       expect(await run('promote')).to.include({ reason: 'NothingToPromote' });
       expect(changes()).to.eql([]);
     }
+  });
+
+  it('promote a standby without a snapshot only on request', async () => {
+    const { run } = await givenState({ held: undefined });
+    expect(await run('promote')).to.include({ reason: 'NothingToPromote' });
+    const { output } = await (
+      await givenState({ held: undefined, promotion: { phase: 'opening', warnings: [] } })
+    ).run('promote');
+    expect(output).to.have.property('promotedAt');
   });
 
   it('only report a promotion that is done', async () => {

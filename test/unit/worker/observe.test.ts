@@ -37,7 +37,7 @@ describe('the observer', () => {
     const observe = observeAt({ port, host: '127.0.0.1' });
     const ended = observe(
       { lifetimeSeconds: 7 },
-      { ...contextFor(fake), publishObservation, intended() {}, handover() {} },
+      { ...contextFor(fake), publishObservation, intended() {}, handover() {}, watched() {} },
     );
     await eventually(() => written.length === 1);
     expect(await readiness()).to.equal(503);

@@ -1,5 +1,5 @@
 import { waivableRule } from '../../../../shared/api/operation/spec.ts';
-import type { DisruptionRequest } from '../../../../shared/planning/model.ts';
+import type { DisruptionRequest } from '../../../../shared/planning/disruption-request.ts';
 import { put, remove, resourceOf } from '../kubernetes/store.ts';
 import { headOf } from '../operator/requests.ts';
 import type { Random } from '../random.ts';
