@@ -6,16 +6,15 @@ import type { Cluster } from './cluster.ts';
 import { eventually } from './wait.ts';
 
 const PAUSE_MS = 400;
-const MAX_MINUTES = 30;
 
-export async function startWitness(cluster: Cluster, { shards = 4, replicas = 1 } = {}) {
+export async function startWitness(cluster: Cluster, { shards = 4, replicas = 1, minutes = 30 } = {}) {
   const index = `witness-${randomBytes(3).toString('hex')}`;
   await cluster.createIndex(index, { number_of_shards: shards, number_of_replicas: replicas });
   const acknowledged: string[] = [];
   const problems: string[] = [];
   const counts = { searches: 0, failedWrites: 0, failedSearches: 0, healthSamples: 0, wentRed: false };
   const stopped = new AbortController();
-  const deadline = Date.now() + MAX_MINUTES * 60_000;
+  const deadline = Date.now() + minutes * 60_000;
 
   async function repeat(step: (turn: number) => Promise<void>, onFailure: () => void) {
     for (let turn = 0; !stopped.signal.aborted && Date.now() < deadline; turn++) {
@@ -79,7 +78,7 @@ export async function startWitness(cluster: Cluster, { shards = 4, replicas = 1 
     /** Stops, reads every acknowledged write back, and deletes the index so that it hinders no later change. */
     async stop() {
       await halt();
-      if (Date.now() > deadline) throw new Error(`The witness watches for ${MAX_MINUTES} minutes, and missed the end.`);
+      if (Date.now() > deadline) throw new Error(`The witness watches for ${minutes} minutes, and missed the end.`);
       const { lost } = await eventually('the witness to read its writes back', countLost);
       await cluster.request('DELETE', `/${index}`);
       if (problems.length > 0)

@@ -8,7 +8,7 @@ import { long } from './long.ts';
 import type { Tally } from './mocha.ts';
 
 program
-  .addArgument(new Argument('<layer>').choices(['fast', 'all', 'unit', 'integration', 'e2e', 'long']))
+  .addArgument(new Argument('<layer>').choices(['fast', 'all', 'unit', 'integration', 'e2e', 'long', 'soak']))
   .argument(
     '[mocha...]',
     'test files and options for mocha, such as --grep; for the layer long, a group may come first',
@@ -34,6 +34,8 @@ if (runs('e2e')) {
   tallies.push(await endToEnd(suite, { context, load, fresh: layer === 'all' }));
 }
 if (layer === 'long') tallies.push(...(await long(args, { context, load })));
+if (layer === 'soak')
+  tallies.push(await endToEnd({ folder: 'test/soak', timeout: '15m', args }, { context, load, fresh: load }));
 
 const [passed, failed, skipped] = (['passed', 'failed', 'skipped'] as const).map((key) =>
   sumBy(tallies, (tally) => tally[key]),
