@@ -7,7 +7,7 @@ import type { Ref, Stored } from '../../shared/kubernetes/api.ts';
 import { type Fleet, type FleetMember, inState, nextInQueue, ROLLOUT_QUEUED } from '../../shared/planning/fleet.ts';
 import type { RolloutLimits } from '../../shared/planning/fleet.ts';
 import type { Context } from '../runtime/context.ts';
-import { keyOf } from '../runtime/store.ts';
+import { keyOf } from '../runtime/groups.ts';
 
 /** It does not parse the status, because every reconcile asks this of every cluster. */
 function memberOf(resource: Stored<OpenSearchCluster>): FleetMember | undefined {

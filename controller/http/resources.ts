@@ -7,7 +7,7 @@ import { pods } from '../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { labels, OPERATOR, WORKER_CONTAINER } from '../../shared/names.ts';
 import { counted } from '../../shared/reason.ts';
-import { clusterOf } from '../runtime/store.ts';
+import { clusterOf } from '../runtime/groups.ts';
 import { parseReply } from './caller.ts';
 import { KEY_HEADER } from './idempotency.ts';
 import { Problem } from './problem.ts';

@@ -10,7 +10,7 @@ import { wasEvicted } from './eviction.ts';
 import { endOf, exitOf, podsOfJob, readJobConfigMap } from './observe.ts';
 
 /** How many finished Jobs of each outcome a cluster keeps. Each has its own count, so successes push out no failure. */
-const KEPT = { succeeded: 20, failed: 30, observer: 1, follower: 5 };
+export const KEPT = { succeeded: 20, failed: 30, observer: 1, follower: 5 };
 
 /** By then a sidecar that follows the worker has stopped by itself. */
 const SIDECAR_GRACE_MS = 10_000;

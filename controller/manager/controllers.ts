@@ -1,13 +1,13 @@
-import { throttle } from 'es-toolkit';
+import { throttle, uniqBy } from 'es-toolkit';
 import { hasStatus, type Ref, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
-import { pods } from '../../shared/kubernetes/kinds.ts';
+import { type Pod, pods } from '../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../shared/logging.ts';
 import type { Context, Controller } from '../runtime/context.ts';
 import type { Following } from '../runtime/follow.ts';
 import { createJobRateLimiter } from '../runtime/job-rate-limiter.ts';
 import { queueMeter } from '../runtime/metrics.ts';
 import { createQueue } from '../runtime/queue.ts';
-import { clusterOf, keyOf } from '../runtime/store.ts';
+import { clusterOf, keyOf } from '../runtime/groups.ts';
 import { aborted, jittered, pause } from '../runtime/timing.ts';
 import type { Leadership } from '../runtime/writes.ts';
 import { isTrue } from '../status/conditions.ts';
@@ -32,6 +32,19 @@ interface Standard {
 const isUnfinished = ({ metadata, status }: Stored<Resource> & Standard) =>
   metadata.generation !== status?.observedGeneration || isTrue(status?.conditions, 'Reconciling');
 
+function clusterKeyOf(object: Stored<Resource>) {
+  const cluster = clusterOf(object);
+  return cluster && keyOf(cluster);
+}
+
+/** The machines on which one cluster has pods. */
+const placements = (all: Stored<Pod>[]) =>
+  uniqBy(all, ({ spec }) => spec?.nodeName).map((pod) => ({ machine: pod.spec?.nodeName, key: clusterKeyOf(pod) }));
+
+/** Whether any of the resources that name one cluster is unfinished. */
+const progress = (all: Stored<Resource>[]) =>
+  all.slice(0, 1).map((first) => ({ key: clusterKeyOf(first), unfinished: all.some(isUnfinished) }));
+
 /** Reconciles each resource when it, what it owns or what it follows changes, until the signal aborts. */
 export async function runController(controller: Controller, context: Context, leader: Leadership, signal: AbortSignal) {
   const { informers, following, machines, leading } = leader;
@@ -45,7 +58,7 @@ export async function runController(controller: Controller, context: Context, le
     signal,
     meter: queueMeter(controller.name),
 
-    async work(key, failures) {
+    async work(key, failures, isRevisit) {
       // A process that wakes from a freeze may hear of changes before it notices that its term is over.
       if (!leading()) return undefined;
       const follower = followers.get(key) ?? following.follower(() => queue.add(key));
@@ -59,6 +72,7 @@ export async function runController(controller: Controller, context: Context, le
           follow: follower.follow,
           requestJobStarts: ask,
           keepsFailing: failures > ROUTINE_CONFLICTS,
+          isRevisit,
         },
         ref,
       );
@@ -83,14 +97,14 @@ export async function runController(controller: Controller, context: Context, le
   while (isListing() && !signal.aborted) await pause(20, signal);
 
   informers.onChange(controller.kind, ({ metadata }) => queue.add(keyOf(metadata)));
-  const enqueueCluster = (object: Stored<Resource>, enqueue = queue.add) => {
-    const cluster = clusterOf(object);
-    if (cluster) enqueue(keyOf(cluster));
+  const enqueueCluster = (object: Stored<Resource>) => {
+    const key = clusterKeyOf(object);
+    if (key) queue.add(key);
   };
   for (const kind of [...controller.owns, ...dependents]) informers.onChange(kind, enqueueCluster);
   if (controller.owns.includes(pods)) {
     const enqueueOn = (machine: string) => {
-      for (const pod of cache.list(pods)) if (pod.spec?.nodeName === machine) enqueueCluster(pod);
+      for (const one of cache.summarize(pods, placements)) if (one.machine === machine && one.key) queue.add(one.key);
     };
     machines?.onChange(enqueueOn);
     context.nodeLeases?.onSilent(enqueueOn);
@@ -100,9 +114,11 @@ export async function runController(controller: Controller, context: Context, le
   const unblock = () => controller.unblocked?.(context).forEach((key) => queue.add(key));
   informers.onChange(controller.kind, throttle(unblock, UNBLOCK_EVERY_MS, { signal }));
   // What the last leader left in progress comes before a first look at all that is at rest.
-  const enqueuerOf = (resource: Stored<Resource>) => (isUnfinished(resource) ? queue.add : queue.revisit);
-  for (const resource of cache.list(controller.kind)) enqueuerOf(resource)(keyOf(resource.metadata));
-  for (const resource of dependents.flatMap((kind) => cache.list(kind))) enqueueCluster(resource, enqueuerOf(resource));
+  const found = [
+    ...cache.list(controller.kind).map((one) => ({ key: keyOf(one.metadata), unfinished: isUnfinished(one) })),
+    ...dependents.flatMap((kind) => cache.summarize(kind, progress)),
+  ];
+  for (const { key, unfinished } of found) if (key) (unfinished ? queue.add : queue.revisit)(key);
 
   await aborted(signal);
   await queue.drained();

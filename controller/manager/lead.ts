@@ -2,35 +2,49 @@ import { setMaxListeners } from 'node:events';
 import type { Context, Controller, Installation, Service } from '../runtime/context.ts';
 import { createEnsure } from '../runtime/ensure.ts';
 import { createFollowing } from '../runtime/follow.ts';
-import { createInformers } from '../runtime/informers.ts';
+import { createInformers, type Informers } from '../runtime/informers.ts';
 import { watchMachines } from '../runtime/machines.ts';
 import { countRun } from '../runtime/metrics.ts';
 import { publishStatus, type Reporting } from '../runtime/operator-status.ts';
 import { type Part, supervise } from '../runtime/supervisor.ts';
-import { aborted } from '../runtime/timing.ts';
+import { aborted, pause } from '../runtime/timing.ts';
 import { trackWrites } from '../runtime/writes.ts';
 import { runController } from './controllers.ts';
 import { measureLeader } from './metrics.ts';
 
+/** Every replica keeps the caches, so that a standby need not list a whole fleet when it takes over. */
+export function startInformers({ config, log, client, controllers, services }: Installation, signal: AbortSignal) {
+  const all = [...controllers, ...services];
+  const subControllers = controllers.flatMap((controller) => controller.subControllers ?? []);
+  const informers = createInformers(
+    { client, log, signal, namespaces: config.namespaces },
+    {
+      whole: [...all.map(({ kind }) => kind), ...subControllers.flatMap(({ kinds }) => kinds)],
+      owned: all.flatMap(({ owns }) => owns),
+    },
+  );
+  async function announce() {
+    while (!informers.isSettled() && !signal.aborted) await pause(100, signal);
+    if (!signal.aborted) log.info('Filled the caches.');
+  }
+  void announce();
+  return informers;
+}
+
 /**
- * Starts the controllers and services, whose `work` lasts until the signal aborts. The caches are filled only after the
- * election, so that they hold everything that the previous leader wrote.
+ * Starts the controllers and services, whose `work` lasts until the signal aborts. Each waits until its caches hold
+ * everything that the previous leader wrote.
  */
 export function lead(
-  installation: Installation & Pick<Context, 'nodeLeases'>,
+  installation: Installation & Pick<Context, 'nodeLeases'> & { informers: Informers },
   leading: () => boolean,
   api: Reporting,
   signal: AbortSignal,
 ) {
-  const { config, log, client, namespace, controllers, services } = installation;
+  const { config, log, client, namespace, controllers, services, informers } = installation;
   setMaxListeners(0, signal);
+  informers.catchUp();
   const watching = { client, log, signal, namespaces: config.namespaces };
-  const all = [...controllers, ...services];
-  const subControllers = controllers.flatMap((controller) => controller.subControllers ?? []);
-  const informers = createInformers(watching, {
-    whole: [...all.map(({ kind }) => kind), ...subControllers.flatMap(({ kinds }) => kinds)],
-    owned: all.flatMap(({ owns }) => owns),
-  });
   const followed = controllers.flatMap(({ follows }) => follows);
   const following = createFollowing(watching, followed);
   const machines = config.readNodes && controllers.length > 0 ? watchMachines(watching) : undefined;

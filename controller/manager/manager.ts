@@ -6,7 +6,7 @@ import { watchNodeLeases } from '../runtime/node-leases.ts';
 import { aborted } from '../runtime/timing.ts';
 import { createElection } from './election.ts';
 import { serveHealth } from './health.ts';
-import { lead } from './lead.ts';
+import { lead, startInformers } from './lead.ts';
 
 /** Any reconcile is safe to interrupt, so work in progress gets only a moment before the Lease is released. */
 const GRACE_MS = 1000;
@@ -24,12 +24,13 @@ export async function runManager(installation: Installation, signal: AbortSignal
   const nodeLeases = config.readNodes
     ? watchNodeLeases({ client, log, signal: stopped.signal, namespaces: [] })
     : undefined;
+  const informers = startInformers(installation, stopped.signal);
   try {
     await election.win(signal);
     if (!signal.aborted) {
       log.info(`Leading as ${election.identity}, for ${config.namespaces.join(', ') || 'all namespaces'}.`);
       const term = new AbortController();
-      const { parts, work } = lead({ ...installation, nodeLeases }, election.leading, api, term.signal);
+      const { parts, work } = lead({ ...installation, nodeLeases, informers }, election.leading, api, term.signal);
       const holding = election.hold(parts, term.signal);
       await Promise.race([aborted(signal), holding, work]).finally(() => term.abort());
       if (!signal.aborted) throw new Error('Lost the Lease, or could not renew it in time. Another replica may lead.');

@@ -5,15 +5,15 @@ import { clusters } from '../../shared/api/cluster/resource.ts';
 import type { ClusterSpec } from '../../shared/api/cluster/spec.ts';
 import type { ClusterStatus } from '../../shared/api/cluster/status.ts';
 import { definitions } from '../../shared/api/crd/files.ts';
-import type { Kind, Resource } from '../../shared/kubernetes/api.ts';
+import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import type { Cache } from '../runtime/context.ts';
 import { metricOptions } from '../runtime/metrics.ts';
 import type { Reporting } from '../runtime/operator-status.ts';
-import { clusterOf } from '../runtime/store.ts';
+import { clusterOf } from '../runtime/groups.ts';
 import { isTrue } from '../status/conditions.ts';
 
 interface Leader {
-  cache: Pick<Cache, 'has' | 'get' | 'list'>;
+  cache: Pick<Cache, 'has' | 'get' | 'list' | 'summarize'>;
   parts: Reporting[];
   leading(): boolean;
 }
@@ -102,19 +102,33 @@ clusterGauge('standby_lag_seconds', 'Since the snapshot that a standby serves be
 
 const RESOURCE_LABELS = ['namespace', 'opensearch_cluster', 'kind', 'condition', 'reason'];
 
+type Conditioned = Resource & { status?: Pick<ClusterStatus, 'conditions'> };
+
+/** Adds up the samples that have the same labels. */
+const merged = (samples: Sample[]) =>
+  [...Map.groupBy(samples, ([labels]) => Object.values(labels).join()).values()].map((same): Sample => [
+    same[0]?.[0] ?? {},
+    sumBy(same, ([, value]) => value),
+  ]);
+
+const trueConditions = (resources: Stored<Conditioned>[]) =>
+  merged(
+    resources.flatMap((resource) => {
+      const own = { namespace: resource.metadata.namespace, opensearch_cluster: clusterOf(resource)?.name ?? '' };
+      return (resource.status?.conditions ?? [])
+        .filter(({ status }) => status === 'True')
+        .map(({ type, reason }): Sample => [{ ...own, condition: type, reason }, 1]);
+    }),
+  );
+
 /** Users can make any number of resources, and name any cluster in them, so no such name becomes a label. */
-function countConditions({ cache }: Leader, kind: Kind<Resource & { status?: Pick<ClusterStatus, 'conditions'> }>) {
-  const labelSets = cache.list(kind).flatMap((resource) => {
-    const named = clusterOf(resource);
-    const cluster = named && cache.get(clusters, named) ? named.name : '';
-    const own = { namespace: resource.metadata.namespace, opensearch_cluster: cluster, kind: kind.kind };
-    return (resource.status?.conditions ?? [])
-      .filter(({ status }) => status === 'True')
-      .map(({ type, reason }) => ({ ...own, condition: type, reason }));
-  });
-  const groups = Map.groupBy(labelSets, (labels) => Object.values(labels).join());
-  return [...groups.values()].map((same): Sample => [same[0] ?? {}, same.length]);
-}
+const countConditions = ({ cache }: Leader, kind: Kind<Conditioned>) =>
+  merged(
+    cache.summarize(kind, trueConditions).map(([{ namespace = '', opensearch_cluster: name = '', ...rest }, count]) => {
+      const cluster = name && cache.get(clusters, { namespace, name }) ? name : '';
+      return [{ namespace, opensearch_cluster: cluster, kind: kind.kind, ...rest }, count];
+    }),
+  );
 
 gauge(
   metricOptions('resource_conditions', 'Requests and declared objects whose condition is true.', ...RESOURCE_LABELS),

@@ -5,7 +5,7 @@ import { remoteSpec, type RemoteSpec } from '../../shared/api/cluster/remote-spe
 import type { Cluster, OpenSearchCluster } from '../../shared/api/cluster/resource.ts';
 import type { Ref, Stored } from '../../shared/kubernetes/api.ts';
 import { type Reason, stalled, waiting } from '../../shared/reason.ts';
-import { keyOf } from '../runtime/store.ts';
+import { keyOf } from '../runtime/groups.ts';
 
 /** One entry of `spec.remoteClusters` or `spec.allowRemoteClusters`. The cluster at its other end is the peer. */
 export interface Link {

@@ -53,7 +53,7 @@ export const Config = z.object({
     .object({ maxConcurrent: z.int().min(1).optional(), holdAfterRollbacks: z.int().min(1).optional() })
     .prefault({}),
   concurrency: z.int().min(1).max(256).default(16),
-  resyncSeconds: z.int().min(1).max(86_400).default(600),
+  resyncSeconds: z.int().min(1).max(86_400).default(1800),
   leaseSeconds: z.int().min(3).max(600).default(15),
   healthPort: port.default(8081),
   api: z

@@ -2,6 +2,7 @@ import type { Logger } from 'winston';
 import type { Kind, Kubernetes, Manifest, Ref, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import type { Client } from '../../shared/kubernetes/client.ts';
 import type { Config, Named } from './config.ts';
+import type { Summary } from './groups.ts';
 import type { Machines } from './machines.ts';
 import type { NodeLeases } from './node-leases.ts';
 
@@ -11,7 +12,10 @@ import type { NodeLeases } from './node-leases.ts';
  */
 export interface Cache {
   get<T extends Resource>(kind: Kind<T>, ref: Required<Ref>): Stored<T> | undefined;
+  /** It is slow in a large fleet for every kind but clusters, because it decompresses all objects. */
   list<T extends Resource>(kind: Kind<T>): Stored<T>[];
+  /** Joins a summary of each cluster's objects. It is fast if every call passes the same function. */
+  summarize<T extends Resource, R>(kind: Kind<T>, summary: Summary<Stored<T>, R>): R[];
   /** Whether the kind has been listed. If not, `whyUnknown` says whether there may be objects of it all the same. */
   has(kind: Kind<Resource>): boolean;
   /** Why the cache of the kind cannot be trusted, unless its CRD is missing or its controller is off. Absent in a preview. */
@@ -51,6 +55,8 @@ export interface ReconcileContext extends Context {
   requestJobStarts?(wanted: number): number;
   /** Many reconciles of this resource have thrown in a row. */
   keepsFailing?: boolean;
+  /** Nothing is known to have changed: a timer, or the start of this leader, has caused the reconcile. */
+  isRevisit?: boolean;
 }
 
 /** A controller that another one runs, for kinds that name that one's resource in `spec.opensearchCluster`. */

@@ -2,7 +2,7 @@ import { uniqBy } from 'es-toolkit';
 import type { Kind, Ref, Resource, Stored } from '../../shared/kubernetes/api.ts';
 import type { ReconcileContext } from './context.ts';
 import { kindKey } from './informers.ts';
-import { keyOf } from './store.ts';
+import { keyOf } from './groups.ts';
 import { keepWatching, scopesOf, type Watcher, type Watching } from './watcher.ts';
 
 export type Following = ReturnType<typeof createFollowing>;

@@ -1,6 +1,9 @@
+import { clusters } from '../../shared/api/cluster/resource.ts';
 import type { Kind, Ref, Resource, Stored } from '../../shared/kubernetes/api.ts';
+import { claims } from '../../shared/kubernetes/kinds.ts';
 import { labels, OPERATOR } from '../../shared/names.ts';
 import type { Cache } from './context.ts';
+import type { Item, Summary } from './groups.ts';
 import { createStore, type Store } from './store.ts';
 import { trim } from './trim.ts';
 import { keepWatching, scopesOf, type Watcher, type Watching } from './watcher.ts';
@@ -16,20 +19,33 @@ interface Informer {
   listeners: Set<Listener>;
 }
 
+/** For so many clusters, the objects of each kind are held uncompressed. It is twice the default `concurrency`. */
+const OPEN_CLUSTERS = 32;
+
+/** The services read every cluster every few seconds, and what is known of a volume is remembered by its claim. */
+const NEVER_COMPRESSED: Kind<Resource>[] = [clusters, claims];
+
+/** So many objects are listed in a fraction of a second. */
+export const QUICK_TO_LIST = 500;
+
 export const kindKey = ({ apiVersion, plural }: Kind<Resource>) => `${apiVersion}/${plural}`;
 
 function startInformer(watching: Watching, kind: Kind<Resource>, onlyOurs: boolean): Informer {
   const informer: Informer = { onlyOurs, stores: new Map(), watchers: [], listeners: new Set() };
   for (const namespace of scopesOf(watching)) {
     const scope = { namespace, labelSelector: onlyOurs ? `${labels.managedBy}=${OPERATOR}` : undefined };
-    const store = createStore((object) => informer.listeners.forEach((listener) => listener(object)));
+    const store = createStore(
+      (object) => informer.listeners.forEach((listener) => listener(object)),
+      NEVER_COMPRESSED.includes(kind) ? Infinity : OPEN_CLUSTERS,
+    );
+    async function* trimmedPages() {
+      for await (const page of watching.client.pages(kind, scope))
+        yield { ...page, items: page.items.map((item) => trim(kind, item)) };
+    }
     informer.stores.set(namespace, store);
     const watcher = keepWatching(watching, kind, scope, {
-      async list() {
-        const listing = await watching.client.listWithVersion(kind, scope, (item) => trim(kind, item));
-        store.listed(listing);
-        return listing.resourceVersion;
-      },
+      list: () => store.listed(trimmedPages()),
+      isQuickToList: () => store.size() <= QUICK_TO_LIST,
       event: (event) => store.watched({ ...event, object: trim(kind, event.object) }),
     });
     informer.watchers.push(watcher);
@@ -70,6 +86,8 @@ export function createInformers(watching: Watching, kinds: { whole: Kind<Resourc
     get: <T extends Resource>(kind: Kind<T>, ref: Ref) => checked(kind, ref)?.get(ref) as Stored<T> | undefined,
     list: <T extends Resource>(kind: Kind<T>) =>
       [...informerOf(kind).stores.values()].flatMap((store) => store.list()) as Stored<T>[],
+    summarize: <T extends Resource, R>(kind: Kind<T>, summary: Summary<Stored<T>, R>) =>
+      [...informerOf(kind).stores.values()].flatMap((store) => store.summarize(summary as Summary<Item, R>)),
     ofCluster: <T extends Resource>(kind: Kind<T>, cluster: Ref) =>
       (checked(kind, cluster)?.ofCluster(cluster) ?? []) as Stored<T>[],
   };
@@ -77,6 +95,11 @@ export function createInformers(watching: Watching, kinds: { whole: Kind<Resourc
   return {
     cache,
     watchers: (kind: Kind<Resource>) => informerOf(kind).watchers,
+    /** Whether each kind has been listed, or cannot be. */
+    isSettled: () =>
+      [...informers.values()].every(({ watchers }) => watchers.every((one) => one.synced || one.problem)),
+    /** Until a kind holds all that was written before this call, it counts as not listed. */
+    catchUp: () => informers.forEach(({ watchers }) => watchers.forEach((watcher) => watcher.catchUp())),
     onChange: (kind: Kind<Resource>, listener: Listener) => void informerOf(kind).listeners.add(listener),
 
     /** Like `cache.get`, for a kind that may not be cached. */

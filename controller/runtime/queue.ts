@@ -19,7 +19,7 @@ interface Options {
   concurrency: number;
   signal: AbortSignal;
   /** Resolves to the delay before the next run, if there is to be one. */
-  work(key: string, failures: number): Promise<number | undefined>;
+  work(key: string, failures: number, revisit: boolean): Promise<number | undefined>;
   /** Called when `work` throws. Returns the longest delay before the retry. */
   failed(key: string, error: unknown, failures: number): number;
   meter?: Meter;
@@ -37,10 +37,10 @@ export function createQueue(options: Options) {
   const timers = new Map<string, NodeJS.Timeout>();
   const failuresOf = new Map<string, number>();
 
-  async function attempt(key: string) {
+  async function attempt(key: string, revisit: boolean) {
     const started = performance.now();
     try {
-      const delay = await options.work(key, failuresOf.get(key) ?? 0);
+      const delay = await options.work(key, failuresOf.get(key) ?? 0, revisit);
       meter?.worked(secondsSince(started), 'succeeded');
       failuresOf.delete(key);
       return delay;
@@ -56,12 +56,13 @@ export function createQueue(options: Options) {
     revisits += Number(revisit);
     // Yielding merges events that arrive together into one run, and keeps synchronous work from starving the process.
     await new Promise(setImmediate);
+    const isUnchanged = revisit && !!waiting.get(key)?.revisit;
     waiting.delete(key);
     meter?.depth(waiting.size);
     meter?.waited(secondsSince(since));
     clearTimeout(timers.get(key));
     timers.delete(key);
-    const delay = signal.aborted ? undefined : await attempt(key);
+    const delay = signal.aborted ? undefined : await attempt(key, isUnchanged);
     if (delay !== undefined) timers.set(key, setTimeout(add, delay, key, true).unref());
     running.delete(key);
     revisits -= Number(revisit);

@@ -1,19 +1,12 @@
-import type { Ref, Resource, Stored } from '../../shared/kubernetes/api.ts';
+import { pick } from 'es-toolkit';
+import type { Ref, Resource } from '../../shared/kubernetes/api.ts';
 import type { Listing, WatchEvent } from '../../shared/kubernetes/client.ts';
-import { labels } from '../../shared/names.ts';
+import { clusterOf, createGroups, type Item, keyOf } from './groups.ts';
 
-type Item = Stored<Resource>;
 export type Store = ReturnType<typeof createStore>;
 
 /** How long a deleted object's UID is remembered: far longer than a watch can lag before it is found dead. */
 const TOMBSTONE_MS = 15 * 60_000;
-
-export const keyOf = ({ namespace, name }: Ref) => `${namespace}/${name}`;
-
-export function clusterOf({ metadata, spec }: Item & { spec?: { opensearchCluster?: { name?: string } } }) {
-  const name = spec?.opensearchCluster?.name ?? metadata.labels?.[labels.cluster];
-  return name === undefined ? undefined : { namespace: metadata.namespace, name };
-}
 
 const versionOf = (object: Item) => BigInt(object.metadata.resourceVersion);
 
@@ -21,57 +14,58 @@ const versionOf = (object: Item) => BigInt(object.metadata.resourceVersion);
  * Caches the objects of one watch. Replies to the operator's writes race with the watch's events, so the store never
  * replaces an object with an older version, and never adds back one that it knows to be deleted.
  */
-export function createStore(changed: (object: Item) => void) {
-  const objects = new Map<string, Item>();
-  const byCluster = new Map<string, Set<Item>>();
+export function createStore(changed: (object: Item) => void, mostOpen = Infinity) {
+  const groups = createGroups(mostOpen);
   const deletedAt = new Map<string, number>();
   /** Everything up to this version has been seen, deletions included. */
   let seen = 0n;
 
-  function drop(object: Item) {
-    objects.delete(keyOf(object.metadata));
-    const cluster = clusterOf(object);
-    if (!cluster) return;
-    const siblings = byCluster.get(keyOf(cluster));
-    siblings?.delete(object);
-    if (siblings?.size === 0) byCluster.delete(keyOf(cluster));
+  function put(object: Item) {
+    const held = groups.get(object.metadata);
+    if (deletedAt.has(object.metadata.uid) || (held && versionOf(held) >= versionOf(object))) return;
+    if (held) groups.drop(held);
+    groups.add(object);
   }
 
-  function put(object: Item) {
-    const held = objects.get(keyOf(object.metadata));
-    if (deletedAt.has(object.metadata.uid) || (held && versionOf(held) >= versionOf(object))) return;
-    if (held) drop(held);
-    objects.set(keyOf(object.metadata), object);
-    const cluster = clusterOf(object);
-    if (cluster) byCluster.set(keyOf(cluster), (byCluster.get(keyOf(cluster)) ?? new Set<Item>()).add(object));
+  /** Makes the store agree with what a list at this version says of one name. */
+  function settle(ref: Ref, listed: Item | undefined, version: bigint) {
+    // A list is never older than what was seen before it, unless etcd was restored from a backup.
+    const restored = version < seen;
+    if (restored) deletedAt.clear();
+    const held = groups.get(ref);
+    if (held && (restored || (versionOf(held) <= version && held.metadata.uid !== listed?.metadata.uid)))
+      groups.drop(held);
+    if (listed) put(listed);
+    const now = groups.get(ref);
+    if (now !== held) for (const object of [held, now]) if (object) changed(object);
   }
 
   return {
-    get: (ref: Ref) => objects.get(keyOf(ref)),
-    list: () => [...objects.values()],
-    ofCluster: (cluster: Ref) => [...(byCluster.get(keyOf(cluster)) ?? [])],
+    ...pick(groups, ['size', 'get', 'list', 'ofCluster', 'summarize']),
 
-    listed({ items, resourceVersion }: Listing<Resource>) {
-      const before = new Map(objects);
-      const listedUids = new Map(items.map(({ metadata }) => [metadata.uid, metadata.resourceVersion]));
-      // A list is never older than what was seen before it, unless etcd was restored from a backup.
-      const restored = BigInt(resourceVersion) < seen;
-      if (restored) deletedAt.clear();
-      seen = BigInt(resourceVersion);
-      for (const held of before.values()) {
-        if (restored || (versionOf(held) <= seen && !listedUids.has(held.metadata.uid))) drop(held);
+    /** Takes a list page by page, so that the whole of it is never in memory. Resolves to its version. */
+    async listed(pages: AsyncIterable<Listing<Resource>> | Iterable<Listing<Resource>>) {
+      const listedKeys = new Set<string>();
+      let version = seen;
+      for await (const { items, resourceVersion } of pages) {
+        version = BigInt(resourceVersion);
+        for (const item of items) {
+          listedKeys.add(keyOf(item.metadata));
+          settle(item.metadata, item, version);
+        }
       }
-      items.forEach(put);
-      for (const [key, held] of before) if (objects.get(key) !== held) changed(held);
-      for (const [key, now] of objects) if (before.get(key) !== now) changed(now);
+      for (const ref of groups.refs()) if (!listedKeys.has(keyOf(ref))) settle(ref, undefined, version);
+      if (version < seen) deletedAt.clear();
+      seen = version;
+      return String(version);
     },
 
     watched({ type, object }: WatchEvent<Resource>) {
       seen = versionOf(object);
       if (type === 'BOOKMARK') return;
-      const held = objects.get(keyOf(object.metadata));
+      const held = groups.get(object.metadata);
       if (type !== 'DELETED') put(object);
-      else if (held && versionOf(held) <= seen) drop(held);
+      else if (held && versionOf(held) <= seen) groups.drop(held);
       // When an object moves to another cluster, the cluster that it leaves is reconciled too.
       if (held && clusterOf(held)?.name !== clusterOf(object)?.name) changed(held);
       changed(object);
@@ -87,9 +81,9 @@ export function createStore(changed: (object: Item) => void) {
         deletedAt.delete(old);
       }
       deletedAt.set(uid, performance.now());
-      const held = objects.get(keyOf(ref));
+      const held = groups.get(ref);
       if (held?.metadata.uid !== uid) return;
-      drop(held);
+      groups.drop(held);
       // Notify now: if the watch breaks before it reports this deletion, the next list will show no difference.
       changed(held);
     },

@@ -1,7 +1,7 @@
-import { mapValues, omit, pick } from 'es-toolkit';
+import { omit, pick } from 'es-toolkit';
 import type { Kind, Resource, Stored } from '../../shared/kubernetes/api.ts';
-import { configMaps, jobs, pods, secrets, statefulSets } from '../../shared/kubernetes/kinds.ts';
-import type { ConfigMap, Container, Job, Pod, StatefulSet } from '../../shared/kubernetes/kinds.ts';
+import { jobs, pods, statefulSets } from '../../shared/kubernetes/kinds.ts';
+import type { Container, Job, Pod, StatefulSet } from '../../shared/kubernetes/kinds.ts';
 import { claimName, DATA_VOLUME, ZONE_LABEL_VARIABLE } from '../../shared/names.ts';
 
 type Status = NonNullable<Pod['status']>;
@@ -48,17 +48,9 @@ const trimSet = ({ spec, ...set }: StatefulSet): StatefulSet => ({
   spec: spec && { ...spec, template: { metadata: spec.template.metadata } },
 });
 
-/** V8 keeps one copy of a string used as a key. All revisions hold the same scripts, and most Secrets the same CA. */
-const interned = (text: string) => Object.keys({ [text]: true })[0] ?? text;
-
-const shareData = (object: ConfigMap): ConfigMap =>
-  object.data ? { ...object, data: mapValues(object.data, interned) } : object;
-
 const TRIMMERS = new Map<Kind<Resource>, (object: Resource) => Resource>([
   [pods, trimPod],
   [jobs, trimJob],
-  [configMaps, shareData],
-  [secrets, shareData],
   [statefulSets, trimSet],
 ]);
 

@@ -16,18 +16,22 @@ export interface Watching {
 }
 
 export interface Watcher {
-  /** The first list has been read. */
+  /** The first list has been read, and so has all that was written before the last `catchUp`. */
   synced: boolean;
   /** Why it cannot watch, when a person has to act or it has never worked. */
   problem?: string;
   /** The API server does not know the kind. */
   missing?: boolean;
+  /** Makes `synced` false until the handlers have been given every change that the API server has stored by now. */
+  catchUp(): void;
 }
 
 interface Handlers {
   /** Catches up with whatever may have been missed, and returns the version to watch from. */
   list(): Promise<string>;
   event(event: WatchEvent<Resource>): void;
+  /** Whether a list ends sooner than the wait for a bookmark. */
+  isQuickToList?(): boolean;
 }
 
 const SHORTEST_RETRY_MS = 200;
@@ -35,6 +39,12 @@ const LONGEST_RETRY_MS = 30_000;
 
 /** A missing CRD or right costs the API server next to nothing, and whoever adds it waits for the effect. */
 const LONGEST_SETUP_RETRY_MS = 3000;
+
+/** The API server sends a bookmark 2 s before a watch ends, so this is the shortest watch that gets one. */
+const BOOKMARK_WATCH_SECONDS = 3;
+
+/** Before Kubernetes 1.31 and etcd 3.5.13, a bookmark is only as recent as etcd's last report, which kubeadm sets to 5 s. */
+const BOOKMARK_WATCHES = 3;
 
 export const scopesOf = ({ namespaces }: Watching) => (namespaces.length > 0 ? namespaces : [undefined]);
 
@@ -49,28 +59,43 @@ const isRefusal = (error: unknown) => error instanceof ApiError && error.status 
 /** Lists, then watches until the signal aborts, whatever happens to the API server meanwhile. */
 export function keepWatching(watching: Watching, kind: Kind<Resource>, scope: Scope, handlers: Handlers): Watcher {
   const { client, log, signal, watchSeconds = 45 } = watching;
-  const watcher: Watcher = { synced: false };
+  /** Aborting it ends the current attempt, or the wait after it. */
+  let behind = new AbortController();
+  const watcher: Watcher = { synced: false, catchUp: () => ((watcher.synced = false), behind.abort()) };
   let resourceVersion: string | undefined;
   let failingSince: number | undefined;
   let complaint: string | undefined;
 
-  /** After etcd is restored from a backup, a watch from a later version would wait for that version in silence. */
-  async function versionToWatch() {
-    if (resourceVersion !== undefined && failingSince !== undefined) {
-      const current = await client.currentVersion(kind, { namespace: scope.namespace, metadataOnly: true });
-      if (BigInt(current) < BigInt(resourceVersion)) resourceVersion = undefined;
-    }
-    return (resourceVersion ??= await handlers.list());
-  }
-
-  async function watchFrom(version: string) {
-    const seconds = Math.ceil(jittered(watchSeconds));
-    for await (const event of client.watch(kind, scope, { resourceVersion: version, seconds, signal })) {
+  /** Resolves to true as soon as it has reached the version `until`. */
+  async function watchFrom(version: string, seconds: number, until?: bigint) {
+    const options = { resourceVersion: version, seconds, signal: AbortSignal.any([signal, behind.signal]) };
+    for await (const event of client.watch(kind, scope, options)) {
       // If the handler throws, a resumed watch would only bring the same event again.
       resourceVersion = undefined;
       handlers.event(event);
       resourceVersion = event.object.metadata.resourceVersion;
+      if (until !== undefined && BigInt(resourceVersion) >= until) return true;
     }
+    return false;
+  }
+
+  /** Whether a watch from this version misses nothing. A watcher that must catch up also reads on to the present. */
+  async function canResume(version: string) {
+    if (watcher.synced && failingSince === undefined) return true;
+    if (!watcher.synced && handlers.isQuickToList?.()) return false;
+    const current = BigInt(await client.currentVersion(kind, { namespace: scope.namespace, metadataOnly: true }));
+    // After etcd is restored from a backup, a watch from a later version would wait for that version in silence.
+    if (current < BigInt(version)) return false;
+    if (watcher.synced || current === BigInt(version)) return true;
+    // Only an event or a bookmark proves that nothing earlier is still on its way.
+    for (let left = BOOKMARK_WATCHES; left > 0; left--)
+      if (await watchFrom(resourceVersion ?? version, BOOKMARK_WATCH_SECONDS, current)) return true;
+    return false;
+  }
+
+  async function versionToWatch() {
+    if (resourceVersion !== undefined && !(await canResume(resourceVersion))) resourceVersion = undefined;
+    return (resourceVersion ??= await handlers.list());
   }
 
   function report(error: unknown) {
@@ -92,19 +117,21 @@ export function keepWatching(watching: Watching, kind: Kind<Resource>, scope: Sc
     const resumes = resourceVersion !== undefined;
     let openedAt = Infinity;
     const stayedOpen = () => performance.now() - openedAt > (watchSeconds * 1000) / 3;
+    if (behind.signal.aborted) behind = new AbortController();
     try {
       const version = await versionToWatch();
+      behind.signal.throwIfAborted();
       // Applying a CRD again ends its watches, and that must not count as one more failure of a long row.
       if (watcher.missing) failingSince = watcher.missing = undefined;
       watcher.synced = true;
       watcher.problem = undefined;
       openedAt = performance.now();
-      await watchFrom(version);
+      await watchFrom(version, Math.ceil(jittered(watchSeconds)));
       if (!stayedOpen()) return retryAfter(LONGEST_RETRY_MS);
       failingSince = complaint = undefined;
       return 0;
     } catch (error) {
-      if (signal.aborted) return 0;
+      if (signal.aborted || behind.signal.aborted) return 0;
       report(error);
       if (isRefusal(error)) resourceVersion = undefined;
       // The API server is back, and has only forgotten the version.
@@ -116,7 +143,7 @@ export function keepWatching(watching: Watching, kind: Kind<Resource>, scope: Sc
   }
 
   async function run() {
-    while (!signal.aborted) await pause(await attempt(), signal);
+    while (!signal.aborted) await pause(await attempt(), AbortSignal.any([signal, behind.signal]));
   }
 
   void run();

@@ -3,7 +3,7 @@ import { uniq } from 'es-toolkit';
 import { listed, type Reason } from '../../shared/reason.ts';
 import { isCaller } from '../remotes/links.ts';
 import { connecting, type LinkState } from '../remotes/status.ts';
-import { keyOf } from '../runtime/store.ts';
+import { keyOf } from '../runtime/groups.ts';
 import type { SecuritySources } from './desired.ts';
 import { lastSafeTime } from './overlap.ts';
 import { hasLoaded } from './peer-trust.ts';

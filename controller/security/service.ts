@@ -1,8 +1,19 @@
 import { clusters } from '../../shared/api/cluster/resource.ts';
-import { secrets } from '../../shared/kubernetes/kinds.ts';
+import type { Stored } from '../../shared/kubernetes/api.ts';
+import { type Secret, secrets } from '../../shared/kubernetes/kinds.ts';
 import { annotations } from '../../shared/names.ts';
 import type { Service } from '../runtime/context.ts';
+import { clusterOf, keyOf } from '../runtime/groups.ts';
 import { secretNames } from './names.ts';
+
+/** The time in one cluster's state Secret, unless the cluster has been woken for it. */
+const renewals = (all: Stored<Secret>[]) =>
+  all.flatMap((secret) => {
+    const { name, annotations: current = {} } = secret.metadata;
+    const [owner, due] = [clusterOf(secret), current[annotations.renewAt]];
+    const isAwaited = owner && name === secretNames(owner.name).state && current[annotations.renewalRequested] !== due;
+    return isAwaited && due ? [{ owner, due }] : [];
+  });
 
 /**
  * Annotates a cluster's state Secret when a certificate is due, which only wakes the reconcile that renews it. Turning
@@ -14,13 +25,10 @@ export const certificateService: Service = {
   owns: [secrets],
   intervalMs: 5000,
   async run({ cache, kubernetes, log }, signal) {
-    for (const { metadata } of cache.list(clusters)) {
-      const ref = { namespace: metadata.namespace, name: secretNames(metadata.name).state };
-      const current = cache.get(secrets, ref)?.metadata.annotations;
-      const due = current?.[annotations.renewAt];
-      if (!due || Date.parse(due) > Date.now() || current[annotations.renewalRequested] === due) continue;
+    for (const { owner, due } of cache.summarize(secrets, renewals)) {
+      if (Date.parse(due) > Date.now() || !cache.get(clusters, owner)) continue;
       signal.throwIfAborted();
-      const cluster = `${metadata.namespace}/${metadata.name}`;
+      const [cluster, ref] = [keyOf(owner), { ...owner, name: secretNames(owner.name).state }];
       // If one namespace refuses the write, the other clusters must still be woken.
       await kubernetes.patch(secrets, ref, { metadata: { annotations: { [annotations.renewalRequested]: due } } }).then(
         () => log.info('Certificates are due for renewal or rotation.', { cluster }),

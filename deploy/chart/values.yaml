@@ -51,7 +51,7 @@ images:
 #     maxConcurrent: <integer>
 #     holdAfterRollbacks: <integer>
 #   concurrency: 16
-#   resyncSeconds: 600
+#   resyncSeconds: 1800
 #   leaseSeconds: 15
 #   healthPort: 8081
 #   api:

@@ -30,6 +30,8 @@ export interface Deletion<T extends Resource> {
 export interface Client extends Kubernetes {
   /** The namespace of the pod, or of the kubeconfig's context. */
   namespace: string | undefined;
+  /** Lists page by page. Every page has the list's `resourceVersion`. */
+  pages<T extends Resource>(kind: Kind<T>, scope: Scope): AsyncIterable<Listing<T>>;
   /** Lists with a `resourceVersion`. `keep` trims each page, so the dropped fields are never in memory all at once. */
   listWithVersion<T extends Resource>(
     kind: Kind<T>,
@@ -156,14 +158,22 @@ export function connect({ timeoutMs = 20_000, ...target }: Target & { timeoutMs?
       return finalizers?.length || deletionGracePeriodSeconds ? { terminating: reply } : { uid: reply.metadata.uid };
     },
 
-    async listWithVersion<T extends Resource>(kind: Kind<T>, scope: Scope, keep = (item: Stored<T>) => item) {
-      const items: Stored<T>[] = [];
-      for (let next: string | undefined; ;) {
-        const { items: more, metadata }: Page<T> = await page(kind, scope, { limit: PAGE_SIZE, continue: next });
-        items.push(...more.map((item) => keep(typed(kind, item))));
+    async *pages<T extends Resource>(kind: Kind<T>, scope: Scope) {
+      let next: string | undefined;
+      do {
+        const { items, metadata }: Page<T> = await page(kind, scope, { limit: PAGE_SIZE, continue: next });
+        yield { items: items.map((item) => typed(kind, item)), resourceVersion: metadata.resourceVersion };
         next = metadata.continue;
-        if (!next) return { items, resourceVersion: metadata.resourceVersion };
+      } while (next);
+    },
+
+    async listWithVersion<T extends Resource>(kind: Kind<T>, scope: Scope, keep = (item: Stored<T>) => item) {
+      const listing: Listing<T> = { items: [], resourceVersion: '' };
+      for await (const { items, resourceVersion } of client.pages(kind, scope)) {
+        listing.items.push(...items.map((item) => keep(item)));
+        listing.resourceVersion = resourceVersion;
       }
+      return listing;
     },
 
     sendAs: async (token, request) => (await Array.fromAsync(relay({ ...request, token, timeoutMs }))).join(''),

@@ -55,7 +55,13 @@ async function kill(child: ChildProcess) {
   await once(child, 'exit');
 }
 
-export async function startApiServer({ controllers = false, audited = '', version = '' } = {}) {
+interface Etcd {
+  /** In place of conda-forge's. */
+  program?: string;
+  flags?: string[];
+}
+
+export async function startApiServer({ controllers = false, audited = '', version = '', etcd = {} as Etcd } = {}) {
   const kubectlPath = kubernetesProgram('kubectl', version);
   const folder = mkdtempSync(join(tmpdir(), 'api-server-'));
   const [etcdPort, peerPort, port] = await freePorts(3);
@@ -80,9 +86,9 @@ export async function startApiServer({ controllers = false, audited = '', versio
   const kubectl = (args: string[], options?: RunOptions) =>
     run(kubectlPath, [`--kubeconfig=${kubeconfig}`, `--cache-dir=${join(folder, 'cache')}`, ...args], options);
 
-  function start(name: string, args: string[]) {
+  function start(name: string, args: string[], program = kubernetesProgram(name, version)) {
     const log = openSync(join(folder, `${name}.log`), 'a');
-    const child = spawn(kubernetesProgram(name, version), args, { cwd: folder, stdio: ['ignore', log, log] });
+    const child = spawn(program, args, { cwd: folder, stdio: ['ignore', log, log] });
     closeSync(log);
     children.push(child);
     return child;
@@ -150,13 +156,18 @@ export async function startApiServer({ controllers = false, audited = '', versio
 
   let server: ChildProcess;
   try {
-    start('etcd', [
-      '--data-dir=etcd',
-      '--unsafe-no-fsync',
-      `--listen-client-urls=${etcdUrl}`,
-      `--advertise-client-urls=${etcdUrl}`,
-      `--listen-peer-urls=http://127.0.0.1:${peerPort}`,
-    ]);
+    start(
+      'etcd',
+      [
+        '--data-dir=etcd',
+        '--unsafe-no-fsync',
+        `--listen-client-urls=${etcdUrl}`,
+        `--advertise-client-urls=${etcdUrl}`,
+        `--listen-peer-urls=http://127.0.0.1:${peerPort}`,
+        ...(etcd.flags ?? []),
+      ],
+      etcd.program,
+    );
     server = await startServer();
     if (controllers) {
       const manager = start('kube-controller-manager', [
@@ -175,6 +186,7 @@ export async function startApiServer({ controllers = false, audited = '', versio
 
   return {
     url,
+    etcdUrl,
     /** The path of an administrator's kubeconfig. */
     kubeconfig,
     /** An administrator's. */

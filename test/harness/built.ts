@@ -15,10 +15,15 @@ export function bundle(...programs: Program[]) {
   process.env.OPERATOR_BUNDLED = [...done, ...missing].join();
 }
 
+const dockerfileOf = (program: Program) => readFileSync(join(PROJECT, `Dockerfile.${program}`), 'utf8');
+
+/** The variables that a program's Dockerfile sets. */
+export const environmentOf = (program: Program) =>
+  Object.fromEntries([...dockerfileOf(program).matchAll(/^ENV (\w+)=(.*)/gm)].map(([, name, value]) => [name, value]));
+
 /** Bundles a program, and gives the arguments for Node from its Dockerfile's entry point. */
 export async function build(program: 'controller' | 'worker'): Promise<string[]> {
   bundle(program);
-  const dockerfile = readFileSync(join(PROJECT, `Dockerfile.${program}`), 'utf8');
-  const [, ...args] = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)[1]);
+  const [, ...args] = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfileOf(program))[1]);
   return args.map((arg) => arg.replace('/app/', `${PROJECT}/dist/`));
 }

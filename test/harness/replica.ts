@@ -2,14 +2,16 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { freePorts } from './api-server.ts';
-import { build } from './built.ts';
+import { build, environmentOf } from './built.ts';
 import { samplesOf } from './manager-api.ts';
 import { PROJECT } from './process.ts';
 
 /** One manager process, with its log and its health endpoints. `program` is a file, or arguments for Node. */
 export async function startReplica(program, args) {
   const [port, apiPort] = await freePorts(2);
-  const child = spawn(process.execPath, [program, `--health-port=${port}`, `--api-port=${apiPort}`, ...args].flat());
+  const child = spawn(process.execPath, [program, `--health-port=${port}`, `--api-port=${apiPort}`, ...args].flat(), {
+    env: { ...process.env, ...environmentOf('controller') },
+  });
   const replica = {
     log: '',
     pid: child.pid,

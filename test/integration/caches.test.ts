@@ -9,6 +9,7 @@ import * as kinds from '../../shared/kubernetes/kinds.ts';
 import { createLog } from '../../shared/logging.ts';
 import { clusterLabels, labels } from '../../shared/names.ts';
 import { startApiServer } from '../harness/api-server.ts';
+import { describeCatchUp } from './manager/catch-up.ts';
 import { until } from './manager/widgets.ts';
 
 const { claims, configMaps, roles, secrets, services, deployments } = kinds;
@@ -40,7 +41,8 @@ describe('Kubernetes access', function () {
     until(() => leader.cache.get(kind, metadata)?.metadata.resourceVersion === metadata.resourceVersion);
 
   before(async () => {
-    server = await startApiServer();
+    // From 3.5.13, etcd says how far it has come whenever the API server asks. This one can only do it on a timer.
+    server = await startApiServer({ etcd: { flags: ['--experimental-watch-progress-notify-interval=200ms'] } });
     client = connect({ kubeconfig: server.kubeconfig });
     leader = await startLeader();
   });
@@ -193,6 +195,8 @@ describe('Kubernetes access', function () {
       expect(event).to.have.all.keys('apiVersion', 'kind', 'metadata');
     });
   });
+
+  describe("a standby's cache", () => describeCatchUp(() => server));
 
   describe('the cache', () => {
     it('shows our own writes and deletions although no event has arrived', async () => {

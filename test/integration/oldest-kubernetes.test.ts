@@ -13,6 +13,7 @@ import { oldestKubernetes } from '../harness/oldest-kubernetes.ts';
 import { PROJECT } from '../harness/process.ts';
 import { eventually } from '../harness/wait.ts';
 import { describeRemoval } from './installation/removal.ts';
+import { describeCatchUp } from './manager/catch-up.ts';
 import { compliant, documentedPlatform, refused } from './teams/limits.ts';
 
 const version = process.env.KUBERNETES_VERSION || oldestKubernetes();
@@ -65,6 +66,8 @@ describe(`the installation on Kubernetes ${version}`, () => {
     await server.kubectl(['create', 'namespace', 'opensearch']);
     expect(await apply('-k', join(PROJECT, 'deploy/single-namespace'))).to.match(/^deployment.* created$/m);
   });
+
+  describe("a standby's cache", () => describeCatchUp(() => server, { mayList: true }));
 
   it('takes every example', async () => {
     const examples = globSync(join(PROJECT, 'deploy/examples/**/*.yaml')).filter(

@@ -46,6 +46,7 @@ describe('security, on a real API server', function () {
     const cache = {
       ofCluster: () => [],
       list: ({ kind }) => held[kind],
+      summarize: ({ kind }, summary) => summary(held[kind]),
       get: ({ kind }, { name }) => held[kind].find(({ metadata }) => metadata.name === name),
     };
     const follow = (kind, ref) => kubernetes.get(kind, ref);

@@ -45,6 +45,7 @@ export async function dryContext(session: Session, resource: ClusterResource, in
     has: () => true,
     get: (kind, { name }) => objectsOf(kind).get(name),
     list: (kind) => [...objectsOf(kind).values()],
+    summarize: (kind, summary) => summary(cache.list(kind)),
     ofCluster: (kind) => cache.list(kind).filter((object) => inputs.attached.includes(kind) || isOurs(object)),
   };
   const kubernetes: Kubernetes = {

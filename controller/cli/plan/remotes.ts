@@ -5,7 +5,7 @@ import type { ClusterSpec } from '../../../shared/api/cluster/spec.ts';
 import type { ClusterStatus } from '../../../shared/api/cluster/status.ts';
 import { hasStatus, type Ref, type Stored } from '../../../shared/kubernetes/api.ts';
 import { isCaller, type Link, linksOf, peersOf } from '../../remotes/links.ts';
-import { keyOf } from '../../runtime/store.ts';
+import { keyOf } from '../../runtime/groups.ts';
 import type { Session } from '../session.ts';
 import type { DryRun } from './dry-run.ts';
 

@@ -1,4 +1,5 @@
 import { isFollowing } from '../../api/backup/standby.ts';
+import type { RecordedJob } from '../../api/cluster/record.ts';
 import { type Reason, waiting } from '../../reason.ts';
 import { type DesiredJob, QUOTA_EXCEEDED } from '../model.ts';
 import { mayHaveLocalData } from '../pools/nodes.ts';
@@ -12,6 +13,12 @@ const LIFETIME_SECONDS = 3600;
 
 /** The next observer starts three minutes before the last one ends, so that health is never unknown between them. */
 const SUCCESSOR_AFTER_MS = (LIFETIME_SECONDS - 180) * 1000;
+
+/** When the successor of the newest observer must be started. */
+export function nextObserverAt(jobs: RecordedJob[]) {
+  const newest = jobs.findLast(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt);
+  return newest && Date.parse(newest.createdAt) + SUCCESSOR_AFTER_MS;
+}
 
 export function observerJob(state: PlanState): DesiredJob {
   const { desired, observed, record } = state;

@@ -1,8 +1,8 @@
 /** Plays the StatefulSet and Job controllers, the kubelets and the workers, for clusters of one pool. */
 import { randomBytes, randomUUID } from 'node:crypto';
 import { mapValues, memoize, range } from 'es-toolkit';
-import { claims, configMaps, jobs, pods, statefulSets } from '../../../shared/kubernetes/kinds.ts';
-import { labels } from '../../../shared/names.ts';
+import { claims, configMaps, jobs, pods, secrets, statefulSets } from '../../../shared/kubernetes/kinds.ts';
+import { labels, objectsSecretName } from '../../../shared/names.ts';
 
 const CONDITIONS = ['PodReadyToStartContainers', 'Initialized', 'Ready', 'ContainersReady', 'PodScheduled'];
 const WELL = { health: 'green', settled: true, versions: ['2.19.1'], redIndices: [], fullDisks: [] };
@@ -64,12 +64,26 @@ export function actorsOn(kubernetes) {
     membershipOf(clusterOf(set)).resolve({ uuid: randomUUID(), members });
   }
 
+  async function syncedBy({ metadata }) {
+    const name = objectsSecretName(metadata.labels[labels.cluster]);
+    const { data } = await kubernetes.get(secrets, { namespace: metadata.namespace, name });
+    const { items } = JSON.parse(Buffer.from(data['objects.json'], 'base64').toString());
+    const outcomeOf = ({ ticket, revision }) => ({
+      ticket,
+      revision,
+      owned: true,
+      mark: randomBytes(5).toString('hex'),
+    });
+    return { at: now(), outcomes: items.map(outcomeOf) };
+  }
+
   /** A Job that awaits a node which nobody plays, or that would disrupt one, runs for ever. */
   async function reportOf(job) {
     const membership = await membershipOf(clusterOf(job)).promise;
     const { operation, input } = JSON.parse((await kubernetes.get(configMaps, job.metadata)).data.request);
     if (operation === 'observe')
       return { observation: { state: 'formed', ...membership, ...WELL, manager: membership.members[0].name } };
+    if (operation === 'objects') return { result: { outcome: 'succeeded', output: await syncedBy(job) } };
     const succeeds =
       operation === 'settings' || (operation === 'join' && input.expected.length === membership.members.length);
     return succeeds ? { result: { outcome: 'succeeded', output: membership } } : {};

@@ -17,6 +17,7 @@ import { PROJECT } from '../process.ts';
 import { startReplica } from '../replica.ts';
 import { eventually } from '../wait.ts';
 import { actorsOn } from './actors.ts';
+import { addPast, declareObjects, EACH, roles, templates } from './past.ts';
 
 const ACCOUNT = 'opensearch-operator';
 const IN_A_NAMESPACE = 10;
@@ -29,8 +30,8 @@ export const refOf = (number: number) => ({
 });
 
 /** `program` is the controller, as a file or as arguments for Node. */
-export async function startFleet(program: string | string[]) {
-  const server = await startApiServer({ audited: `system:serviceaccount:${OPERATOR_NAMESPACE}:${ACCOUNT}` });
+export async function startFleet(program: string | string[], etcd = {}) {
+  const server = await startApiServer({ audited: `system:serviceaccount:${OPERATOR_NAMESPACE}:${ACCOUNT}`, etcd });
   await server.kubectl(['apply', '--server-side', '-k', join(PROJECT, 'deploy')]);
   await server.kubectl(['wait', '--for=condition=Established', 'crds', '--all']);
   const kubernetes = connect({ kubeconfig: server.kubeconfig, timeoutMs: 60_000 });
@@ -57,7 +58,7 @@ export async function startFleet(program: string | string[]) {
   watch(statefulSets, (type, set) =>
     type === 'ADDED' ? play(runSet(set)) : set.metadata.generation > 1 && acted(set),
   );
-  watch(jobs, (type, job) => type === 'ADDED' && (acted(job), play(runJob(job))));
+  watch(jobs, (type, job) => type === 'ADDED' && !job.status.startTime && (acted(job), play(runJob(job))));
 
   /** Does `work`, and waits until the cluster is ready, or until a Job is created for it or its StatefulSet changed. */
   async function until(what: 'ready' | 'acted', number: number, work: () => Promise<unknown>) {
@@ -86,6 +87,20 @@ export async function startFleet(program: string | string[]) {
       );
     },
 
+    /** Resolves when each of these clusters has its declared objects, and they are ready. */
+    async declareObjects(numbers: number[]) {
+      const ready = new Set();
+      for (const kind of [roles, templates]) watch(kind, (_, one) => isReady(one) && ready.add(one.metadata.uid));
+      await forEachAsync(numbers, (number) => Promise.all(declareObjects(kubernetes, refOf(number))), {
+        concurrency: 2,
+      });
+      const allReady = () => ready.size >= numbers.length * EACH.objects;
+      await eventually('every declared object to be ready', allReady, { seconds: 120 + numbers.length, everyMs: 500 });
+    },
+
+    addPast: (numbers: number[]) =>
+      forEachAsync(numbers, (number) => addPast(kubernetes, server.etcdUrl, refOf(number)), { concurrency: 8 }),
+
     async startController(config = {}) {
       const configFile = join(dirname(server.kubeconfig), `config-${replicas.length}.json`);
       writeFileSync(configFile, JSON.stringify(config));
@@ -98,6 +113,8 @@ export async function startFleet(program: string | string[]) {
         pid: replica.pid,
         metrics: replica.metrics,
         log: () => replica.log,
+        /** Resolves once a standby has filled its caches. */
+        warm: () => eventually('full caches', () => replica.log.includes('Filled the caches'), { seconds: 300 }),
         /** Resolves once it leads, has reconciled every cluster, and has none waiting. */
         caughtUp: () =>
           eventually(

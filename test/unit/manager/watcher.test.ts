@@ -10,21 +10,31 @@ const fail = (error) => Promise.reject(error);
 const event = (resourceVersion) => ({ type: 'ADDED', object: { metadata: { resourceVersion } } });
 
 /** Runs a watcher on a mocked clock, and returns its calls. `server` is asked first about each, and may throw. */
-async function callsWithin(seconds, server, { current = '9', handle = () => {} } = {}) {
+async function callsWithin(
+  seconds,
+  server,
+  { current = '9', handle = () => {}, catchUpAt = Infinity, small = false } = {},
+) {
   const calls = [];
-  const call = (name) => (calls.push({ name, at: Date.now() / 1000 }), server(name, calls.length));
+  let watcher = undefined;
+  const call = (name) => (
+    calls.push({ name, at: Date.now() / 1000, synced: watcher?.synced }),
+    server(name, calls.length)
+  );
   const client = {
     currentVersion: async () => (await call('version'), current),
-    async *watch(_kind, _scope, { resourceVersion, seconds: lasts }) {
+    async *watch(_kind, _scope, { resourceVersion, seconds: lasts, signal }) {
       yield* (await call(`watch ${resourceVersion}`)) ?? [];
-      await sleep(lasts * 1000);
+      await sleep(lasts * 1000, undefined, { signal });
     },
   };
   const stop = new AbortController();
   const watching = { client, log: { log() {} }, signal: stop.signal, namespaces: [] } as never;
-  keepWatching(watching, secrets, {}, { list: async () => (await call('list'), '7'), event: handle });
+  const handlers = { list: async () => (await call('list'), '7'), event: handle, isQuickToList: () => small };
+  watcher = keepWatching(watching, secrets, {}, handlers);
   while (Date.now() < seconds * 1000) {
     await settle();
+    if (Date.now() === catchUpAt * 1000) watcher.catchUp();
     mock.timers.tick(100);
   }
   stop.abort();
@@ -88,6 +98,37 @@ describe('a watcher', () => {
     });
     expect(namesOf(calls).slice(-4)).to.eql(['version', 'watch 7', 'list', 'watch 7']);
     expect(calls.at(-1).at).to.be.below(6.5);
+  });
+
+  describe('that must catch up', () => {
+    /** The calls after the request, each marked if the watcher counted as synced. */
+    const story = async (server, options = {}) =>
+      (await callsWithin(12, server, { catchUpAt: 1, ...options }))
+        .filter(({ at }) => at >= 1)
+        .map(({ name, synced }) => (synced ? `${name}, synced` : name));
+    const sending =
+      (...versions) =>
+      (_name, count) =>
+        count === 4 ? versions.map(event) : undefined;
+
+    it('is synced again only when a new watch has reached the current version', async () => {
+      expect(await story(sending('8', '9'))).to.eql(['version', 'watch 7', 'watch 9, synced']);
+    });
+
+    it('lists if three such watches end short of it', async () => {
+      expect(await story(sending('8'))).to.eql(['version', 'watch 7', 'watch 8', 'watch 8', 'list', 'watch 7, synced']);
+    });
+
+    it('lists at once if there are few objects, or etcd has been restored', async () => {
+      expect(await story(sending(), { small: true })).to.eql(['list', 'watch 7, synced']);
+      mock.timers.setTime(0);
+      expect(await story(sending(), { current: '5' })).to.eql(['version', 'list', 'watch 7, synced']);
+    });
+
+    it('does not trust a list that began before the request', async () => {
+      const slowly = (_name, count) => (count === 1 ? sleep(2000) : count === 3 ? [event('9')] : undefined);
+      expect(await story(slowly)).to.eql(['version', 'watch 7', 'watch 9, synced']);
+    });
   });
 
   it('keeps asking every 3 s for a CRD that is missing', async () => {

@@ -27,6 +27,7 @@ function cacheOf(byPlural) {
   return {
     has: ({ plural }) => plural in byPlural,
     list: ({ plural }) => byPlural[plural],
+    summarize: ({ plural }, summary) => summary(byPlural[plural]),
     get: (_, { name }) => named[name],
   };
 }
