@@ -7,9 +7,13 @@ import { autoscale } from '../../shared/planning/autoscaling/decide.ts';
 import { observe } from '../cluster/observe.ts';
 import { recordOf, statusOf } from '../cluster/status.ts';
 import type { Context, Service } from '../runtime/context.ts';
+import { pause } from '../runtime/timing.ts';
 import { isTrue } from '../status/conditions.ts';
 import { type EventInput, updateStatus } from '../status/update-status.ts';
 import { scaledPool } from './pools.ts';
+
+/** To read a cluster takes a few milliseconds, and a large fleet must leave time for all other work. */
+const BETWEEN_CLUSTERS_MS = 30;
 
 /** Asked of every cluster in every run, so it parses nothing. */
 function isConcerned({ spec, status }: OpenSearchCluster) {
@@ -46,10 +50,12 @@ export const autoscalerService: Service = {
   owns: [claims, configMaps, jobs, pods, statefulSets],
   intervalMs: 3000,
   async run(context, signal) {
-    for (const resource of context.cache.list(clusters).filter(isConcerned)) {
+    for (const [position, { metadata }] of context.cache.list(clusters).filter(isConcerned).entries()) {
+      if (position > 0) await pause(BETWEEN_CLUSTERS_MS, signal);
       signal.throwIfAborted();
-      const { namespace, name, deletionTimestamp } = resource.metadata;
-      if (deletionTimestamp) continue;
+      const { namespace, name } = metadata;
+      const resource = context.cache.get(clusters, metadata);
+      if (!resource || resource.metadata.deletionTimestamp) continue;
       // One cluster's error must not keep the others from scaling. After a conflict, the next run decides anew.
       await scaleCluster(context, resource).catch((error: unknown) => {
         if (!hasStatus(error, 404, 409))

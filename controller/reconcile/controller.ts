@@ -1,28 +1,15 @@
-import type { RemoteSpec } from '../../shared/api/cluster/remote-spec.ts';
 import { clusters } from '../../shared/api/cluster/resource.ts';
-import type { ClusterStatus } from '../../shared/api/cluster/status.ts';
 import type { Ref } from '../../shared/kubernetes/api.ts';
 import * as kinds from '../../shared/kubernetes/kinds.ts';
-import { nextObserverAt } from '../../shared/planning/jobs/observer.ts';
 import { waiting } from '../../shared/reason.ts';
 import { reconcile } from '../../shared/reconcile/reconcile.ts';
 import { nextRollouts } from '../cluster/fleet.ts';
 import type { Controller, ReconcileContext } from '../runtime/context.ts';
 import { keyOf } from '../runtime/groups.ts';
 import { kubernetesPorts } from './ports.ts';
-import { requeueAfter, type Visit } from './requeue.ts';
+import { requeueAfter } from './requeue.ts';
 import { enabledSubReconcilers, subReconcilers } from './sub-reconcilers.ts';
-
-function visitOf({ cache, isRevisit }: ReconcileContext, ref: Required<Ref>): Visit {
-  const { spec = {}, status = {} } = cache.get(clusters, ref) ?? {};
-  const { remoteClusters = [], allowRemoteClusters = [] } = spec as RemoteSpec;
-  return {
-    // Only a revisit shows a cluster what has changed in its peers.
-    isRevisit: isRevisit && remoteClusters.length + allowRemoteClusters.length === 0,
-    dueAt: nextObserverAt((status as ClusterStatus).record?.jobs ?? []),
-    fleetSize: cache.list(clusters).length,
-  };
-}
+import { visitOf } from './visit.ts';
 
 async function reconcileCluster(context: ReconcileContext, ref: Required<Ref>) {
   const resource = context.cache.get(clusters, ref);
@@ -36,7 +23,7 @@ async function reconcileCluster(context: ReconcileContext, ref: Required<Ref>) {
   await Promise.all(enabled.map((each) => each.withoutCluster(context, ref, { ...why, gone: true })));
   // A finished request that names the cluster is still deleted when its time to live is up.
   const isNamed = enabled.some((each) => each.kinds.some((kind) => context.cache.ofCluster(kind, ref).length > 0));
-  return requeueAfter(keyOf(ref), isNamed ? 'resting' : undefined, visitOf(context, ref));
+  return requeueAfter(keyOf(ref), isNamed ? 'resting' : undefined);
 }
 
 export const clusterController: Controller = {

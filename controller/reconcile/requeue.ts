@@ -13,8 +13,8 @@ const QUIET_MS_EACH = 1200;
 const changedAt = new Map<string, number>();
 
 export interface Visit {
-  /** No change has caused it. */
-  isRevisit?: boolean;
+  /** No change has caused it, and the cluster waits for nothing but `dueAt`. */
+  isQuiet?: boolean;
   /** A time at which the cluster must be reconciled. */
   dueAt?: number;
   /** How many clusters there are, reconciled yet or not. */
@@ -22,18 +22,18 @@ export interface Visit {
 }
 
 /**
- * Without a state, the cluster is forgotten. The deadlines of a cluster at rest, such as a retry or a time to live,
+ * Without a state, the cluster is forgotten. The other deadlines of a quiet cluster, such as a time to live,
  * count from some change. So it waits as long as it has been unchanged, and a short deadline is missed only by a little.
  */
 export function requeueAfter(
   key: string,
   state: keyof typeof INTERVALS | undefined,
-  { isRevisit, dueAt = Infinity, fleetSize = 0 }: Visit = {},
+  { isQuiet, dueAt = Infinity, fleetSize = 0 }: Visit = {},
 ): { againInMs?: number } {
   const now = Date.now();
   const isFirst = !Object.values(INTERVALS).some(({ clusters }) => clusters.delete(key));
   if (!state) return (changedAt.delete(key), {});
-  if (!isRevisit || state === 'busy') changedAt.set(key, now);
+  if (!isQuiet || state === 'busy') changedAt.set(key, now);
   const { clusters, msEach, leastMs, mostMs } = INTERVALS[state];
   const usualMs = clamp(clusters.add(key).size * msEach, leastMs, mostMs);
   const longestMs = Math.max(usualMs, fleetSize * QUIET_MS_EACH);

@@ -33,8 +33,9 @@ export function createStore(changed: (object: Item) => void, mostOpen = Infinity
     const restored = version < seen;
     if (restored) deletedAt.clear();
     const held = groups.get(ref);
-    if (held && (restored || (versionOf(held) <= version && held.metadata.uid !== listed?.metadata.uid)))
-      groups.drop(held);
+    // A restore may also raise etcd's revision, and then the list has an older version of an object than the store.
+    const differs = held?.metadata.resourceVersion !== listed?.metadata.resourceVersion;
+    if (held && (restored || (versionOf(held) <= version && differs))) groups.drop(held);
     if (listed) put(listed);
     const now = groups.get(ref);
     if (now !== held) for (const object of [held, now]) if (object) changed(object);

@@ -61,7 +61,13 @@ export function keepWatching(watching: Watching, kind: Kind<Resource>, scope: Sc
   const { client, log, signal, watchSeconds = 45 } = watching;
   /** Aborting it ends the current attempt, or the wait after it. */
   let behind = new AbortController();
-  const watcher: Watcher = { synced: false, catchUp: () => ((watcher.synced = false), behind.abort()) };
+  const watcher: Watcher = {
+    synced: false,
+    catchUp() {
+      Object.assign(watcher, { synced: false, problem: undefined, missing: undefined });
+      behind.abort();
+    },
+  };
   let resourceVersion: string | undefined;
   let failingSince: number | undefined;
   let complaint: string | undefined;
@@ -88,8 +94,13 @@ export function keepWatching(watching: Watching, kind: Kind<Resource>, scope: Sc
     if (current < BigInt(version)) return false;
     if (watcher.synced || current === BigInt(version)) return true;
     // Only an event or a bookmark proves that nothing earlier is still on its way.
-    for (let left = BOOKMARK_WATCHES; left > 0; left--)
-      if (await watchFrom(resourceVersion ?? version, BOOKMARK_WATCH_SECONDS, current)) return true;
+    try {
+      for (let left = BOOKMARK_WATCHES; left > 0; left--)
+        if (await watchFrom(resourceVersion ?? version, BOOKMARK_WATCH_SECONDS, current)) return true;
+    } catch (error) {
+      if (signal.aborted || behind.signal.aborted) throw error;
+      log.debug(`Will list ${kind.plural} again: ${messageOf(error)}`);
+    }
     return false;
   }
 

@@ -125,7 +125,7 @@ export async function startApiServer({ controllers = false, audited = '', versio
       // Without the controller manager no namespace has a default ServiceAccount, and every pod would be refused.
       ...(controllers ? [] : ['--disable-admission-plugins=ServiceAccount']),
       ...(audited
-        ? ['--audit-policy-file=audit-policy.json', '--audit-log-path=audit.log', '--audit-log-maxsize=0']
+        ? ['--audit-policy-file=audit-policy.json', '--audit-log-path=audit.log', '--audit-log-maxsize=100000']
         : []),
       '--service-cluster-ip-range=10.96.0.0/16',
       '--service-account-key-file=accounts.key',

@@ -26,6 +26,13 @@ export function dueRun({ schedule, timeZone }: Pick<BackupSpec, 'schedule' | 'ti
 
 const OVERDUE_MS = 5 * 60_000;
 
+/** When the next run will be overdue, unless something asks for it. */
+export function overdueAt({ backup }: ClusterSpec, status: ClusterStatus) {
+  const since = status.backup?.scheduledUntil;
+  const next = backup?.schedule && since && parseSchedule(backup.schedule, backup.timeZone).nextRun(new Date(since));
+  return next ? next.getTime() + OVERDUE_MS : undefined;
+}
+
 /** The warning, if a run is long due and nothing has asked for it, as when the last one has not ended. */
 export function overdueOf(
   { spec }: Cluster,

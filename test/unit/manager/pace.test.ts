@@ -22,7 +22,7 @@ describe('the pace of revisits', () => {
 
     let fleetSize;
     const givenFleet = (size) => visit((fleetSize = size), 'resting');
-    const revisit = (more = {}) => requeueAfter('pace/0', 'resting', { isRevisit: true, fleetSize, ...more }).againInMs;
+    const revisit = (more = {}) => requeueAfter('pace/0', 'resting', { isQuiet: true, fleetSize, ...more }).againInMs;
     function pausesAfterChange(times) {
       const pauses = [requeueAfter('pace/0', 'resting').againInMs];
       while (pauses.length < times) pauses.push((mock.timers.tick(pauses.at(-1)), revisit()));
@@ -47,7 +47,7 @@ describe('the pace of revisits', () => {
 
     it("is spread after a new leader's first look", () => {
       const pauses = range(1000).map((number) =>
-        requeueAfter(`pace/${number}`, 'resting', { isRevisit: true, fleetSize: 1000 }),
+        requeueAfter(`pace/${number}`, 'resting', { isQuiet: true, fleetSize: 1000 }),
       );
       const minutes = pauses.slice(0, 200).map(({ againInMs }) => Math.floor(againInMs / 60_000));
       expect(new Set(minutes).size).to.be.above(15);

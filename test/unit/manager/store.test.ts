@@ -68,6 +68,11 @@ describe('the store behind a cache', () => {
     expect(store.list()).to.eql([at(4)]);
   });
 
+  it('believes an older object when etcd has been restored with a higher revision', async () => {
+    await list(1_000_000, at(4));
+    expect(store.list()).to.eql([at(4)]);
+  });
+
   it('drops nothing for a list that breaks off, and keeps what we write between two pages', async () => {
     const other = { metadata: { ...at(13, 'other').metadata, name: 'other' } };
     async function* pages(breaks) {

@@ -29,7 +29,7 @@ async function callsWithin(
     },
   };
   const stop = new AbortController();
-  const watching = { client, log: { log() {} }, signal: stop.signal, namespaces: [] } as never;
+  const watching = { client, log: { log() {}, debug() {} }, signal: stop.signal, namespaces: [] } as never;
   const handlers = { list: async () => (await call('list'), '7'), event: handle, isQuickToList: () => small };
   watcher = keepWatching(watching, secrets, {}, handlers);
   while (Date.now() < seconds * 1000) {
@@ -117,6 +117,11 @@ describe('a watcher', () => {
 
     it('lists if three such watches end short of it', async () => {
       expect(await story(sending('8'))).to.eql(['version', 'watch 7', 'watch 8', 'watch 8', 'list', 'watch 7, synced']);
+    });
+
+    it('lists if such a watch fails', async () => {
+      const failing = (_name, count) => (count === 4 ? fail(new Error('no answer within 3.6 s')) : undefined);
+      expect(await story(failing)).to.eql(['version', 'watch 7', 'list', 'watch 7, synced']);
     });
 
     it('lists at once if there are few objects, or etcd has been restored', async () => {

@@ -1,0 +1,49 @@
+/** Says whether a cluster at rest may be left alone for long, and until when. */
+import { compact } from 'es-toolkit';
+import { isFollowing } from '../../shared/api/backup/standby.ts';
+import { clusters } from '../../shared/api/cluster/resource.ts';
+import { type ClusterSpec, clusterSpec } from '../../shared/api/cluster/spec.ts';
+import type { ClusterStatus } from '../../shared/api/cluster/status.ts';
+import type { Ref } from '../../shared/kubernetes/api.ts';
+import { pods } from '../../shared/kubernetes/kinds.ts';
+import { nextObserverAt } from '../../shared/planning/jobs/observer.ts';
+import { overdueAt } from '../resources/backup/schedule.ts';
+import { declaredFor } from '../resources/objects/declared.ts';
+import type { ReconcileContext } from '../runtime/context.ts';
+import { isTrue } from '../status/conditions.ts';
+import { markOf } from '../workloads/read/scheduling.ts';
+import type { Visit } from './requeue.ts';
+
+type Inputs = { context: ReconcileContext; ref: Required<Ref>; spec: ClusterSpec; status: ClusterStatus };
+
+function hasMarkedMachine({ context: { cache, machines }, ref }: Inputs) {
+  const running = cache.ofCluster(pods, ref).filter(({ status }) => status?.phase === 'Running');
+  return compact(running.map(({ spec }) => machines?.all()?.get(spec?.nodeName ?? ''))).some(markOf);
+}
+
+/** Each of these waits for a time or for a change that wakes no reconcile, so it keeps the usual pace of revisits. */
+const NEEDS_REVISITS: ((inputs: Inputs) => unknown)[] = [
+  ({ status }) => !isTrue(status.conditions, 'Ready'),
+  ({ status }) => isFollowing(status.standby),
+  ({ spec }) => spec.remoteClusters?.length || spec.allowRemoteClusters?.length,
+  ({ spec }) => spec.expose,
+  ({ spec }) => spec.dashboards?.tls?.duration,
+  ({ context, ref }) => declaredFor(context, ref).some(({ resource }) => resource.status?.sync?.failure),
+  // A move may wait for another machine, or for a maintenance window.
+  hasMarkedMachine,
+];
+
+export function visitOf(context: ReconcileContext, ref: Required<Ref>): Visit {
+  const resource = context.cache.get(clusters, ref);
+  const spec = clusterSpec.safeParse(resource?.spec).data;
+  if (!spec) return {};
+  const status = (resource?.status ?? {}) as ClusterStatus;
+  const { jobs = [], retries = {}, settingsWatch } = status.record ?? {};
+  const delayed = compact([...Object.values(retries), settingsWatch?.repairs]);
+  const delays = delayed.map(({ notBefore }) => Date.parse(notBefore)).filter((time) => time > Date.now());
+  return {
+    isQuiet: context.isRevisit && !NEEDS_REVISITS.some((needs) => needs({ context, ref, spec, status })),
+    dueAt: Math.min(nextObserverAt(jobs) ?? Infinity, overdueAt(spec, status) ?? Infinity, ...delays),
+    fleetSize: context.cache.list(clusters).length,
+  };
+}
