@@ -2,7 +2,7 @@ import { throttle, uniqBy } from 'es-toolkit';
 import { hasStatus, type Ref, type Resource, type Stored } from '../../shared/kubernetes/api.ts';
 import { type Pod, pods } from '../../shared/kubernetes/kinds.ts';
 import { messageOf } from '../../shared/logging.ts';
-import type { Context, Controller } from '../runtime/context.ts';
+import type { Cache, Context, Controller } from '../runtime/context.ts';
 import type { Following } from '../runtime/follow.ts';
 import { createJobRateLimiter } from '../runtime/job-rate-limiter.ts';
 import { queueMeter } from '../runtime/metrics.ts';
@@ -44,6 +44,14 @@ const placements = (all: Stored<Pod>[]) =>
 /** Whether any of the resources that name one cluster is unfinished. */
 const progress = (all: Stored<Resource>[]) =>
   all.slice(0, 1).map((first) => ({ key: clusterKeyOf(first), unfinished: all.some(isUnfinished) }));
+
+const dependentsOf = (controller: Controller) => controller.subControllers?.flatMap(({ kinds }) => kinds) ?? [];
+
+/** Asks for each summary that `runController` reads, so that the cache makes them while it fills. */
+export function prepareController(controller: Controller, cache: Cache) {
+  if (controller.owns.includes(pods)) cache.summarize(pods, placements);
+  for (const kind of dependentsOf(controller)) cache.summarize(kind, progress);
+}
 
 /** Reconciles each resource when it, what it owns or what it follows changes, until the signal aborts. */
 export async function runController(controller: Controller, context: Context, leader: Leadership, signal: AbortSignal) {
@@ -91,7 +99,7 @@ export async function runController(controller: Controller, context: Context, le
   });
 
   // Until a kind has been listed its sub-reconciler fails, which is no news in the first moments of a leader.
-  const dependents = controller.subControllers?.flatMap(({ kinds }) => kinds) ?? [];
+  const dependents = dependentsOf(controller);
   const optional = [...dependents.flatMap(informers.watchers), ...(machines ? [machines.watcher] : [])];
   const isListing = () => optional.some(({ synced, problem }) => !synced && !problem);
   while (isListing() && !signal.aborted) await pause(20, signal);

@@ -9,8 +9,8 @@ import { publishStatus, type Reporting } from '../runtime/operator-status.ts';
 import { type Part, supervise } from '../runtime/supervisor.ts';
 import { aborted, pause } from '../runtime/timing.ts';
 import { trackWrites } from '../runtime/writes.ts';
-import { runController } from './controllers.ts';
-import { measureLeader } from './metrics.ts';
+import { prepareController, runController } from './controllers.ts';
+import { measureLeader, trueConditions } from './metrics.ts';
 
 /** Every replica keeps the caches, so that a standby need not list a whole fleet when it takes over. */
 export function startInformers({ config, log, client, controllers, services }: Installation, signal: AbortSignal) {
@@ -23,6 +23,11 @@ export function startInformers({ config, log, client, controllers, services }: I
       owned: all.flatMap(({ owns }) => owns),
     },
   );
+  const { cache } = informers;
+  for (const controller of controllers) prepareController(controller, cache);
+  for (const service of services) service.prepare?.(cache);
+  for (const kind of subControllers.flatMap(({ kinds }) => kinds)) cache.summarize(kind, trueConditions);
+
   async function announce() {
     while (!informers.isSettled() && !signal.aborted) await pause(100, signal);
     if (!signal.aborted) log.info('Filled the caches.');

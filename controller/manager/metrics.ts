@@ -111,7 +111,7 @@ const merged = (samples: Sample[]) =>
     sumBy(same, ([, value]) => value),
   ]);
 
-const trueConditions = (resources: Stored<Conditioned>[]) =>
+export const trueConditions = (resources: Stored<Conditioned>[]) =>
   merged(
     resources.flatMap((resource) => {
       const own = { namespace: resource.metadata.namespace, opensearch_cluster: clusterOf(resource)?.name ?? '' };

@@ -14,7 +14,7 @@ export interface Cache {
   get<T extends Resource>(kind: Kind<T>, ref: Required<Ref>): Stored<T> | undefined;
   /** It is slow in a large fleet for every kind but clusters, because it decompresses all objects. */
   list<T extends Resource>(kind: Kind<T>): Stored<T>[];
-  /** Joins a summary of each cluster's objects. It is fast if every call passes the same function. */
+  /** Joins a summary of each cluster's objects. Every call for one purpose must pass the same function. */
   summarize<T extends Resource, R>(kind: Kind<T>, summary: Summary<Stored<T>, R>): R[];
   /** Whether the kind has been listed. If not, `whyUnknown` says whether there may be objects of it all the same. */
   has(kind: Kind<Resource>): boolean;
@@ -84,6 +84,8 @@ export interface Service extends Named {
   /** Further kinds to cache, where labelled as managed by us. */
   owns: Kind<Resource>[];
   intervalMs: number;
+  /** Asks for each summary that `run` reads, so that the cache makes them while it fills. */
+  prepare?(cache: Cache): void;
   run(context: Context, signal: AbortSignal): Promise<void>;
 }
 

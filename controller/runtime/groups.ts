@@ -21,17 +21,22 @@ export type Summary<T, R> = (ofOneCluster: T[]) => R[];
 interface Group {
   /** By name. */
   objects?: Map<string, Item>;
-  /** Absent if the objects have changed since. It is a string, because a small Buffer keeps a larger one in memory. */
-  compressed?: string;
+  /** Absent if the objects have changed since. */
+  compressed?: ArrayBuffer;
   summaries?: Map<Summary<Item, unknown>, unknown[]>;
 }
 
-const compress = (objects: Item[]) => deflateRawSync(JSON.stringify(objects)).toString('latin1');
+/** zlib's result is a view of a larger buffer, which the copy lets go. */
+const compress = (objects: Item[]) => new Uint8Array(deflateRawSync(JSON.stringify(objects))).buffer;
 
-const objectsIn = ({ objects, compressed = '' }: Group) =>
-  objects
-    ? [...objects.values()]
-    : (JSON.parse(inflateRawSync(Buffer.from(compressed, 'latin1')).toString()) as Item[]);
+const objectsIn = ({ objects, compressed = new ArrayBuffer() }: Group) =>
+  objects ? [...objects.values()] : (JSON.parse(inflateRawSync(compressed).toString()) as Item[]);
+
+function summaryOf(group: Group, summary: Summary<Item, unknown>) {
+  const result = group.summaries?.get(summary) ?? summary(objectsIn(group));
+  (group.summaries ??= new Map()).set(summary, result);
+  return result;
+}
 
 /** No cluster has an empty name. */
 const groupKeyOf = (object: Item) => keyOf(clusterOf(object) ?? { namespace: object.metadata.namespace, name: '' });
@@ -42,6 +47,8 @@ export function createGroups(mostOpen: number) {
   const index = new Map<string | undefined, Map<string, Group>>();
   /** The one that was used last comes last. */
   const opened = new Set<Group>();
+  /** These are made before a group is compressed, so that no later call has to decompress every group. */
+  const asked = new Set<Summary<Item, unknown>>();
   let size = 0;
 
   function open(group: Group) {
@@ -49,6 +56,7 @@ export function createGroups(mostOpen: number) {
     opened.delete(group);
     for (const oldest of opened) {
       if (opened.size < mostOpen) break;
+      for (const summary of asked) summaryOf(oldest, summary);
       oldest.compressed ??= compress(objectsIn(oldest));
       oldest.objects = undefined;
       opened.delete(oldest);
@@ -78,12 +86,10 @@ export function createGroups(mostOpen: number) {
       return group ? [...open(group).values()] : [];
     },
 
-    summarize: <R>(summary: Summary<Item, R>) =>
-      [...groups.values()].flatMap((group) => {
-        const result = group.summaries?.get(summary) ?? summary(objectsIn(group));
-        (group.summaries ??= new Map()).set(summary, result);
-        return result as R[];
-      }),
+    summarize<R>(summary: Summary<Item, R>) {
+      asked.add(summary);
+      return [...groups.values()].flatMap((group) => summaryOf(group, summary) as R[]);
+    },
 
     /** No object of that name may be held. */
     add(object: Item) {

@@ -19,8 +19,8 @@ interface Informer {
   listeners: Set<Listener>;
 }
 
-/** For so many clusters, the objects of each kind are held uncompressed. It is twice the default `concurrency`. */
-const OPEN_CLUSTERS = 32;
+/** For so many clusters, the objects of each kind are held uncompressed. It is the default `concurrency`. */
+const OPEN_CLUSTERS = 16;
 
 /** The services read every cluster every few seconds, and what is known of a volume is remembered by its claim. */
 const NEVER_COMPRESSED: Kind<Resource>[] = [clusters, claims];

@@ -24,6 +24,7 @@ export const certificateService: Service = {
   kind: clusters,
   owns: [secrets],
   intervalMs: 5000,
+  prepare: (cache) => cache.summarize(secrets, renewals),
   async run({ cache, kubernetes, log }, signal) {
     for (const { owner, due } of cache.summarize(secrets, renewals)) {
       if (Date.parse(due) > Date.now() || !cache.get(clusters, owner)) continue;

@@ -140,4 +140,15 @@ describe('a store that compresses', () => {
     for (let run = 0; run < 3; run++) store.summarize(summary);
     expect(calls).to.equal(clusters.length);
   });
+
+  it('makes a summary that it has been asked for before it compresses', () => {
+    const store = createStore(() => {}, 2);
+    const objects = clusters.map((name, position) => ({
+      metadata: { ...at(position + 1, name, name).metadata, name },
+    }));
+    const areOriginals = (all) => all.map((one) => objects.includes(one));
+    store.summarize(areOriginals);
+    objects.forEach(store.written);
+    expect(store.summarize(areOriginals)).to.eql([true, true, true, true]);
+  });
 });
