@@ -14,7 +14,8 @@ const MEMORY_NOISE = 1.15;
 
 describe(`${MINUTES} minutes of changes and faults (E2E_SEED=${SEED})`, function () {
   this.timeout((MINUTES + 20) * 60_000);
-  cleanUpClusters({ story: true });
+  // The writes are read back even if the cluster has not converged.
+  cleanUpClusters();
   const [done, hits] = [{}, {}];
   let run: Run;
   let draw: Record<'change' | 'fault', ReturnType<typeof drawing>>;
