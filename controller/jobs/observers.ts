@@ -3,15 +3,13 @@ import type { ClusterRecord, RecordedJob } from '../../shared/api/cluster/record
 import type { Cluster } from '../../shared/api/cluster/resource.ts';
 import { keys } from '../../shared/contracts/jobs/protocol.ts';
 import { configMaps } from '../../shared/kubernetes/kinds.ts';
-import { OBSERVER_LANE } from '../../shared/planning/jobs/observer.ts';
+import { isActiveObserver } from '../../shared/planning/jobs/observer.ts';
 import { probesOfSettings } from '../../shared/planning/jobs/settings-drift.ts';
 import type { Desired } from '../../shared/planning/model.ts';
 import type { Context } from '../runtime/context.ts';
 
 export const observersOf = ({ cache }: Context, { namespace }: Cluster, jobs: RecordedJob[]) =>
-  jobs
-    .filter(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt)
-    .flatMap(({ name }) => cache.get(configMaps, { name, namespace }) ?? []);
+  jobs.filter(isActiveObserver).flatMap(({ name }) => cache.get(configMaps, { name, namespace }) ?? []);
 
 export async function tellObservers(
   context: Context,

@@ -17,7 +17,7 @@ export interface Visit {
   isQuiet?: boolean;
   /** A time at which the cluster must be reconciled. */
   dueAt?: number;
-  /** How many clusters there are, reconciled yet or not. */
+  /** How many clusters there are, reconciled yet or not. It counts only with `isQuiet`. */
   fleetSize?: number;
 }
 

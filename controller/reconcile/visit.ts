@@ -41,9 +41,10 @@ export function visitOf(context: ReconcileContext, ref: Required<Ref>): Visit {
   const { jobs = [], retries = {}, settingsWatch } = status.record ?? {};
   const delayed = compact([...Object.values(retries), settingsWatch?.repairs]);
   const delays = delayed.map(({ notBefore }) => Date.parse(notBefore)).filter((time) => time > Date.now());
+  const isQuiet = context.isRevisit && !NEEDS_REVISITS.some((needs) => needs({ context, ref, spec, status }));
   return {
-    isQuiet: context.isRevisit && !NEEDS_REVISITS.some((needs) => needs({ context, ref, spec, status })),
+    isQuiet,
     dueAt: Math.min(nextObserverAt(jobs) ?? Infinity, overdueAt(spec, status) ?? Infinity, ...delays),
-    fleetSize: context.cache.list(clusters).length,
+    fleetSize: isQuiet ? context.cache.list(clusters).length : undefined,
   };
 }

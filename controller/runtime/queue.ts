@@ -56,7 +56,7 @@ export function createQueue(options: Options) {
     revisits += Number(revisit);
     // Yielding merges events that arrive together into one run, and keeps synchronous work from starving the process.
     await new Promise(setImmediate);
-    const isUnchanged = revisit && !!waiting.get(key)?.revisit;
+    const isUnchanged = !!waiting.get(key)?.revisit;
     waiting.delete(key);
     meter?.depth(waiting.size);
     meter?.waited(secondsSince(since));

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { kubectl, list } from './kubernetes.ts';
+import { get, isPodReady, kubectl, list } from './kubernetes.ts';
 import { PROJECT } from './process.ts';
 
 export const OPERATOR_NAMESPACE = 'opensearch-operator';
@@ -13,3 +13,9 @@ export async function installOperator() {
 }
 
 export const controllerPods = () => list(OPERATOR_NAMESPACE, 'pods');
+
+/** Resolves to `undefined` while no ready replica holds the Lease. */
+export async function leaderPod() {
+  const { holderIdentity } = (await get(OPERATOR_NAMESPACE, 'leases', 'opensearch-operator')).spec;
+  return (await controllerPods()).find((pod) => isPodReady(pod) && holderIdentity?.startsWith(`${pod.metadata.name}_`));
+}

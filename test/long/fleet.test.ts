@@ -7,7 +7,7 @@ import { tryEviction } from '../harness/evictions.ts';
 import { applyCluster, cleanUpClusters, pool } from '../harness/given.ts';
 import { apply, conditionOf, get, isPodReady, kubectl, list } from '../harness/kubernetes.ts';
 import { samplesOf } from '../harness/manager-api.ts';
-import { controllerPods, OPERATOR_NAMESPACE } from '../harness/operator.ts';
+import { controllerPods, leaderPod, OPERATOR_NAMESPACE } from '../harness/operator.ts';
 import { plugin, pluginPath } from '../harness/plugin.ts';
 import { killNode, needsSandbox, reviveNode } from '../harness/sandbox-powers.ts';
 import { eventually } from '../harness/wait.ts';
@@ -22,11 +22,6 @@ async function useConfig(name: string) {
   const patch = { spec: { template: { spec: { volumes: [{ name: 'config', configMap: { name } }] } } } };
   await inOperator('patch', 'deployment', OPERATOR, '-p', JSON.stringify(patch));
   await inOperator('rollout', 'status', `deployment/${OPERATOR}`, '--timeout=50s');
-}
-
-async function leaderPod() {
-  const { holderIdentity } = (await get(OPERATOR_NAMESPACE, 'leases', OPERATOR)).spec;
-  return (await controllerPods()).find((pod) => isPodReady(pod) && holderIdentity?.startsWith(`${pod.metadata.name}_`));
 }
 
 /** Resolves to the leader's Kubernetes node, once the standby is ready on another. */

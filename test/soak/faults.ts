@@ -1,22 +1,13 @@
 /** What goes wrong. Each resolves to what it has hit, or to nothing if it found no victim. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isWorking } from '../harness/drain-watch.ts';
-import { get, isPodReady } from '../harness/kubernetes.ts';
-import { controllerPods, OPERATOR_NAMESPACE } from '../harness/operator.ts';
+import { isPodReady } from '../harness/kubernetes.ts';
+import { leaderPod } from '../harness/operator.ts';
 import { killContainers, killController, killNode, restartApiServer, reviveNode } from '../harness/sandbox-powers.ts';
 import { eventually } from '../harness/wait.ts';
 import type { Run } from './run.ts';
 
-export const leaderPod = () =>
-  eventually(
-    'a leader',
-    async () => {
-      const { holderIdentity } = (await get(OPERATOR_NAMESPACE, 'leases', 'opensearch-operator')).spec;
-      const leads = (pod) => isPodReady(pod) && holderIdentity?.startsWith(`${pod.metadata.name}_`);
-      return (await controllerPods()).find(leads);
-    },
-    { seconds: 180 },
-  );
+export const awaitLeader = () => eventually('a leader', leaderPod, { seconds: 180 });
 
 async function kill(pod) {
   return pod && (await killContainers(pod)) > 0 ? pod.metadata.name : undefined;
@@ -36,7 +27,7 @@ export const faults: Record<string, (run: Run, draw: number) => Promise<string |
     return kill(running.find(({ metadata }) => !metadata.name.includes('-observe-')) ?? running[0]);
   },
 
-  leader: async () => kill(await leaderPod()),
+  leader: async () => kill(await awaitLeader()),
 
   'both controllers': async () => ((await killController()) > 0 ? 'every replica' : undefined),
 

@@ -6,7 +6,7 @@ import { cleanUpClusters } from '../harness/given.ts';
 import { needsSandbox } from '../harness/sandbox-powers.ts';
 import { eventually } from '../harness/wait.ts';
 import { changes, END_SECONDS } from './changes.ts';
-import { ENDING_THE_LEADER, faults, leaderPod } from './faults.ts';
+import { ENDING_THE_LEADER, faults, awaitLeader } from './faults.ts';
 import { drawing, MINUTES, type Run, say, SEED, startRun } from './run.ts';
 
 /** The resident set rises and falls by about this much between two garbage collections. */
@@ -64,7 +64,7 @@ describe(`${MINUTES} minutes of changes and faults (E2E_SEED=${SEED})`, function
   it('converges after each change, whatever is killed', () => roundsFor(MINUTES * 0.6));
 
   it("keeps one leader's memory flat while the rest goes on", async () => {
-    const leader = await leaderPod();
+    const leader = await awaitLeader();
     run.spared = leader.spec.nodeName;
     const samples = [];
     await roundsFor(MINUTES * 0.4, async () => {

@@ -14,9 +14,11 @@ const LIFETIME_SECONDS = 3600;
 /** The next observer starts three minutes before the last one ends, so that health is never unknown between them. */
 const SUCCESSOR_AFTER_MS = (LIFETIME_SECONDS - 180) * 1000;
 
+export const isActiveObserver = ({ lane, withdrawnAt }: RecordedJob) => lane === OBSERVER_LANE && !withdrawnAt;
+
 /** When the successor of the newest observer must be started. */
 export function nextObserverAt(jobs: RecordedJob[]) {
-  const newest = jobs.findLast(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt);
+  const newest = jobs.findLast(isActiveObserver);
   return newest && Date.parse(newest.createdAt) + SUCCESSOR_AFTER_MS;
 }
 
@@ -49,7 +51,7 @@ export function observerJob(state: PlanState): DesiredJob {
 /** What the newest ready observer reports. */
 export const observationOf = ({ observed, record }: Pick<PlanState, 'observed' | 'record'>) =>
   record.jobs
-    .filter(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt)
+    .filter(isActiveObserver)
     .map((job) => reportOf(observed, job))
     .findLast(Boolean);
 

@@ -4,16 +4,11 @@ import { expect } from 'chai';
 import { uniq } from 'es-toolkit';
 import { ApiError } from '../../../shared/kubernetes/api.ts';
 import { annotations, labels } from '../../../shared/names.ts';
-import { atRest, disruptions, jobConfigMaps } from '../../fixtures/scenes.ts';
+import { jobConfigMaps } from '../../fixtures/scenes.ts';
 import { conditionOf } from '../../harness/kubernetes.ts';
-import { givenOperator, RELEASED_WORKER } from '../fixtures/given.ts';
+import { givenOperator } from '../fixtures/given.ts';
+import { atRestNow, clusterOf, condition, edit, given, scenes } from './given.ts';
 
-const scenes = { 'at-rest': atRest(), ...disruptions() };
-const given = (scene) => givenOperator(scenes[scene], RELEASED_WORKER);
-const atRestNow = () => given('at-rest').reconcile(4);
-
-const clusterOf = (operator) => operator.all('OpenSearchCluster')[0];
-const condition = (operator, type) => conditionOf(clusterOf(operator), type);
 const jobsOf = (operator) => operator.status().record.jobs.filter(({ withdrawnAt }) => !withdrawnAt);
 const operationsOf = (operator) => jobsOf(operator).map(({ operation }) => operation);
 const isOpen = (operator) => operator.all('PodDisruptionBudget')[0]?.spec.maxUnavailable === 1;
@@ -27,11 +22,6 @@ function refuse(operator, pattern: RegExp, status = 403) {
   operator.beforeCall = (call) => {
     if (pattern.test(call)) throw new ApiError(status, 'the policy says no');
   };
-}
-
-function edit(operator, change) {
-  change(clusterOf(operator).spec);
-  clusterOf(operator).metadata.generation++;
 }
 
 function limitAllocation(operator) {
@@ -145,20 +135,6 @@ describe('a reconcile whose calls fail', () => {
     const { get } = cache;
     cache.get = (kind, ref) => (kind.kind === 'ConfigMap' && ref.name === before[0].name ? undefined : get(kind, ref));
     expect(jobsOf(await operator.reconcile(3))).to.eql(before);
-  });
-
-  it('accepts again a setting that the cluster has once run with (F38)', async () => {
-    const operator = await atRestNow();
-    const accepted = operator.all('ConfigMap').find(({ data }) => data?.['spec.json']);
-    const earlier = clusterOf(operator).spec.general.additionalConfig;
-    const tolerated = { ...earlier, 'plugins.security.allow_default_init_securityindex': 'false' };
-    async function reasonWith(additionalConfig) {
-      edit(operator, ({ general }) => (general.additionalConfig = additionalConfig));
-      return condition(await operator.reconcile(2), 'Stalled').reason;
-    }
-    expect(await reasonWith(tolerated)).to.equal('InvalidSpec');
-    operator.remove(`ConfigMap/${accepted.metadata.name}`);
-    for (const each of [tolerated, earlier, tolerated]) expect(await reasonWith(each)).not.to.equal('InvalidSpec');
   });
 
   it('names the pod that it cannot read (D10)', async () => {
