@@ -205,7 +205,12 @@ describe('the simulation', function () {
     expect((await simulate(found)).error, 'the same history with every check').to.equal(undefined);
   }
 
-  for (const rule of Object.keys(safetyRules)) {
+  it('names an invariant for every safety rule that it can exercise', () => {
+    // No simulated cluster has a mounted index, so `test/unit/planning/warm.test.ts` covers that rule.
+    expect([...Object.keys(PROTECTS), 'keepMounted']).to.have.members(Object.keys(safetyRules));
+  });
+
+  for (const rule of Object.keys(PROTECTS)) {
     it(`breaks "${PROTECTS[rule]}" without the rule ${rule}`, () =>
       expectBroken(PROTECTS[rule], { ...safetyRules, [rule]: () => undefined }, true));
   }
