@@ -13,14 +13,14 @@ import { configMaps } from '../../shared/kubernetes/kinds.ts';
 import { OBSERVER_LANE } from '../../shared/planning/jobs/observer.ts';
 import type { Context } from '../runtime/context.ts';
 
-/** The findings come from the status, and the sizes from the last observer, whose ConfigMap outlasts it. */
+/** The findings come from the status, and the rest from the last observer, whose ConfigMap outlasts it. */
 function handoverOf({ cache }: Context, cluster: Cluster): Handover {
   const status = cache.get(clusters, cluster)?.status as ClusterStatus | undefined;
   const earlier = cache.ofCluster(configMaps, cluster).flatMap(({ data = {} }) => {
     return keys.handover in data ? (parseJson(handover, data[keys.handover]) ?? []) : [];
   });
   const latest = maxBy(earlier, ({ sizes }) => sizes.at(-1)?.at ?? 0);
-  return { findings: observerFindingsIn(status?.conditions), sizes: latest?.sizes ?? [] };
+  return { findings: observerFindingsIn(status?.conditions), sizes: latest?.sizes ?? [], mark: latest?.mark };
 }
 
 const intendedData = ({ spec }: Cluster, record: ClusterRecord) => ({

@@ -5,6 +5,7 @@ import { plan } from '../../shared/planning/plan.ts';
 import { drainAction, restartAction } from '../../shared/safety/actions.ts';
 import { createGateway } from '../../worker/gateway/transport.ts';
 import { clusterStateReader } from '../../worker/survey/cluster-state.ts';
+import { answerChecks, runObserver } from '../harness/fake-checks.ts';
 import { BATCH, givenLargeCluster, mailboxSizes } from '../harness/large-cluster.ts';
 import { cleanUp } from '../unit/worker/given.ts';
 import { figure, type Row, secondsOf } from './figures.ts';
@@ -15,6 +16,19 @@ function milliseconds(work: () => unknown) {
   const start = performance.now();
   work();
   return performance.now() - start;
+}
+
+/** The longest reply to each call of an observer that follows another, with the first so many indices and 2,000 GiB a node. */
+async function idleObserver(fake, count: number) {
+  const { indices } = fake.state;
+  fake.state.indices = Object.fromEntries(Object.entries(indices).slice(0, count));
+  const served = Object.assign(answerChecks(fake), { storeBytes: 2000 * 2 ** 30 });
+  const life = { lifetimeSeconds: 5, speedup: 1000, dataNodes: fake.state.nodes.length };
+  const first = await runObserver(fake, { findings: [], sizes: [{ at: 0, pools: {} }] }, life);
+  served.longest = {};
+  await runObserver(fake, first.at(-1).handover, life);
+  Object.assign(fake, { intercept() {} }).state.indices = indices;
+  return served.longest;
 }
 
 export async function* planningCost(): AsyncGenerator<Row> {
@@ -51,6 +65,12 @@ export async function* planningCost(): AsyncGenerator<Row> {
     target: 100,
   };
   yield { work: `${subject}: a worker reads the cluster state`, result: figure('s', ...reading) };
+  const [few, many] = [await idleObserver(fake, 1), await idleObserver(fake, Infinity)];
+  yield {
+    work: `${subject}: an idle observer's replies that are longer than with 20 shards`,
+    result: figure('', Object.keys(many).filter((path) => many[path] > few[path] || !(path in few)).length),
+    target: 0,
+  };
   const largest = Math.max(...Object.values(await mailboxSizes(large))) / 1024;
   yield { work: `${subject}: the largest ConfigMap, of 1,024 KiB`, result: figure('KiB', largest), target: 512 };
   await cleanUp();

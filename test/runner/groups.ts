@@ -31,7 +31,7 @@ export const groups: Record<string, Group> = {
   'stuck-release': { scenarios: ['stuck-release'], ownSandbox: true, fromRelease: true },
   field: { scenarios: ['hardened', 'take-back', 'official-images', 'ordinary-inputs', 'migration'], parallel: true },
   'oldest-kubernetes': { scenarios: ['oldest-kubernetes'], ownSandbox: true, env: { KUBERNETES_VERSION: '1.30' } },
-  'data-safety': { scenarios: ['local-data', 'claims', 'quorum'], parallel: true },
+  'data-safety': { scenarios: ['local-data', 'claims', 'quorum', 'primary-mode'], parallel: true },
   'object-safety': { scenarios: ['exact-values', 'object-lifecycle', 'system-indices'], parallel: true },
   restores: { scenarios: ['restores'] },
   'backup-torture': { scenarios: ['backup-torture'], fromRelease: !!process.env.E2E_RELEASE },

@@ -37,6 +37,15 @@ export const paceOf =
 export const poolOf = (cluster: { name: string }, node: string) =>
   node.slice(cluster.name.length + 1).replace(/-\d+$/, '');
 
+/** `basis` names the state of the indices and of their sizes that the snapshot shows, if it shows one in full. */
+type Reading = Omit<Snapshot, 'sizes'> & { basis?: string };
+
+/** The GiB on each node that has room for a very large shard. */
+const largeStores = (latest: Sample | undefined) =>
+  [...(latest?.nodes ?? [])].flatMap(([name, { storeBytes }]) =>
+    storeBytes > SHARD_BYTES.clear ? `${name} ${Math.floor(storeBytes / 2 ** 30)}` : [],
+  );
+
 type Part<Key extends keyof Snapshot> = NonNullable<Snapshot[Key]>;
 
 /** No call throws: it passes the error to `report`, and leaves out the part that it could not read. */
@@ -56,6 +65,8 @@ export function snapshotReader(
     largestShards: cached<Part<'largestShards'>>(report),
   };
   let samples: Sample[] = [];
+  /** The keys under which these parts were last read. */
+  const readAt: { indices?: string; sizes?: string } = {};
 
   async function addSample({ intended, members }: Subject) {
     const answers = sortBy(await readNodeStatistics(gateway, TIMEOUTS), ['name']);
@@ -76,14 +87,13 @@ export function snapshotReader(
   });
 
   /** This is the most expensive read, and no shard is larger than all the data on its node. */
-  function largestShards(latest: Sample | undefined, intended: Intended) {
-    const mayBeLarge = [...(latest?.nodes.values() ?? [])].some(({ storeBytes }) => storeBytes > SHARD_BYTES.clear);
-    if (!mayBeLarge) return latest?.complete ? [] : undefined;
-    const policy = { minAgeMs: scaled(intended, SHARD_SIZES_MS), maxAgeMs: 0 };
-    return parts.largestShards(policy, () => readLargestShards(gateway, TIMEOUTS));
+  function largestShards(latest: Sample | undefined, intended: Intended, key: string) {
+    if (largeStores(latest).length === 0) return ((readAt.sizes = key), latest?.complete ? [] : undefined);
+    const policy = { key, minAgeMs: scaled(intended, SHARD_SIZES_MS) };
+    return parts.largestShards(policy, () => ((readAt.sizes = key), readLargestShards(gateway, TIMEOUTS)));
   }
 
-  async function readCluster(subject: Subject): Promise<Omit<Snapshot, 'sizes'>> {
+  async function readCluster(subject: Subject, isJudged: (basis: string) => boolean): Promise<Reading> {
     const { intended } = subject;
     const pace = paceOf(subject);
     const samples = await sampleNodes(subject);
@@ -94,22 +104,24 @@ export function snapshotReader(
     // A restart may change what `opensearch.yml` says, which no cluster setting shows.
     const ofLimits = { key: digest([settings, intended.dataNodes]), maxAgeMs: pace(LIMITS_MS) };
     const limits = await parts.limits(ofLimits, () => readLimits(intended));
-    const indices = await parts.indices({ key, minAgeMs: pace(INDICES_MS) }, () => readIndexFacts(gateway, TIMEOUTS));
     const blocks = await parts.blocks({ key }, () => readWriteBlocks(gateway, TIMEOUTS));
-    return {
-      intended,
-      samples,
-      settings,
-      ...limits,
-      indices,
-      blocks: blocks && (await explain(blocks, indices, pace, intended.standby)),
-      largestShards: await largestShards(samples?.at(-1), intended),
-    };
+    const basis = digest([key, largeStores(samples?.at(-1))]);
+    const small = { intended, samples, settings, ...limits };
+    if (!readAt.indices && blocks?.length === 0 && isJudged(basis)) return { ...small, blocks, basis };
+
+    const readIndices = () => ((readAt.indices = key), readIndexFacts(gateway, TIMEOUTS));
+    const indices = await parts.indices({ key, minAgeMs: pace(INDICES_MS) }, readIndices);
+    const explained = blocks && (await explain(blocks, indices, pace, intended.standby));
+    const largest = await largestShards(samples?.at(-1), intended, basis);
+    const isWhole = settings && limits && indices && largest && samples?.at(-1)?.complete;
+    const isCurrent = readAt.indices === key && readAt.sizes === basis;
+    return { ...small, indices, blocks: explained, largestShards: largest, ...(isWhole && isCurrent && { basis }) };
   }
 
-  async function read(subject: Subject): Promise<Omit<Snapshot, 'sizes'>> {
+  /** It leaves out the parts that grow with the cluster for as long as an earlier observer has judged the same basis. */
+  async function read(subject: Subject, isJudged: (basis: string) => boolean = () => false): Promise<Reading> {
     const trying = tryProviders((ms) => scaled(subject.intended, ms)).catch((error: unknown) => void report(error));
-    return { ...(await readCluster(subject)), providerFaults: await trying };
+    return { ...(await readCluster(subject, isJudged)), providerFaults: await trying };
   }
 
   return { sampleNodes, read };

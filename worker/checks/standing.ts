@@ -6,7 +6,9 @@ import { evaluate, type Standing } from '../../shared/checks/evaluate.ts';
 import { withSize } from '../../shared/checks/growth.ts';
 import type { Sample } from '../../shared/checks/snapshot.ts';
 import type { Handover } from '../../shared/contracts/jobs/checks.ts';
+import { digest } from '../../shared/digest.ts';
 import { messageOf } from '../../shared/logging.ts';
+import { VERSION } from '../../shared/version.ts';
 import { createGateway } from '../gateway/transport.ts';
 import type { Context } from '../runtime/implementation.ts';
 import { paceOf, poolOf, snapshotReader, type Subject } from './snapshot.ts';
@@ -14,6 +16,9 @@ import { paceOf, poolOf, snapshotReader, type Subject } from './snapshot.ts';
 const ROUND_MS = 10_000;
 const FIRST_SAMPLE_MS = 2000;
 const LOGGED_ERRORS = 20;
+
+/** What the next observer is to get, once this one has it. */
+type ToSave = Record<'size' | 'mark', boolean>;
 
 export function standingChecks({ cluster, connection, log, signal, ...context }: Context) {
   // A call that times out closes its gateway's connections, which must not be those of the health samples.
@@ -32,6 +37,8 @@ export function standingChecks({ cluster, connection, log, signal, ...context }:
   const inherited = context.handover();
   let standing: Standing = { findings: inherited?.findings ?? [] };
   let sizes = inherited?.sizes ?? [];
+  const isSuccessor = sizes.length > 0;
+  let mark: string | undefined;
   let hasSampled = false;
   let round = { at: 0, running: false };
 
@@ -49,7 +56,8 @@ export function standingChecks({ cluster, connection, log, signal, ...context }:
   async function runRound(subject: Subject, sampling: Promise<void>) {
     await sampling;
     const before = standing.findings;
-    const snapshot = await reader.read(subject);
+    const markOf = (basis: string) => digest([VERSION, basis, subject.intended, standing.findings]);
+    const snapshot = await reader.read(subject, (basis) => markOf(basis) === inherited?.mark);
     const next = evaluate(standing, { ...snapshot, sizes }, Date.now());
     if (!isEqual(next.findings, before)) {
       // The observer rereads its ConfigMap only every few seconds, and what it has found may be intended by now.
@@ -57,6 +65,8 @@ export function standingChecks({ cluster, connection, log, signal, ...context }:
       if (!isEqual(context.intended(), subject.intended)) return;
     }
     standing = next;
+    // An earlier mark stays true of its own basis.
+    if (snapshot.basis && !Object.values(next.pending ?? {}).some(Boolean)) mark = markOf(snapshot.basis);
     for (const { type, message } of differenceWith(standing.findings, before, isEqual)) log.warn(`${type}: ${message}`);
     for (const { type } of before)
       if (!standing.findings.some((finding) => finding.type === type)) log.info(`The check ${type} passes again.`);
@@ -65,9 +75,10 @@ export function standingChecks({ cluster, connection, log, signal, ...context }:
   return {
     /**
      * Starts a round of checks if one is due, and returns what is known so far. It waits only the first time, briefly,
-     * so that the first size is saved in the same write as the first observation. Without `intended`, no check runs.
+     * so that the first size and mark are saved in the same write as the first observation. A cluster's first observer
+     * neither waits nor writes for a mark, because the cluster is still changing. Without `intended`, no check runs.
      */
-    async refresh(members: string[]): Promise<{ handover: Handover; hasSampled: boolean } | undefined> {
+    async refresh(members: string[]): Promise<{ handover: Handover; toSave: ToSave } | undefined> {
       const intended = context.intended();
       if (!intended) return undefined;
       const subject = { intended, members };
@@ -75,12 +86,14 @@ export function standingChecks({ cluster, connection, log, signal, ...context }:
         const isFirst = round.at === 0;
         round = { at: Date.now(), running: true };
         const sampling = reader.sampleNodes(subject).then((samples) => recordSize(subject, samples?.at(-1)));
-        void runRound(subject, sampling)
+        const ended = runRound(subject, sampling)
           .catch(report)
           .finally(() => (round.running = false));
-        if (isFirst) await Promise.race([sampling, sleep(FIRST_SAMPLE_MS, undefined, { ref: false })]);
+        const awaited = isSuccessor ? ended : sampling;
+        if (isFirst) await Promise.race([awaited, sleep(FIRST_SAMPLE_MS, undefined, { ref: false })]);
       }
-      return { handover: { findings: standing.findings, sizes }, hasSampled };
+      const toSave = { size: hasSampled, mark: isSuccessor && mark !== undefined };
+      return { handover: { findings: standing.findings, sizes, mark }, toSave };
     },
     close: gateway.reconnect,
   };

@@ -12,6 +12,7 @@ import { observe } from './observe.ts';
 import { preflight } from './preflight.ts';
 import { prune } from './prune.ts';
 import { rehearse } from './rehearse.ts';
+import { reopen } from './reopen.ts';
 import { repositories } from './repositories.ts';
 import { restore, seed } from './restore.ts';
 import { security } from './security.ts';
@@ -39,6 +40,7 @@ export const implementations: Implementations = {
   promote,
   prune,
   rehearse,
+  reopen,
   repositories,
   restart,
   restore,

@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { ListenOptions } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isEqual } from 'es-toolkit';
+import { shardId } from '../../shared/contracts/cluster-state.ts';
 import { LAYOUT_PATH } from '../../shared/contracts/jobs/layout.ts';
 import type { Observation } from '../../shared/contracts/jobs/membership.ts';
 import { OBSERVER_PORT } from '../../shared/contracts/jobs/protocol.ts';
@@ -23,6 +24,7 @@ function describe(seen: Observation) {
     `Health is ${seen.health}${seen.health === 'yellow' && seen.settled ? ', only for replicas with nowhere to go' : ''}.`,
     `Members: ${listed(seen.members.map(({ name }) => name))}, on ${listed(seen.versions)}, managed by ${seen.manager}.`,
     ...(seen.redIndices.length > 0 ? [`Without a primary: ${listed(seen.redIndices, 5, seen.redIndexCount)}.`] : []),
+    ...(seen.stuckRecovery ? [`A replica of ${shardId(seen.stuckRecovery)} does not begin to recover.`] : []),
     ...(seen.fullDisks.length > 0 ? [`Short of disk: ${listed(seen.fullDisks)}.`] : []),
   ].join(' ');
 }
@@ -38,7 +40,7 @@ export const observeAt =
     let currentAt = 0;
     const checks = standingChecks(context);
     const searchRemotes = remoteWatch(context);
-    let isSizeSaved = false;
+    let saved = { size: false, mark: false };
 
     const serveLayout = layoutServer(context);
     const server = createServer((request, response) => {
@@ -61,10 +63,11 @@ export const observeAt =
           ...(checked && { findings: checked.handover.findings }),
           ...(remotes.length > 0 && { remotes }),
         };
-        // The first size is saved for the next observer. Later ones cause no write of their own.
-        if (!isEqual(observation, published) || (checked?.hasSampled && !isSizeSaved)) {
+        // The first size and the first mark are saved for the next observer. Later ones cause no write of their own.
+        const toSave = checked?.toSave ?? saved;
+        if (!isEqual(observation, published) || !isEqual(toSave, saved)) {
           await context.publishObservation(observation, checked?.handover);
-          if (checked?.hasSampled) isSizeSaved = true;
+          saved = toSave;
           if (!published || describe(observation) !== describe(published)) log.info(describe(observation), { cause });
           published = observation;
         }

@@ -1,8 +1,8 @@
 import { uniq } from 'es-toolkit';
 import compare from 'semver/functions/compare.js';
 import type { MountedRepository } from '../../shared/api/backup/cluster-fields.ts';
-import { isActive } from '../../shared/contracts/cluster-state.ts';
-import type { LastCopy, Observation } from '../../shared/contracts/jobs/membership.ts';
+import { isActive, type ShardCopy } from '../../shared/contracts/cluster-state.ts';
+import type { LastCopy, Observation, StuckRecovery } from '../../shared/contracts/jobs/membership.ts';
 import type { InputOf } from '../../shared/contracts/jobs/operations.ts';
 import { messageOf } from '../../shared/logging.ts';
 import { STAGED_PREFIX } from '../../shared/names.ts';
@@ -24,6 +24,7 @@ import { clusterStateReader } from './cluster-state.ts';
 import { readFullness } from './disks.ts';
 import { loadMeter } from './load.ts';
 import { readMountedRepositories } from './mounts.ts';
+import { stuckRecoveryFinder } from './stuck-recovery.ts';
 
 /** This is longer than a normal election, and short enough that a dead node delays a sample by only 3 s. */
 const QUICK: Timeouts = { serverSeconds: 2, timeoutMs: 3000 };
@@ -56,6 +57,9 @@ export function sampler(
 ) {
   const meter = loadMeter({ gateway, cluster }, measured, DETAIL);
   const readClusterState = clusterStateReader(gateway, { timeouts: DETAIL });
+  const findStuckRecovery = stuckRecoveryFinder(gateway, DETAIL);
+  let missing: ShardCopy[] = [];
+  let stuckRecovery: StuckRecovery | undefined;
   let versions = new Map<string, string | undefined>();
   let disks = { at: 0, full: new Map<string, boolean>() };
   let shards = { state: '', until: 0, settled: false, stuck: false, redIndices: [] as string[], serves: false };
@@ -79,7 +83,7 @@ export function sampler(
   async function refreshShards({ state_uuid }: NodeList) {
     if (shards.state === state_uuid && Date.now() < shards.until) return;
     shards = { ...shards, settled: false, stuck: false, serves: false };
-    const missing = (await readClusterState()).state.shards.filter((copy) => !isActive(copy));
+    missing = (await readClusterState()).state.shards.filter((copy) => !isActive(copy));
     const settled = missing.every((copy) => !copy.primary && copy.obstacle?.nowhereToGo);
     const lost = missing.filter(({ primary, state }) => primary && state === 'UNASSIGNED');
     const redIndices = uniq(lost.map(({ index }) => index));
@@ -88,6 +92,11 @@ export function sampler(
     // A standby's staged copy has no primary for a moment whenever it is closed, and no client searches it.
     const serves = !!standby && missing.every(({ primary, index }) => !primary || isStaged(index));
     shards = { state: state_uuid, until, settled, stuck, redIndices, serves };
+  }
+
+  async function refreshRecoveries(state: NodeList) {
+    await refreshShards(state);
+    stuckRecovery = await findStuckRecovery(missing);
   }
 
   async function refreshLastCopies({ state_uuid }: NodeList) {
@@ -105,6 +114,7 @@ export function sampler(
   async function formed(): Promise<Observation> {
     const reported = await readHealth(gateway, QUICK);
     const state = await readState(gateway, nodeList, QUICK);
+    if (reported === 'green') stuckRecovery = undefined;
     // A detail that cannot be read must not keep the observer from reporting health.
     const details = [
       refreshVersions(state),
@@ -112,7 +122,7 @@ export function sampler(
       refreshLastCopies(state),
       refreshMounts(state),
       meter.refresh(state),
-      ...(reported === 'green' ? [] : [refreshShards(state)]),
+      ...(reported === 'green' ? [] : [refreshRecoveries(state)]),
     ];
     for (const detail of await Promise.allSettled(details)) {
       if (detail.status === 'rejected') log.debug(`A detail is missing from this sample: ${messageOf(detail.reason)}`);
@@ -132,6 +142,7 @@ export function sampler(
       redIndices: redIndices.slice(0, RED_INDICES_NAMED),
       ...(redIndices.length > RED_INDICES_NAMED && { redIndexCount: redIndices.length }),
       ...(health === 'red' && shards.stuck && { primariesStuck: true }),
+      ...(stuckRecovery && { stuckRecovery }),
       fullDisks: members.filter(({ id }) => disks.full.get(id)).map(({ name }) => name),
       ...(measured.length > 0 && { load: meter.current() }),
       ...(last && { lastCopies: last.copies }),

@@ -27,5 +27,10 @@ const dataSize = z.object({ at: z.number(), pools: z.record(z.string(), z.number
 export type DataSize = z.infer<typeof dataSize>;
 
 /** What an observer takes over from the one before it. `sizes` has the oldest first. */
-export const handover = z.object({ findings: z.array(finding), sizes: z.array(dataSize) });
+export const handover = z.object({
+  findings: z.array(finding),
+  sizes: z.array(dataSize),
+  /** A digest of the findings and of all that they were judged on. While it holds, no index need be read again. */
+  mark: z.string().optional(),
+});
 export type Handover = z.infer<typeof handover>;

@@ -37,6 +37,10 @@ export type Load = z.infer<typeof load>;
 const lastCopy = z.object({ node: z.string(), index: z.string().optional() });
 export type LastCopy = z.infer<typeof lastCopy>;
 
+/** A replica's recovery that does not begin. `source` is its primary's node, and `startedAt` is by the replica's clock. */
+const stuckRecovery = z.object({ index: z.string(), shard: z.int(), source: z.string(), startedAt: z.number() });
+export type StuckRecovery = z.infer<typeof stuckRecovery>;
+
 export const observation = z.discriminatedUnion('state', [
   /** `since` is when the observer began to fail. It is absent while a node answers that it is overloaded or broken. */
   z.object({ state: z.literal('unreachable'), message: z.string(), since: z.string().optional() }),
@@ -57,6 +61,7 @@ export const observation = z.discriminatedUnion('state', [
     redIndexCount: z.int().optional(),
     /** Is true if the cluster is red, and OpenSearch has named an obstacle for every primary that is not live. */
     primariesStuck: z.boolean().optional(),
+    stuckRecovery: stuckRecovery.optional(),
     /** Nodes past the high disk watermark, or within five points of the flood stage. */
     fullDisks: z.array(z.string()),
     /** What the standing checks have found. Is absent if this observer does not run them. */

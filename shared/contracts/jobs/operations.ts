@@ -91,6 +91,9 @@ export const adopt = defineOperation({
   result: nothing,
 });
 
+/** Opens again each started primary that refuses writes, and ends when none does. */
+export const reopen = defineOperation({ name: 'reopen', request: nothing, result: z.object({ reopened: z.int() }) });
+
 /** Sets persistent cluster settings. */
 export const settings = defineOperation({
   name: 'settings',
@@ -120,6 +123,7 @@ export const operations = {
   preflight,
   promote,
   rehearse,
+  reopen,
   restart,
   retry,
   security,

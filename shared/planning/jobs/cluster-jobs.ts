@@ -1,6 +1,6 @@
 /**
- * The Jobs that apply a part of the cluster's own spec. Each has a lane that is named after its operation, so that none
- * waits behind a drain, and runs until `record.applied` has its key.
+ * The Jobs that apply a part of the cluster's own spec, or repair it. Each has a lane that is named after its operation,
+ * so that none waits behind a drain, and runs until `record.applied` has its key.
  */
 import { compact, difference, omit, union } from 'es-toolkit';
 import { hasUndo } from '../../api/cluster/record.ts';
@@ -12,6 +12,7 @@ import { combine, type JobSource, type PlanState, type StageResult, withResult }
 import { backupJob } from './backups.ts';
 import { DISRUPTION_LANE, type JobStatus } from './lanes.ts';
 import { OBSERVER_LANE } from './observer.ts';
+import { reopenJob } from './reopen.ts';
 import { driftReason, repairMustWait, transientResets } from './settings-drift.ts';
 
 const isClusterLane = (lane: string) => lane !== DISRUPTION_LANE && lane !== OBSERVER_LANE && !isResourceLane(lane);
@@ -53,14 +54,19 @@ export function clusterJobs(
   const formed = running && record.uuid !== undefined;
   const backup = backupJob(state);
   const settings = active && formed ? settingsJob(withResult(state, backup)) : {};
+  const reopen = reopenJob(state);
   // A restore that has begun holds write blocks, so a pause lets it finish.
   const isRestoring = running && record.restoring && backup.job?.lane === 'seed';
   const jobs = compact([
     ...desired.jobs.filter(({ lane }) => (formed ? isClusterLane(lane) : lane === ADOPTION_LANE)),
-    ...(active && formed ? [settings.job, backup.job, preflight] : isRestoring ? [backup.job] : []),
+    ...(active && formed ? [settings.job, backup.job, preflight, reopen.job] : isRestoring ? [backup.job] : []),
   ]).filter(({ lane, key }) => record.applied[lane] !== key);
   const others = difference(namesOfLanes(record.jobs), namesOfLanes(jobs)).filter(isClusterLane);
-  return { ...combine(backup, settings), jobs, unknownLanes: observed.incomplete && !desired.paused ? others : [] };
+  return {
+    ...combine(combine(backup, settings), reopen),
+    jobs,
+    unknownLanes: observed.incomplete && !desired.paused ? others : [],
+  };
 }
 
 const namesOfLanes = (jobs: { lane: string }[]) => jobs.map(({ lane }) => lane);
