@@ -20,6 +20,9 @@ const ROUTINE_CONFLICTS = 10;
 
 const UNBLOCK_EVERY_MS = 250;
 
+/** For so long, a new leader's unfinished resources need not share its one thread with those at rest. */
+const HEAD_START = { msEach: 10, mostMs: 1000 };
+
 function refOf(key: string): Required<Ref> {
   const [namespace = '', name = ''] = key.split('/');
   return { namespace, name };
@@ -126,7 +129,10 @@ export async function runController(controller: Controller, context: Context, le
     ...cache.list(controller.kind).map((one) => ({ key: keyOf(one.metadata), unfinished: isUnfinished(one) })),
     ...dependents.flatMap((kind) => cache.summarize(kind, progress)),
   ];
-  for (const { key, unfinished } of found) if (key) (unfinished ? queue.add : queue.revisit)(key);
+  for (const { key, unfinished } of found) if (key && unfinished) queue.add(key);
+  const size = cache.list(controller.kind).length;
+  await pause(Math.min(size * HEAD_START.msEach, HEAD_START.mostMs), signal);
+  for (const { key, unfinished } of found) if (key && !unfinished) queue.revisit(key);
 
   await aborted(signal);
   await queue.drained();

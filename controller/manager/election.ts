@@ -18,9 +18,9 @@ const microTime = () => new Date().toISOString().replace('Z', '000Z');
 export function createElection({ leaseClient: kubernetes, log, namespace, config: { leaseSeconds } }: Installation) {
   const identity = `${hostname()}_${randomUUID().slice(0, 8)}`;
   const metadata = { namespace, name: LEASE };
-  const pollMs = (leaseSeconds * 1000) / 30;
-  const renewMs = pollMs * 4;
-  const termMs = pollMs * 20;
+  const pollMs = (leaseSeconds * 1000) / 60;
+  const renewMs = pollMs * 8;
+  const termMs = pollMs * 40;
   let seen: { lease?: Stored<Lease>; at: number } | undefined;
   let leadsUntil = 0;
   let lastError: string | undefined;

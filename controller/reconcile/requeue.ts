@@ -7,7 +7,7 @@ const INTERVALS = {
 };
 
 /** The longest pause for a cluster in which nothing has changed for long, for each cluster of the fleet. */
-const QUIET_MS_EACH = 1200;
+const QUIET_MS_EACH = 1800;
 
 /** By cluster. It is absent for one that has been at rest since this leader began. */
 const changedAt = new Map<string, number>();

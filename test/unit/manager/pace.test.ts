@@ -31,11 +31,11 @@ describe('the pace of revisits', () => {
 
     it('slows further in a large fleet, until the next change', () => {
       givenFleet(1000);
-      for (let run = 0; run < 2; run++) expect(pausesAfterChange(8)).to.eql([60, 60, 120, 240, 480, 960, 1200, 1200]);
+      for (let run = 0; run < 2; run++) expect(pausesAfterChange(8)).to.eql([60, 60, 120, 240, 480, 960, 1800, 1800]);
     });
 
-    it('stays the same for 12 clusters', () => {
-      givenFleet(12);
+    it('stays the same for 8 clusters', () => {
+      givenFleet(8);
       expect(pausesAfterChange(5)).to.eql([15, 15, 15, 15, 15]);
     });
 
