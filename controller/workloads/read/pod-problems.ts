@@ -11,6 +11,9 @@ export const GRACE_MS = 10_000;
 /** An autoscaler needs minutes for a new machine, and a GitOps tool fails its sync as soon as it sees `Stalled`. */
 const SCHEDULED_WITHIN_MS = 600_000;
 
+/** The exit code of a node that has stopped cleanly. */
+const AFTER_SIGTERM = 143;
+
 const CANNOT_PULL = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
 const CANNOT_CREATE = ['CreateContainerConfigError', 'CreateContainerError'];
 
@@ -26,10 +29,11 @@ export const containerOf = (pod: Pod, name: string) => statusesOf(pod).find((con
 
 /** The container that has failed, restarted and failed again. A single crash is not reported. */
 export const crashLoopOf = (pod: Pod) =>
-  statusesOf(pod).find(
-    ({ ready, restartCount, state }) =>
-      !ready && restartCount > 0 && (state?.terminated?.exitCode ?? state?.waiting?.reason === 'CrashLoopBackOff'),
-  );
+  statusesOf(pod).find(({ ready, restartCount, state }) => {
+    const exitCode = state?.terminated?.exitCode;
+    const wasStopped = pod.metadata?.deletionTimestamp && exitCode === AFTER_SIGTERM;
+    return !ready && restartCount > 0 && !wasStopped && (exitCode ?? state?.waiting?.reason === 'CrashLoopBackOff');
+  });
 
 /** The pod's kubelet has stopped reporting: the node controller has marked the pod unready, or deletion is overdue. */
 export const isOnDeadNode = (pod: Stored<Pod>, now: number) =>
