@@ -91,6 +91,16 @@ export async function readHealth(gateway: Gateway, { serverSeconds, timeoutMs }:
   return status;
 }
 
+/** Returns once the cluster's health meets these `wait_for_` parameters, and throws if it does not in time. */
+export const awaitHealth = (gateway: Gateway, wanted: Record<string, string | boolean>, withinMs: number) =>
+  gateway.call({
+    method: 'GET',
+    path: '/_cluster/health',
+    query: { ...wanted, timeout: `${withinMs}ms`, cluster_manager_timeout: `${withinMs}ms` },
+    reply: z.object({ timed_out: z.literal(false) }),
+    timeoutMs: withinMs + 2000,
+  });
+
 /** Returns the number of shard copies that could not be flushed. */
 export async function flush(gateway: Gateway) {
   const { _shards } = await gateway.call({

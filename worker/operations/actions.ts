@@ -19,6 +19,7 @@ import { clusterStateReader } from '../survey/cluster-state.ts';
 import { obsoleteSettingsCleaner } from '../upgrade/obsolete.ts';
 import { searchWaiter } from './search-wait.ts';
 import { snapshotWaiter } from './snapshot-wait.ts';
+import { wakeFor } from './wake.ts';
 
 /** The worker decides again if recording its decision in the API server took longer than this. */
 const STALE_MS = 10_000;
@@ -99,7 +100,7 @@ export function runActions(
       case 'wait':
         flushed = searchesEnded = false;
         await whileWaiting?.(state);
-        return { wait: action.reason };
+        return { wait: action.reason, wake: wakeFor(context.gateway, action.reason, state) };
       case 'flush':
         await context.confirmWanted();
         await tryFlush(context);

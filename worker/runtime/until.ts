@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { clamp } from 'es-toolkit';
+import { attemptAsync, clamp } from 'es-toolkit';
 import { messageOf } from '../../shared/logging.ts';
 import { stalled, waiting, type Reason } from '../../shared/reason.ts';
 import { readUuid } from '../gateway/cluster.ts';
@@ -7,9 +7,14 @@ import { isNoManager, OpenSearchError, Unreachable } from '../gateway/errors.ts'
 import { Blocked, Failed, type Context } from './implementation.ts';
 
 /** An attempt returns `again` after making a change, so that the next attempt starts without a pause. */
-export type Attempt<T> = { done: T } | { wait: Reason } | 'again';
+export type Attempt<T> = { done: T } | { wait: Reason; wake?: Wake } | 'again';
+
+/** Resolves as soon as another attempt is worthwhile, and rejects if that is not so within the given time. */
+export type Wake = (withinMs: number) => Promise<unknown>;
 
 const SHORTEST_PAUSE_MS = 250;
+/** Even a `wake` that always resolves at once leaves this much between two attempts. */
+const SHORTEST_WAKE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;
 
 /** An error that lasts this long is reported as stalled, because a normal start or election is shorter. */
@@ -42,6 +47,7 @@ export async function until<T>(
   for (;;) {
     signal.throwIfAborted();
     const startedAt = Date.now();
+    let wake: Wake | undefined;
     try {
       const step = await attempt();
       failingSince = undefined;
@@ -51,6 +57,7 @@ export async function until<T>(
       }
       if ('done' in step) return step.done;
       progress(step.wait);
+      ({ wake } = step);
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof Blocked || error instanceof Failed) throw error;
@@ -58,7 +65,9 @@ export async function until<T>(
       progress({ ...reasonFor(error), ...(Date.now() - failingSince > STALLED_AFTER_MS && { stalled: true }) });
     }
     const now = Date.now();
-    await sleep(pauseAfter(now - changedAt, failingSince ? 0 : now - startedAt), undefined, { signal });
+    const pauseMs = Math.round(pauseAfter(now - changedAt, failingSince ? 0 : now - startedAt));
+    const [notWoken] = wake ? await attemptAsync(() => wake(pauseMs)) : [true];
+    await sleep(Math.max(0, now + (notWoken ? pauseMs : SHORTEST_WAKE_MS) - Date.now()), undefined, { signal });
   }
 }
 

@@ -87,7 +87,9 @@ describe("a node's pod", () => {
     expect(node.readinessProbe).to.deep.include({
       httpGet: { port: 'http', path: '/_plugins/_security/health', scheme: 'HTTPS' },
       periodSeconds: 7,
+      failureThreshold: 5,
     });
+    expect(nodeOf({}).readinessProbe).to.include({ periodSeconds: 1, failureThreshold: 10 });
     expect([node.startupProbe.tcpSocket, node.livenessProbe.tcpSocket]).to.eql([
       { port: 'http' },
       { port: 'transport' },
