@@ -28,7 +28,7 @@ const multipleOf = (step: number, most: number) => (text: string) => {
 
 program
   .addArgument(new Argument('[groups...]', 'default: all').choices(Object.keys(GROUPS)))
-  .option('--pairs <number>', 'runs of the operator and the floor on real nodes', multipleOf(1, 15), 3)
+  .option('--pairs <number>', 'runs of the operator and the floor on real nodes', multipleOf(1, 15), 5)
   .option('--clusters <number>', 'the size of the fleet', multipleOf(10, 2000), 1000)
   .option('--out <file>', 'where the JSON goes', join(PROJECT, 'dist/bench.json'))
   .parse();

@@ -45,7 +45,9 @@ export async function copyObjects(namespace: string) {
   return copies.map(({ kind, objects }) => ({ kind, objects: objects.map(disowned) }));
 }
 
-export function floorAt(site: Site, copies: Awaited<ReturnType<typeof copyObjects>>) {
+export type Copies = Awaited<ReturnType<typeof copyObjects>>;
+
+export function floorAt(site: Site, copies: Copies) {
   const { namespace } = site;
   const set = { namespace, name: SET };
   /** Repeated at once if the node that the Service chose is going, or the long poll ran out. */
@@ -92,9 +94,9 @@ export function floorAt(site: Site, copies: Awaited<ReturnType<typeof copyObject
         await Promise.all(objects.map((object) => kubernetes.create(kind, object)));
     },
 
-    async restart() {
+    async restart(restarted: string) {
       await kubernetes.patch(kinds.statefulSets, set, {
-        spec: { template: { metadata: { annotations: { restarted: 'true' } } } },
+        spec: { template: { metadata: { annotations: { restarted } } } },
       });
       const { nodes, cluster_manager_node } = await survey();
       const isElected = ({ metadata }) => Number(metadata.name === nodes[cluster_manager_node].name);

@@ -1,73 +1,69 @@
 /** Runs inside the sandbox, and prints its rows as JSON. Each run is one cluster's life, with no other cluster running. */
 import { clusters } from '../../../shared/api/cluster/resource.ts';
-import { jobs, pods } from '../../../shared/kubernetes/kinds.ts';
-import { isReady } from '../../harness/cluster-waits.ts';
+import { pods } from '../../../shared/kubernetes/kinds.ts';
 import { createNamespace, kubectl } from '../../harness/kubernetes.ts';
-import { alternate, excess, figure, progress, ratio, secondsOf, type Row } from '../figures.ts';
+import { excess, figure, progress, ratio, type Row } from '../figures.ts';
+import { bare } from './bare.ts';
 import { copyObjects, floorAt } from './floor.ts';
+import { lifeAt } from './life.ts';
+import { applyObjects, OBJECTS, putObjects } from './objects.ts';
 import { operatorAt } from './operator.ts';
 import { timeRoles } from './roles.ts';
-import { kubernetes, LAST, NODES, siteAt, when, type Site } from './site.ts';
+import { NODES, siteAt, when, type Site } from './site.ts';
 
 const roles = { operator: [], floor: [] };
 
-async function live(site: Site, driver: Record<'form' | 'restart' | 'shrink', () => Promise<unknown>>) {
-  const { namespace } = site;
-  const timed = (work, done) => secondsOf(() => work().then(done));
-  /** Untimed: the floor has no resource, and so is ready at once. */
-  async function calm() {
-    await when(clusters, { namespace }, (all) => all.every(isReady));
-    await site.call('GET', '/_cluster/health?wait_for_no_relocating_shards&wait_for_events=languid&timeout=25s');
-    return (await kubernetes.list(jobs, namespace)).length;
-  }
+/** The script needs minutes for the declared objects, so only the first pair has them. */
+const OBJECT_PAIRS = 1;
 
-  const form = await timed(driver.form, site.firstWrite);
-  await site.atRest(NODES);
-  await site.fill();
-  const jobsBefore = await calm();
-  const isRestarted = (pod) => pod.metadata.annotations.restarted === 'true';
-  const restart = await timed(driver.restart, () => site.atRest(NODES, isRestarted));
-  const restartJobs = (await calm()) - jobsBefore;
-  const held = await site.megabytesOn(LAST);
-  const shrink = await timed(driver.shrink, () => site.atRest(NODES - 1));
-  await calm();
-  const run = { form, restart, restartJobs, held, shrink };
-  progress(`${namespace}: ${JSON.stringify(run, (_, value) => value.toFixed?.(1) ?? value)}`);
-  return run;
-}
+const sides = {
+  async floor(site: Site, pair: number) {
+    const life = lifeAt(site, floorAt(site, await copyObjects(site.namespace)));
+    const run = { ...(await life.form()), ...(await life.withData()) };
+    return { ...run, objects: pair < OBJECT_PAIRS ? await life.declare(putObjects) : undefined };
+  },
+  async operator(site: Site, pair: number) {
+    const life = lifeAt(site, operatorAt(site));
+    const run = { ...(await life.form()), ...(await life.empty()), ...(await life.withData()) };
+    for (const [side, seconds] of Object.entries(await timeRoles(site))) roles[side].push(...seconds);
+    return { ...run, objects: pair < OBJECT_PAIRS ? await life.declare(applyObjects) : undefined };
+  },
+  async bare(site: Site) {
+    const life = lifeAt(site, floorAt(site, bare(await copyObjects(site.namespace), site.namespace)));
+    return { ...(await life.form()), ...(await life.empty()) };
+  },
+};
 
 async function inNamespace<T>(namespace: string, work: (site: Site) => Promise<T>) {
   await createNamespace(namespace);
   await kubectl(['wait', '--for=create', 'serviceaccount/default', '-n', namespace]);
   const result = await work(siteAt(namespace));
-  await kubectl(['delete', 'opensearchclusters,statefulsets', '--all', '-n', namespace]);
+  progress(`${namespace}: ${JSON.stringify(result, (_, value) => value?.toFixed?.(1) ?? value)}`);
+  await kubectl(['delete', `${clusters.plural},statefulsets`, '--all', '-n', namespace]);
   await kubectl(['delete', 'pods', '--all', '--grace-period=1', '--wait=false', '-n', namespace]);
   await when(pods, { namespace }, ({ length }) => length === 0);
-  await kubectl(['delete', 'namespace', namespace]);
+  await kubectl(['delete', 'namespace', namespace], { timeoutMs: 300_000 });
   return result;
 }
 
-const runs = await alternate(Number(process.argv[2]), {
-  floor: (pair) =>
-    inNamespace(`floor-${pair}`, async (site) => live(site, floorAt(site, await copyObjects(site.namespace)))),
-  operator: (pair) =>
-    inNamespace(`operator-${pair}`, async (site) => {
-      const run = await live(site, operatorAt(site));
-      for (const [side, seconds] of Object.entries(await timeRoles(site))) roles[side].push(...seconds);
-      return run;
-    }),
-});
+// The operator runs between the two floors, which change places with each pair, so that a drift favours no side.
+const runs = { floor: [], operator: [], bare: [] };
+for (let pair = 0; pair < Number(process.argv[2]); pair++) {
+  for (const side of pair % 2 === 0 ? Object.keys(sides) : Object.keys(sides).toReversed())
+    runs[side].push(await inNamespace(`${side}-${pair}`, (site) => sides[side](site, pair)));
+}
 
-const both = (key: string) => ({
-  operator: runs.operator.map((run) => run[key]),
-  floor: runs.floor.map((run) => run[key]),
-});
+const of = (side: string, key: string) => runs[side].flatMap((run) => run[key] ?? []);
+const both = (key: string, floor = 'floor') => ({ operator: of('operator', key), floor: of(floor, key) });
 const rows: Row[] = [
-  { work: 'Apply to first authenticated write, 3 secured nodes', ...ratio('s', both('form')), target: 1.15 },
-  { work: 'Rolling restart of 3 nodes with data', ...ratio('s', both('restart')), target: 1.15 },
-  { work: 'Jobs in that restart', result: figure('', ...both('restartJobs').operator), target: NODES + 2 },
-  { work: 'Scale down by one node', ...excess('s', both('shrink')), target: 5 },
+  { work: 'Apply to first authenticated write, 3 secured nodes', ...ratio('s', both('firstWrite')), target: 1.05 },
+  { work: 'Rolling restart of 3 nodes with data', ...ratio('s', both('restart')), target: 1.05 },
+  { work: 'Jobs in that restart', result: figure('', ...of('operator', 'restartJobs')), target: NODES + 2 },
+  { work: 'Bare floor: apply to Ready and green', ...ratio('s', both('ready', 'bare')), target: 1.1 },
+  { work: 'Bare floor: rolling restart with an empty index', ...ratio('s', both('emptyRestart', 'bare')), target: 1.1 },
+  { work: 'Scale down by one node', ...excess('s', both('shrink')), target: 3 },
   { work: 'Data on that node', ...ratio('MB', both('held')) },
   { work: 'A role until Ready, against a bare Job until Complete', ...ratio('s', roles), target: 1 },
+  { work: `${OBJECTS.toLocaleString('en')} declared objects until Ready`, ...ratio('s', both('objects')), target: 1.5 },
 ];
 process.stdout.write(JSON.stringify(rows), () => process.exit());

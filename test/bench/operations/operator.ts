@@ -4,14 +4,17 @@ import { ANY_DISK, pool } from '../../harness/given.ts';
 import { kubernetes, NAME, NODES, POOL, type Site } from './site.ts';
 
 const poolOf = (replicas: number, fields = {}) => [pool(POOL, replicas, undefined, fields)];
-const RESTARTED = { annotations: { restarted: 'true' } };
 
 export function operatorAt({ namespace }: Pick<Site, 'namespace'>) {
   const ref = { namespace, name: NAME };
   const general = { version: '2.19.1', additionalConfig: ANY_DISK };
+  let fields = {};
   return {
     form: () => kubernetes.create(clusters, { metadata: ref, spec: { general, nodePools: poolOf(NODES) } }),
-    restart: () => kubernetes.patch(clusters, ref, { spec: { nodePools: poolOf(NODES, RESTARTED) } }),
-    shrink: () => kubernetes.patch(clusters, ref, { spec: { nodePools: poolOf(NODES - 1, RESTARTED) } }),
+    restart(restarted: string) {
+      fields = { annotations: { restarted } };
+      return kubernetes.patch(clusters, ref, { spec: { nodePools: poolOf(NODES, fields) } });
+    },
+    shrink: () => kubernetes.patch(clusters, ref, { spec: { nodePools: poolOf(NODES - 1, fields) } }),
   };
 }

@@ -61,6 +61,15 @@ export function siteAt(namespace: string) {
     await eventually('green health', () => client.call('GET', health), POLL);
   }
 
+  async function leasesAreCurrent() {
+    const { indices } = await client.call('GET', '/data/_stats/docs?level=shards');
+    return Object.values(indices.data.shards)
+      .flat()
+      .every(({ seq_no, retention_leases }) =>
+        retention_leases.leases.every((lease) => lease.retaining_seq_no > seq_no.max_seq_no),
+      );
+  }
+
   return {
     ...client,
     namespace,
@@ -85,6 +94,8 @@ export function siteAt(namespace: string) {
         if ((await client.call('POST', '/data/_bulk', lines.join(''))).errors) throw new Error('A bulk write failed.');
       }
       await client.call('POST', '/_flush');
+      // OpenSearch advances these every 30 s. Until then, chance decides whether a restart copies whole shards.
+      await eventually('current retention leases', leasesAreCurrent, { seconds: 90, everyMs: 500 });
     },
 
     async megabytesOn(node: string) {
