@@ -31,6 +31,12 @@ async function findLease({ kubernetes }: Session, namespaces: string[]) {
   );
 }
 
+/** The namespace that was given, or else the one with the Lease, or else the usual one. */
+export const findOperatorNamespace = async (session: Session, options: OperatorOptions) =>
+  options.operatorNamespace ??
+  (await findLease(session, placesOf(session, options)))?.metadata.namespace ??
+  USUAL_NAMESPACE;
+
 const isLeading = (leader: OperatorStatus['leader']) => !!leader && !leader.expired;
 
 /** A status is only as new as the last leader. A user who may not read the Lease gets no note. */

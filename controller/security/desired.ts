@@ -7,7 +7,7 @@ import type { Reason } from '../../shared/reason.ts';
 import { readLogin } from './accounts.ts';
 import { readFiles } from './files.ts';
 import { generatedCredential, signerOf } from './generated.ts';
-import { type DnsScope, secretNames, SHARED } from './names.ts';
+import { defaultAdminName, type DnsScope, secretNames, SHARED } from './names.ts';
 import type { Peer } from './peers.ts';
 import { recognises } from './recognition.ts';
 import type { Authority, Credential, SecurityState, Slot } from './state.ts';
@@ -174,8 +174,7 @@ async function wantedLogin(inputs: SecuritySources) {
   const given = cluster.spec.security.config?.adminCredentialsSecret?.name;
   if (given) return loginIn(await store.find(given), given, 'spec.security.config.adminCredentialsSecret');
   const name = secretNames(cluster.name).password;
-  // An adopted cluster may have a user "admin", whose password must stay.
-  const defaultName = cluster.spec.adopt ? 'operator-admin' : 'admin';
+  const defaultName = defaultAdminName(cluster.spec);
   const { username = defaultName, password = randomBytes(24).toString('base64url') } = before?.accounts.admin ?? {};
   const secret = (await store.find(name)) ?? (await store.write(undefined, { name, files: { username, password } }));
   return loginIn(secret, name, "the admin's password");

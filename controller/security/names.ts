@@ -58,3 +58,6 @@ export function poolNames(scope: DnsScope, pool: string) {
   const name = poolServiceName(serviceName(scope.cluster), pool);
   return [name, ...qualified(scope, name), ...qualified(scope, `*.${name}`)];
 }
+
+/** An adopted cluster may have a user "admin", whose password must stay. */
+export const defaultAdminName = ({ adopt }: { adopt?: object }) => (adopt ? 'operator-admin' : 'admin');

@@ -9,6 +9,7 @@ import { listed } from '../../../shared/reason.ts';
 import { limitCheck, ownershipCheck } from '../../resources/objects/admission.ts';
 import { declare, type Declared, oldestFirst } from '../../resources/objects/declared.ts';
 import { readPassword } from '../../security/accounts.ts';
+import { defaultAdminName } from '../../security/names.ts';
 import { UnusableError, userSecret } from '../../security/user-secret.ts';
 import { listReferring, type Session } from '../session.ts';
 import { asStored, namedIn } from './applied.ts';
@@ -52,7 +53,8 @@ export async function checkObjects(session: Session, cluster: Cluster, runs: Dry
     all.push(...kept.map((resource) => declare(kind, resource)));
   }
   // Any other reserved name is in a Secret.
-  const reserved = cluster.spec.security.config?.adminCredentialsSecret?.name ? [] : ['internal_users/admin'];
+  const isNamedInSecret = cluster.spec.security.config?.adminCredentialsSecret?.name;
+  const reserved = isNamedInSecret ? [] : [`internal_users/${defaultAdminName(cluster.spec)}`];
   const [isForbidden, isOverLimit] = [ownershipCheck(cluster, new Set(reserved)), limitCheck()];
   const previewConnection = connectionPreview(session, cluster);
   const idOf = ({ kind, resource }: Declared) => `${kind.type}/${resource.metadata.name}`;

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { Command } from 'commander';
 import { create } from 'tar';
 import { counted } from '../../../shared/reason.ts';
+import { findOperatorNamespace, operatorNamespaceOption, type OperatorOptions } from '../operator.ts';
 import { findCluster, sessionOf } from '../session.ts';
 import { gather } from './gather.ts';
 
@@ -11,11 +12,11 @@ export const reportCommand = new Command('report')
   .description("write a support archive of a cluster's objects, Events and logs, with secrets left out")
   .argument('[cluster]', "default: the namespace's only one")
   .option('--file <path>', 'default: <cluster>-report-<time>.tar.gz')
-  .option('--operator-namespace <name>', 'where the operator runs', 'opensearch-operator')
-  .action(async (name: string | undefined, options: { file?: string; operatorNamespace: string }, command: Command) => {
+  .addOption(operatorNamespaceOption())
+  .action(async (name: string | undefined, options: OperatorOptions & { file?: string }, command: Command) => {
     const session = await sessionOf(command);
     const cluster = await findCluster(session, name);
-    const { files, missing } = await gather(session, cluster, options.operatorNamespace);
+    const { files, missing } = await gather(session, cluster, await findOperatorNamespace(session, options));
     const root = `${cluster.metadata.name}-report-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}`;
     const { file = `${root}.tar.gz` } = options;
     using scratch = mkdtempDisposableSync(join(tmpdir(), 'opensearch-report-'));

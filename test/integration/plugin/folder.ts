@@ -146,6 +146,18 @@ export function describeFolder(given) {
       });
     });
 
+    it("reserves the name of the operator's own admin in a cluster that is to be adopted", async () => {
+      const adopted = { ...manifest(), metadata: { name: 'adopted' } };
+      adopted.spec.adopt = { from: 'Helm' };
+      const spec = { opensearchCluster: { name: 'adopted' }, passwordFrom: { name: 'fixed', key: 'password' } };
+      const { resources } = await planOf(
+        adopted,
+        object('User', 'admin', spec),
+        object('User', 'operator-admin', spec),
+      );
+      expect(reasonsOf(resources)).to.eql({ admin: undefined, 'operator-admin': 'Reserved' });
+    });
+
     it('shows a new password, and the requests that would run', async () => {
       const { code, resources } = await planOf(
         secret('fixed', { password: 'CANARY-two' }),

@@ -1,3 +1,6 @@
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import { reportAnnotation } from '../../../controller/runtime/leader-report.ts';
 import { restores } from '../../../shared/api/backup/restore.ts';
@@ -100,6 +103,12 @@ export function describeStatus(given) {
     expect((await run(['operator', '-n', namespace])).stdout)
       .to.match(new RegExp(`Leader: +pod-1\nVersion: +${VERSION}\n`))
       .and.match(/service\.backups +Failing +1970-01-01T00:00:00Z \(\d+d ago\) +no: really\n$/);
+  });
+
+  it('puts that operator into a report', async () => {
+    const file = join(dirname(server.kubeconfig), 'shop.tar.gz');
+    expect((await run(['report', 'orders', '-n', namespace, '--file', file])).code).to.equal(0);
+    expect(gunzipSync(readFileSync(file)).toString()).to.include('no: really');
   });
 
   it("says that nobody leads once the Lease has expired, and takes no other leader's report", async () => {
