@@ -221,8 +221,10 @@ describe('spec.expose, by the controller with its shipped rights', () => {
     const { data } = await get(configMaps, validation.caCertificateRefs[0].name);
     expect(verifies(data['ca.crt'], (await served()).toString())).to.equal(true);
 
+    // A reconcile just after the CRDs arrived may have created the route with the earlier hosts.
+    const { generation } = (await get(httpRoutes, 'logs-external')).metadata;
     const answer = (status, reason) => {
-      const conditions = [{ type: 'Accepted', status, reason, observedGeneration: 1 }];
+      const conditions = [{ type: 'Accepted', status, reason, observedGeneration: generation }];
       return setStatus(httpRoutes, 'logs-external', { parents: [{ parentRef: route.parentRefs[0], conditions }] });
     };
     await answer('False', 'NotAllowedByListeners');
