@@ -27,6 +27,8 @@ async function idleObserver(fake, count: number) {
   const first = await runObserver(fake, { findings: [], sizes: [{ at: 0, pools: {} }] }, life);
   served.longest = {};
   await runObserver(fake, first.at(-1).handover, life);
+  if (!first.at(-1).handover.mark || !served.longest['/_cluster/state/blocks'])
+    throw new Error('The checks did not run.');
   Object.assign(fake, { intercept() {} }).state.indices = indices;
   return served.longest;
 }

@@ -43,10 +43,7 @@ export function lifeAt(site: Site, driver: Driver) {
     async empty() {
       await site.createIndex('empty', { number_of_shards: NODES, number_of_replicas: 1 });
       await calm();
-      const emptyRestart = await restart('empty');
-      await calm();
-      await site.call('DELETE', '/empty');
-      return { emptyRestart };
+      return { emptyRestart: await restart('empty') };
     },
 
     async withData() {

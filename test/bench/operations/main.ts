@@ -24,9 +24,13 @@ const sides = {
   },
   async operator(site: Site, pair: number) {
     const life = lifeAt(site, operatorAt(site));
-    const run = { ...(await life.form()), ...(await life.empty()), ...(await life.withData()) };
+    const run = { ...(await life.form()), ...(await life.withData()) };
     for (const [side, seconds] of Object.entries(await timeRoles(site))) roles[side].push(...seconds);
     return { ...run, objects: pair < OBJECT_PAIRS ? await life.declare(applyObjects) : undefined };
+  },
+  async empty(site: Site) {
+    const life = lifeAt(site, operatorAt(site));
+    return { ...(await life.form()), ...(await life.empty()) };
   },
   async bare(site: Site) {
     const life = lifeAt(site, floorAt(site, bare(await copyObjects(site.namespace), site.namespace)));
@@ -46,21 +50,22 @@ async function inNamespace<T>(namespace: string, work: (site: Site) => Promise<T
   return result;
 }
 
-// The operator runs between the two floors, which change places with each pair, so that a drift favours no side.
-const runs = { floor: [], operator: [], bare: [] };
+// The order is reversed with each pair, so that a drift favours no side.
+const runs = { floor: [], operator: [], empty: [], bare: [] };
 for (let pair = 0; pair < Number(process.argv[2]); pair++) {
   for (const side of pair % 2 === 0 ? Object.keys(sides) : Object.keys(sides).toReversed())
     runs[side].push(await inNamespace(`${side}-${pair}`, (site) => sides[side](site, pair)));
 }
 
 const of = (side: string, key: string) => runs[side].flatMap((run) => run[key] ?? []);
-const both = (key: string, floor = 'floor') => ({ operator: of('operator', key), floor: of(floor, key) });
+const both = (key: string) => ({ operator: of('operator', key), floor: of('floor', key) });
+const againstBare = (key: string) => ({ operator: of('empty', key), floor: of('bare', key) });
 const rows: Row[] = [
   { work: 'Apply to first authenticated write, 3 secured nodes', ...ratio('s', both('firstWrite')), target: 1.05 },
   { work: 'Rolling restart of 3 nodes with data', ...ratio('s', both('restart')), target: 1.05 },
   { work: 'Jobs in that restart', result: figure('', ...of('operator', 'restartJobs')), target: NODES + 2 },
-  { work: 'Bare floor: apply to Ready and green', ...ratio('s', both('ready', 'bare')), target: 1.1 },
-  { work: 'Bare floor: rolling restart with an empty index', ...ratio('s', both('emptyRestart', 'bare')), target: 1.1 },
+  { work: 'Bare floor: apply to Ready and green', ...ratio('s', againstBare('ready')), target: 1.1 },
+  { work: 'Bare floor: rolling restart with an empty index', ...ratio('s', againstBare('emptyRestart')), target: 1.1 },
   { work: 'Scale down by one node', ...excess('s', both('shrink')), target: 3 },
   { work: 'Data on that node', ...ratio('MB', both('held')) },
   { work: 'A role until Ready, against a bare Job until Complete', ...ratio('s', roles), target: 1 },
