@@ -28,6 +28,7 @@ export function causeOf(
   const askedBy = (uid: string) => requestOf(context, cluster, uid) ?? 'a request that has been deleted';
   const spec = `generation ${cluster.generation} of the spec`;
   if (operation === 'settle') return 'To await stopped nodes, and undo what was changed for them';
+  if (operation === 'reopen') return 'For a recovery that does not begin';
   if (operation === 'tidy')
     return `To clean up after a ${input.restore ? 'restore' : 'verification'} that was deleted or interrupted`;
   if (operation === 'objects') return 'For the declared objects';

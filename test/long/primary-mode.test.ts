@@ -48,7 +48,7 @@ for (const version of ['2.19.1', '3.5.0'])
 
       let logs = '';
       for (let left = ATTEMPTS; left > 0 && !logs; left--) logs = await loseQuorum(cluster);
-      expect(logs).to.include('Reopening the primaries that take no writes').and.include('No started primary refuses');
+      expect(logs).to.include('Reopening the primaries that take no writes').and.include('is no longer stuck');
       await witness.wrote(witness.ids().length + 5 * SHARDS);
       expect(await witness.stop()).to.include({ lostWrites: 0 });
       expect(await cluster.count('frozen')).to.equal(500);

@@ -105,7 +105,7 @@ export function snapshotReader(
     const ofLimits = { key: digest([settings, intended.dataNodes]), maxAgeMs: pace(LIMITS_MS) };
     const limits = await parts.limits(ofLimits, () => readLimits(intended));
     const blocks = await parts.blocks({ key }, () => readWriteBlocks(gateway, TIMEOUTS));
-    const basis = digest([key, largeStores(samples?.at(-1))]);
+    const basis = digest([key, largeStores(samples?.at(-1)), limits]);
     const small = { intended, samples, settings, ...limits };
     if (!readAt.indices && blocks?.length === 0 && isJudged(basis)) return { ...small, blocks, basis };
 

@@ -5,6 +5,7 @@ import type { Gateway } from './transport.ts';
 
 const recovery = z.object({
   id: z.int(),
+  primary: z.boolean(),
   stage: z.string(),
   start_time_in_millis: z.number(),
   total_time_in_millis: z.number(),
@@ -12,7 +13,9 @@ const recovery = z.object({
   source: z.object({ name: z.string().optional() }).optional(),
 });
 
-/** The recoveries from other nodes that have not ended. */
+export type PeerRecovery = Awaited<ReturnType<typeof readPeerRecoveries>>[number];
+
+/** The recoveries from other nodes that have not ended. One with `primary` is the move of a primary. */
 export async function readPeerRecoveries(gateway: Gateway, indices: string[], { timeoutMs }: Timeouts) {
   const byIndex = await gateway.call({
     method: 'GET',
@@ -28,8 +31,9 @@ export async function readPeerRecoveries(gateway: Gateway, indices: string[], { 
     timeoutMs,
   });
   return Object.entries(byIndex).flatMap(([index, { shards }]) =>
-    shards.flatMap(({ id: shard, stage, source, start_time_in_millis: startedAt, total_time_in_millis: ms }) =>
-      source?.name ? { index, shard, source: source.name, startedAt, ms, hasBegun: stage !== 'INIT' } : [],
+    shards.flatMap(
+      ({ id: shard, primary, stage, source, start_time_in_millis: startedAt, total_time_in_millis: ms }) =>
+        source?.name ? { index, shard, primary, source: source.name, startedAt, ms, hasBegun: stage !== 'INIT' } : [],
     ),
   );
 }

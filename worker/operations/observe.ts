@@ -24,7 +24,7 @@ function describe(seen: Observation) {
     `Health is ${seen.health}${seen.health === 'yellow' && seen.settled ? ', only for replicas with nowhere to go' : ''}.`,
     `Members: ${listed(seen.members.map(({ name }) => name))}, on ${listed(seen.versions)}, managed by ${seen.manager}.`,
     ...(seen.redIndices.length > 0 ? [`Without a primary: ${listed(seen.redIndices, 5, seen.redIndexCount)}.`] : []),
-    ...(seen.stuckRecovery ? [`A replica of ${shardId(seen.stuckRecovery)} does not begin to recover.`] : []),
+    ...(seen.stuckRecovery ? [`A copy of ${shardId(seen.stuckRecovery)} does not begin to recover.`] : []),
     ...(seen.fullDisks.length > 0 ? [`Short of disk: ${listed(seen.fullDisks)}.`] : []),
   ].join(' ');
 }

@@ -1,7 +1,7 @@
 import { uniq } from 'es-toolkit';
 import compare from 'semver/functions/compare.js';
 import type { MountedRepository } from '../../shared/api/backup/cluster-fields.ts';
-import { isActive, type ShardCopy } from '../../shared/contracts/cluster-state.ts';
+import { isActive } from '../../shared/contracts/cluster-state.ts';
 import type { LastCopy, Observation, StuckRecovery } from '../../shared/contracts/jobs/membership.ts';
 import type { InputOf } from '../../shared/contracts/jobs/operations.ts';
 import { messageOf } from '../../shared/logging.ts';
@@ -24,7 +24,7 @@ import { clusterStateReader } from './cluster-state.ts';
 import { readFullness } from './disks.ts';
 import { loadMeter } from './load.ts';
 import { readMountedRepositories } from './mounts.ts';
-import { stuckRecoveryFinder } from './stuck-recovery.ts';
+import { recoveringIndices, stuckRecoveryFinder } from './stuck-recovery.ts';
 
 /** This is longer than a normal election, and short enough that a dead node delays a sample by only 3 s. */
 const QUICK: Timeouts = { serverSeconds: 2, timeoutMs: 3000 };
@@ -58,7 +58,7 @@ export function sampler(
   const meter = loadMeter({ gateway, cluster }, measured, DETAIL);
   const readClusterState = clusterStateReader(gateway, { timeouts: DETAIL });
   const findStuckRecovery = stuckRecoveryFinder(gateway, DETAIL);
-  let missing: ShardCopy[] = [];
+  let recovering: string[] = [];
   let stuckRecovery: StuckRecovery | undefined;
   let versions = new Map<string, string | undefined>();
   let disks = { at: 0, full: new Map<string, boolean>() };
@@ -83,7 +83,9 @@ export function sampler(
   async function refreshShards({ state_uuid }: NodeList) {
     if (shards.state === state_uuid && Date.now() < shards.until) return;
     shards = { ...shards, settled: false, stuck: false, serves: false };
-    missing = (await readClusterState()).state.shards.filter((copy) => !isActive(copy));
+    const copies = (await readClusterState()).state.shards;
+    recovering = recoveringIndices(copies);
+    const missing = copies.filter((copy) => !isActive(copy));
     const settled = missing.every((copy) => !copy.primary && copy.obstacle?.nowhereToGo);
     const lost = missing.filter(({ primary, state }) => primary && state === 'UNASSIGNED');
     const redIndices = uniq(lost.map(({ index }) => index));
@@ -96,7 +98,7 @@ export function sampler(
 
   async function refreshRecoveries(state: NodeList) {
     await refreshShards(state);
-    stuckRecovery = await findStuckRecovery(missing);
+    stuckRecovery = await findStuckRecovery(recovering);
   }
 
   async function refreshLastCopies({ state_uuid }: NodeList) {

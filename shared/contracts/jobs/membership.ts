@@ -37,8 +37,8 @@ export type Load = z.infer<typeof load>;
 const lastCopy = z.object({ node: z.string(), index: z.string().optional() });
 export type LastCopy = z.infer<typeof lastCopy>;
 
-/** A replica's recovery that does not begin. `source` is its primary's node, and `startedAt` is by the replica's clock. */
-const stuckRecovery = z.object({ index: z.string(), shard: z.int(), source: z.string(), startedAt: z.number() });
+/** A recovery that does not begin. `source` is its primary's node, and `startedAt` is by the other node's clock. */
+export const stuckRecovery = z.object({ index: z.string(), shard: z.int(), source: z.string(), startedAt: z.number() });
 export type StuckRecovery = z.infer<typeof stuckRecovery>;
 
 export const observation = z.discriminatedUnion('state', [

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { returning } from '../../api/cluster/record.ts';
 import { backupOperations } from './backups.ts';
-import { membership, permit } from './membership.ts';
+import { membership, permit, stuckRecovery } from './membership.ts';
 import { objects } from './objects.ts';
 import { defineOperation } from './protocol.ts';
 import { rehearse } from './rehearsal.ts';
@@ -91,8 +91,12 @@ export const adopt = defineOperation({
   result: nothing,
 });
 
-/** Opens again each started primary that refuses writes, and ends when none does. */
-export const reopen = defineOperation({ name: 'reopen', request: nothing, result: z.object({ reopened: z.int() }) });
+/** Opens again each primary that refuses writes, and ends when this recovery is no longer stuck. */
+export const reopen = defineOperation({
+  name: 'reopen',
+  request: stuckRecovery,
+  result: z.object({ reopened: z.int() }),
+});
 
 /** Sets persistent cluster settings. */
 export const settings = defineOperation({
