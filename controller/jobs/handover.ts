@@ -10,7 +10,7 @@ import { keys } from '../../shared/contracts/jobs/protocol.ts';
 import { parseJson } from '../../shared/json.ts';
 import { ignoreStatus } from '../../shared/kubernetes/api.ts';
 import { configMaps } from '../../shared/kubernetes/kinds.ts';
-import { OBSERVER_LANE } from '../../shared/planning/jobs/observer.ts';
+import { isActiveObserver } from '../../shared/planning/jobs/observer.ts';
 import type { Context } from '../runtime/context.ts';
 
 /** The findings come from the status, and the rest from the last observer, whose ConfigMap outlasts it. */
@@ -34,7 +34,7 @@ export const observerData = (context: Context, cluster: Cluster, record: Cluster
 
 /** An observer rereads `intended` every few seconds, and reads `handover` once, as it starts. */
 export async function updateObservers(context: Context, cluster: Cluster, record: ClusterRecord) {
-  for (const { name } of record.jobs.filter(({ lane, withdrawnAt }) => lane === OBSERVER_LANE && !withdrawnAt)) {
+  for (const { name } of record.jobs.filter(isActiveObserver)) {
     const { metadata, data = {} } = context.cache.get(configMaps, { name, namespace: cluster.namespace }) ?? {};
     if (!metadata || !(keys.intended in data)) continue;
     const wanted = keys.started in data ? intendedData(cluster, record) : observerData(context, cluster, record);

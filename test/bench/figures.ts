@@ -1,5 +1,5 @@
 /** What a benchmark gives, and how it is summed up. */
-import { median, zip } from 'es-toolkit';
+import { mapValues, median, union, zip } from 'es-toolkit';
 
 export interface Spread {
   median: number;
@@ -38,11 +38,12 @@ export interface Sides<T> {
   floor: T;
 }
 
-/** Runs the two sides in pairs. Who goes first changes with each pair, so that a drift favours neither. */
+/** Runs each side once for each pair. The order is reversed each time, so that a drift favours no side. */
 export async function alternate<T>(pairs: number, sides: Sides<(pair: number) => Promise<T>>) {
-  const runs: Sides<T[]> = { operator: [], floor: [] };
+  const order = union(['floor', 'operator'], Object.keys(sides));
+  const runs = mapValues(sides, (): T[] => []);
   for (let pair = 0; pair < pairs; pair++) {
-    for (const side of pair % 2 === 0 ? ['floor', 'operator'] : ['operator', 'floor']) {
+    for (const side of pair % 2 === 0 ? order : order.toReversed()) {
       runs[side].push(await sides[side](pair));
     }
   }

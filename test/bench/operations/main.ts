@@ -1,8 +1,9 @@
 /** Runs inside the sandbox, and prints its rows as JSON. Each run is one cluster's life, with no other cluster running. */
+import { mapValues } from 'es-toolkit';
 import { clusters } from '../../../shared/api/cluster/resource.ts';
 import { pods } from '../../../shared/kubernetes/kinds.ts';
 import { createNamespace, kubectl } from '../../harness/kubernetes.ts';
-import { excess, figure, progress, ratio, type Row } from '../figures.ts';
+import { alternate, excess, figure, progress, ratio, type Row } from '../figures.ts';
 import { bare } from './bare.ts';
 import { copyObjects, floorAt } from './floor.ts';
 import { lifeAt } from './life.ts';
@@ -50,12 +51,10 @@ async function inNamespace<T>(namespace: string, work: (site: Site) => Promise<T
   return result;
 }
 
-// The order is reversed with each pair, so that a drift favours no side.
-const runs = { floor: [], operator: [], empty: [], bare: [] };
-for (let pair = 0; pair < Number(process.argv[2]); pair++) {
-  for (const side of pair % 2 === 0 ? Object.keys(sides) : Object.keys(sides).toReversed())
-    runs[side].push(await inNamespace(`${side}-${pair}`, (site) => sides[side](site, pair)));
-}
+const runs = await alternate(
+  Number(process.argv[2]),
+  mapValues(sides, (live, side) => (pair: number) => inNamespace(`${side}-${pair}`, (site) => live(site, pair))),
+);
 
 const of = (side: string, key: string) => runs[side].flatMap((run) => run[key] ?? []);
 const both = (key: string) => ({ operator: of('operator', key), floor: of('floor', key) });
