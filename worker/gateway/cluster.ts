@@ -113,10 +113,4 @@ export async function flush(gateway: Gateway) {
 }
 
 /** Returns once the manager has processed the settings and voting changes that were queued before this call. */
-export const awaitQueuedChanges = (gateway: Gateway) =>
-  gateway.call({
-    method: 'GET',
-    path: '/_cluster/health',
-    query: { wait_for_events: 'high', timeout: '20s', cluster_manager_timeout: '20s' },
-    reply: z.object({ timed_out: z.literal(false) }),
-  });
+export const awaitQueuedChanges = (gateway: Gateway) => awaitHealth(gateway, { wait_for_events: 'high' }, 20_000);

@@ -61,10 +61,13 @@ export const reopen: Implementation<'reopen'> = async (stuck, context) => {
   log.info(`Looking for primaries that take no writes, because ${shardId(stuck)} does not begin to recover.`);
   const reopened = new Set<string>();
   const startedAt = Date.now();
-  let heldBackAt = startedAt;
+  /** Since when every attempt has found the recovery begun or gone. */
+  let freeSince: number | undefined;
   let probed: Awaited<ReturnType<typeof probe>> | undefined;
 
   await untilInCluster(context, async () => {
+    const since = freeSince;
+    freeSince = undefined;
     if (!probed || Date.now() - probed.at > REFRESH_LIFE_MS) probed = await probe(gateway);
     const recoveries = await readPeerRecoveries(gateway, [stuck.index], TIMEOUTS);
     const refusing = await findRefusing(gateway, probed.before, recoveries);
@@ -79,8 +82,13 @@ export const reopen: Implementation<'reopen'> = async (stuck, context) => {
     }
     // To find nothing proves nothing: a node may be slow to take the refresh, or may not list its tasks.
     const recovery = recoveries.find((one) => recoveryId(one) === recoveryId(stuck));
-    if (recovery && !recovery.hasBegun) heldBackAt = Date.now();
-    if (!recovery || Date.now() - heldBackAt > BEGUN_AFTER_MS) return { done: true };
+    if (!recovery && reopened.size > 0) return { done: true };
+    // OpenSearch leaves out the recoveries of a node that has failed to answer, and does not say so.
+    if (!recovery || recovery.hasBegun) {
+      freeSince = since ?? Date.now();
+      if (Date.now() - freeSince > BEGUN_AFTER_MS) return { done: true };
+      return { wait: waiting('RecoveryStuck', `Checking that the recovery of ${shardId(stuck)} goes on.`) };
+    }
     const say = Date.now() - startedAt > 2 * REFRESH_LIFE_MS ? stalled : waiting;
     const message = `${shardId(stuck)} does not begin to recover, but no primary has been shown to refuse writes. Read the log of ${stuck.source}, and open the index if it is closed.`;
     return { wait: say('RecoveryStuck', message) };

@@ -4,7 +4,7 @@ import { expect } from 'chai';
 import { keys } from '../../../shared/contracts/jobs/protocol.ts';
 import { TIMEOUTS } from '../../../worker/gateway/cluster.ts';
 import { createGateway } from '../../../worker/gateway/transport.ts';
-import { stuckRecoveryFinder } from '../../../worker/survey/stuck-recovery.ts';
+import { BEGUN_AFTER_MS, stuckRecoveryFinder } from '../../../worker/survey/stuck-recovery.ts';
 import { givenCluster, reasonIn } from '../planning/given.ts';
 import { cleanUp, eventually, givenJob, givenOpenSearch } from './given.ts';
 
@@ -81,6 +81,24 @@ describe('a primary that takes no writes', () => {
     expect([job.get(keys.result), given.called('/_refresh').length]).to.eql([undefined, 1]);
     given.tasks = [task('stuck', 'n-0')];
     await expectRepair(job, given);
+  });
+
+  it('is still looked for after a reply that leaves its recovery out', async () => {
+    const given = Object.assign(await givenStuck([]), { recoveries: [] });
+    const job = givenJob(given.fake, 'reopen', STUCK);
+    await eventually(() => given.called('/_tasks').length >= 2);
+    Object.assign(given, { recoveries: [recovery('INIT')], tasks: [task('stuck', 'n-0')] });
+    await expectRepair(job, given);
+  });
+
+  it('is no longer looked for once its recovery has been gone for a while', async () => {
+    mock.timers.enable({ apis: ['Date'], now: Date.now() });
+    const given = Object.assign(await givenStuck([]), { recoveries: [] });
+    const job = givenJob(given.fake, 'reopen', STUCK);
+    await eventually(() => given.called('/_tasks').length >= 2);
+    mock.timers.tick(BEGUN_AFTER_MS + 1);
+    await eventually(() => job.get(keys.result));
+    expect(job.get(keys.result)).to.deep.include({ outcome: 'succeeded', output: { reopened: 0 } });
   });
 
   it('is reopened while it moves only if the move has not begun', async () => {
