@@ -26,9 +26,8 @@ const probe = (check: V1Probe, timing: V1Probe, { command, ...overrides }: Overr
 /** A node opens its ports even without a manager, so the startup and liveness probes check only the ports. */
 export function renderProbes(inputs: PodInputs) {
   const { startup, liveness, readiness } = inputs.pool.probes ?? {};
-  // A pool that gives one of the two timings has chosen it for a fixed value of the other.
-  const isTimed = readiness?.periodSeconds || readiness?.failureThreshold;
-  const timing = isTimed ? { periodSeconds: 2, failureThreshold: 5 } : { periodSeconds: 1, failureThreshold: 10 };
+  // A pool that gives a threshold has chosen it for a period of 2 s. A hung node takes the whole timeout for each failure.
+  const timing = { periodSeconds: readiness?.failureThreshold ? 2 : 1, failureThreshold: 5 };
   return {
     startupProbe: probe(listens('http'), { periodSeconds: 1, failureThreshold: 600 }, startup),
     livenessProbe: probe(listens('transport'), { periodSeconds: 10, failureThreshold: 6 }, liveness),

@@ -89,7 +89,9 @@ describe("a node's pod", () => {
       periodSeconds: 7,
       failureThreshold: 5,
     });
-    expect(nodeOf({}).readinessProbe).to.include({ periodSeconds: 1, failureThreshold: 10 });
+    expect(nodeOf({}).readinessProbe).to.include({ periodSeconds: 1, timeoutSeconds: 5, failureThreshold: 5 });
+    const patient = nodeOf({ pool: { probes: { readiness: { failureThreshold: 30 } } } });
+    expect(patient.readinessProbe).to.include({ periodSeconds: 2, failureThreshold: 30 });
     expect([node.startupProbe.tcpSocket, node.livenessProbe.tcpSocket]).to.eql([
       { port: 'http' },
       { port: 'transport' },
