@@ -10,20 +10,21 @@ import { hasRevisionInfo } from '../read/revision-info.ts';
 import { SAFE_TO_EVICT, scratchAnnotation } from '../render/volumes.ts';
 import { storedRevisions } from './revisions.ts';
 
-/** The cached pods that a policy keeps from being annotated. Their successors have the annotation from the start. */
-const refused = new WeakSet<object>();
+/** By UID, the version of each pod that a policy keeps from being annotated. Its successor has the annotation from the start. */
+const refused = new Map<string | undefined, string | undefined>();
 
 /** Names the scratch volumes on each pod whose template did not, so that no node has to restart for that. */
 export async function annotateScratchVolumes(context: Context, cluster: Cluster) {
   for (const pod of ofPools(context, pods, cluster)) {
     const { metadata } = pod;
-    if (metadata.annotations?.[SAFE_TO_EVICT] !== undefined || metadata.deletionTimestamp || refused.has(pod)) continue;
+    if (metadata.annotations?.[SAFE_TO_EVICT] !== undefined || metadata.deletionTimestamp) continue;
+    if (refused.has(metadata.uid) && refused.get(metadata.uid) === metadata.resourceVersion) continue;
     const revision = storedRevisions(context, cluster).find(({ id }) => id === metadata.labels?.[labels.revision]);
     if (!revision || !hasRevisionInfo(pod)) continue;
     const annotations = scratchAnnotation(revision.template.spec?.volumes ?? []);
     await context.kubernetes.patch(pods, metadata, { metadata: { uid: metadata.uid, annotations } }).catch((error) => {
       if (!isRefusal(error) && !hasStatus(error, 404)) throw error;
-      refused.add(pod);
+      refused.set(metadata.uid, metadata.resourceVersion);
       context.log.warn(`Cannot annotate pod ${metadata.name} with ${SAFE_TO_EVICT}: ${messageOf(error)}`);
     });
   }
