@@ -46,12 +46,15 @@ export const warningConditions = (warnings: Record<string, string | undefined>) 
     message ? conditionInput(type, true, { reason: type, message }) : [],
   );
 
+export const quotesError = ({ type, reason }: Pick<ConditionInput, 'type' | 'reason'>) =>
+  QUOTES_ERROR.includes(reason) || type === 'CaNotPublished';
+
 const withoutIds = (message: string) => message.replace(/[0-9a-f-]{8,}|\d{4,}/g, '');
 
 /** An error may quote a port or a request's id, and each new message would cause a write and another reconcile. */
 export const withSteadyMessages = (conditions: ConditionInput[], earlier: ConditionInput[] = []) =>
   conditions.map((condition) => {
-    if (!QUOTES_ERROR.includes(condition.reason) && condition.type !== 'CaNotPublished') return condition;
+    if (!quotesError(condition)) return condition;
     const was = earlier.find(({ type, reason }) => type === condition.type && reason === condition.reason);
     return was && withoutIds(was.message) === withoutIds(condition.message)
       ? { ...condition, message: was.message }

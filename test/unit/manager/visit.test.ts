@@ -12,9 +12,12 @@ const PLAIN = {
   status: { conditions: [{ type: 'Ready', status: 'True' }] },
 };
 
-function visit({ cordoned = false, roles = [], isRevisit = true, ...changes }) {
+function visit({ cordoned = false, roles = [], containerStatuses = [], isRevisit = true, ...changes }) {
   const cluster = toMerged(PLAIN, changes);
-  const held = { Pod: [{ spec: { nodeName: 'node-1' }, status: { phase: 'Running' } }], OpensearchRole: roles };
+  const held = {
+    Pod: [{ spec: { nodeName: 'node-1' }, status: { phase: 'Running', containerStatuses } }],
+    OpensearchRole: roles,
+  };
   const cache = {
     has: () => true,
     get: () => cluster,
@@ -31,6 +34,8 @@ describe('a cluster at rest', () => {
   });
 
   const failedRole = { metadata: ref, spec: { opensearchCluster: ref }, status: { sync: { failure: {} } } };
+  const refusedRole = { ...failedRole, status: { conditions: [{ type: 'Ready', reason: 'KubernetesRefused' }] } };
+  const having = (type, reason) => ({ status: { conditions: [...PLAIN.status.conditions, { type, reason }] } });
   const waiting = {
     'has just changed': { isRevisit: false },
     'is not ready': { status: { conditions: [{ type: 'Ready', status: 'False' }] } },
@@ -39,6 +44,11 @@ describe('a cluster at rest', () => {
     'is exposed': { spec: { expose: {} } },
     "sets the lifetime of Dashboards' certificate": { spec: { dashboards: { tls: { duration: '30m' } } } },
     'has a declared object that has failed': { roles: [failedRole] },
+    'has a declared object whose Secret was refused': { roles: [refusedRole] },
+    "has had Dashboards' objects refused": having('DashboardsReady', 'KubernetesRefused'),
+    "has had its CA's ConfigMap refused": having('CaNotPublished', 'Any'),
+    'lacks the CRD of its ServiceMonitor': having('MonitoringReady', 'ServiceMonitorsUnknown'),
+    "has an ended worker's sidecar running": { containerStatuses: [{ name: 'worker', state: { terminated: {} } }] },
     'has a pod on a cordoned machine': { cordoned: true },
   };
   for (const [what, changes] of Object.entries(waiting))
@@ -53,6 +63,7 @@ describe('a cluster at rest', () => {
     ],
     'a retry': [{ status: { record: { retries: { old: { notBefore: inMinutes(-9) }, new: { notBefore: at } } } } }, at],
     'a repair of its settings': [{ status: { record: { settingsWatch: { repairs: { notBefore: at } } } } }, at],
+    'the end of the wait for a restarted node': [{ status: { record: { recovering: at } } }, at],
     'a backup that is overdue': [
       { spec: { backup: schedule }, status: { backup: { scheduledUntil: '2030-01-01T00:00:00Z' } } },
       '2030-01-01T03:05:00Z',
