@@ -84,8 +84,9 @@ function candidateOf(state: PlanState, node: Node): Candidate | undefined {
   const runs = pod?.revision ?? set.revision;
 
   const stale = isSuspect(state, node) || needsCertificates(state, node) || needsRemount(state, node);
-  const outdated =
-    (stale || needsRendering(state, node) || isOutdated(node)) && !pod?.deleting && mayChangeTemplate(pool, pools);
+  // No template lets a pod start whose volume is on a deleted machine, and as a canary it would fail a good edit.
+  const mayRestart = !pod?.deleting && !pod?.marked?.deleted && mayChangeTemplate(pool, pools);
+  const outdated = (stale || needsRendering(state, node) || isOutdated(node)) && mayRestart;
   const { needsNewVolume } = lostRoles(node);
   const isLast = isLeaving(node) && node.ordinal === pool.nodes.length - 1;
   if (isLast && isBlank(node)) return withoutPermit(node, 'Remove');

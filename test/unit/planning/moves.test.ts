@@ -184,6 +184,15 @@ describe('a local claim (P5)', () => {
     }
   });
 
+  it('is not restarted for an edit once its machine has been deleted, and takes the edit with its new volume', () => {
+    const cluster = given('local');
+    strand(cluster, DELETED);
+    cluster.edit('data');
+    for (let round = 0; round < 3; round++) expect(writesIn(cluster.reconcile())).to.eql([]);
+    cluster.data.replacesLocalVolumes = true;
+    expect(cluster.reconcile().record.disruption).to.include({ action: 'Replace', job: 'drain' });
+  });
+
   it('gets no temporary node while OpenSearch has yet to notice that its machine is gone', () => {
     const cluster = given('local');
     cluster.data.replacesLocalVolumes = true;
