@@ -127,7 +127,8 @@ function checkCutOff({ api, blame, processes, reached }: World, name: string, un
   demand(unlucky || !starting, 'one disruption', () => `${name} is restarted while ${starting} is down by our doing`);
 }
 
-function checkNodeEnd(world: World, name: string, forGood: boolean, { disruption }: ClusterRecord, readAt: number) {
+function checkNodeEnd(world: World, name: string, forGood: boolean, record: ClusterRecord, readAt: number) {
+  const { disruption } = record;
   const pod = world.api.pods.get(name);
   const volume = volumeOf(world, name);
   const unlucky = isBadLuck(world, readAt);
@@ -152,7 +153,9 @@ function checkNodeEnd(world: World, name: string, forGood: boolean, { disruption
   const unseen = disruption.permit
     ? member.joinedAt > Date.parse(disruption.permit.issuedAt)
     : disruption.action === 'Remove' && pod.startedAt >= readAt;
-  const isCutOff = disruption.job === 'none' && !answersJobs(member);
+  // Until a Job has reached the cluster once, nobody can tell a fault of the network from one of the first spec.
+  const wasNeverReached = world.now < world.partitionedUntil && !record.uuid && !record.applied.observe;
+  const isCutOff = disruption.job === 'none' && (!answersJobs(member) || wasNeverReached);
   if (isCutOff) checkCutOff(world, name, unlucky);
   else if (!unlucky && !unseen) (disruption.job === 'drill' ? checkKill : checkTakeDown)(world, member, disruption);
   world.blame.takenDown.set(name, { disruption: disruption.id, podUid: pod.uid, at: world.now });

@@ -131,9 +131,10 @@ export function checkSlot({ fleet }: World, { rolloutSlot }: ClusterRecord) {
   demand(!both, 'one rollout', () => 'both clusters hold the slot');
 }
 
-/** Without the slot, the operator stops no serving node only to give it another spec. */
+/** Without the slot, the operator stops no serving node only to give it another spec. A move has another reason. */
 export function checkRolloutStep(world: World, step: Step, { disruption, failed, rolloutSlot }: ClusterRecord) {
-  if (!world.fleet || step.kind !== 'deletePod' || disruption.job !== 'restart' || disruption.request) return;
+  if (!world.fleet || step.kind !== 'deletePod' || disruption.job !== 'restart') return;
+  if (disruption.request || disruption.move) return;
   const { ready, pool, revision } = world.api.pods.get(step.node);
   const isServing = ready && world.cluster.members.some(({ name }) => name === step.node);
   if (!isServing || failed || specOf(revision) === specOf(world.api.sets.get(pool).revision)) return;

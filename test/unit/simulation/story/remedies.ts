@@ -1,4 +1,6 @@
+import { uniq } from 'es-toolkit';
 import { put, remove, resourceOf } from '../kubernetes/store.ts';
+import { answersJobs } from '../opensearch/state.ts';
 import { CLUSTER, pool, VERSIONS, type Spec } from '../spec.ts';
 import { note, type World } from '../world.ts';
 import { apply } from './edits.ts';
@@ -59,8 +61,11 @@ export const remedies: Record<string, Remedy> = {
   NodesAbsent(world) {
     if (world.lastPlan.moveBlocked?.includes('replaceLocalVolumes')) replaceLocalVolumes(world);
   },
-  /** A limit that the manual states: without a permit, the operator deletes no pod with data on an emptyDir. */
-  Unreachable(world) {
+  /** Limits that the manual states: without a permit, the operator upgrades no node, and deletes no pod with data on an emptyDir. */
+  Unreachable(world, spec) {
+    const [version, ...others] = uniq([...world.processes.values()].map(({ revision }) => revision.version));
+    const isCutOff = ![...world.processes.values()].some(answersJobs);
+    if (isCutOff && version && others.length === 0 && version !== spec.version) apply(world, { ...spec, version });
     for (const pod of world.api.pods.values()) {
       if (!pod.crashLooping || pod.revision.volume !== 'emptyDir') continue;
       note(world, `the user deletes ${pod.name}, which keeps crashing while no Job can reach the cluster`);
