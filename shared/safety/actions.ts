@@ -55,11 +55,14 @@ function refusal(rules: Rule[], state: ClusterState, subject: Subject) {
   return undefined;
 }
 
-/** A deleted pod's node is still a member while it shuts down, so a node has returned only once it is in a new pod. */
+/**
+ * A deleted pod's node is still a member while it shuts down, so a node has returned only once it is in a new pod.
+ * The node `except` is to be stopped again, so it only has to have left.
+ */
 function awaitReturn({ state, undo, now }: Situation, returning: Returning[], except?: string) {
   const away = returning.filter(({ name, podUid, until }) => {
     const member = memberNamed(state, name);
-    return name !== except && now < Date.parse(until) && (!member || member.podUid === podUid);
+    return now < Date.parse(until) && (member ? member.podUid === podUid : name !== except);
   });
   if (away.length === 0) return undefined;
   // The weights affect every search, so they are lifted as soon as the node has left.

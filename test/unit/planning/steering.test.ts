@@ -121,6 +121,13 @@ describe('steering searches', () => {
     expect(left.state.allocation.transient).to.equal('primaries');
   });
 
+  it('lasts while the node stops, also if the next Job is to drain that node', () => {
+    const returning = [{ name: 'a', podUid: 'pod-a', until: '2030-01-01T00:00:00Z' }];
+    const draining = (situation) => drainAction({ ...asking('a', { returning }), leaving: ['a'] }, situation);
+    const { actions, last } = run(draining, run(restarting('a'), { state: three }));
+    expect([actions, last.reason.reason]).to.eql([[], 'NodeReturning']);
+  });
+
   it('is undone although the record is lost', () => {
     const { state } = run(restarting('a'), { state: three });
     expect(run(settling(), { state }).state.weights).to.eql({ version: 1, values: {} });
