@@ -58,6 +58,8 @@ export function isCutOff(state: PlanState, node: Node) {
   if (!since || observed.now - Date.parse(since) < ANSWER_WITHIN_MS) return false;
   if (!pod || isVolatile(pod.revision) || claim?.deleting || pod.revision.version !== pool.target?.version)
     return false;
-  const isQuiet = nodesOf(pools).every((each) => isSteady(state, each));
-  return isQuiet && pool.nodes.every(isOutdated) && hasLostRevision(state, pool, pod.revision);
+  // A node whose machine has been deleted does not return, and only a Job can permit its replacement.
+  const left = nodesOf(pools).filter((each) => !each.pod?.marked?.deleted);
+  const isQuiet = left.every((each) => isSteady(state, each) && (each.pool !== pool || isOutdated(each)));
+  return isQuiet && hasLostRevision(state, pool, pod.revision);
 }

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { omit } from 'es-toolkit';
-import { at, CRASHING, givenCluster, going, NOW } from './given.ts';
+import { at, CRASHING, givenCluster, going, NOW, UNSTARTED } from './given.ts';
 
 const SIZES = { managers: 3, data: 2 };
 const MANAGERS = ['logs-managers-0', 'logs-managers-1', 'logs-managers-2'];
@@ -51,6 +51,13 @@ describe('a cluster that no Job can reach (F38)', () => {
       Object.assign(cluster.podOf('logs-data-0'), state);
       expect(unpermitted(cluster)).to.equal(undefined);
     }
+  });
+
+  it('has one restarted although a node is down, if its volume was on a deleted machine', () => {
+    const cluster = cutOff();
+    const marked = { machine: 'a', mark: 'has been deleted', deleted: true };
+    Object.assign(cluster.podOf(MANAGERS[2]), UNSTARTED, { scheduled: false, marked });
+    expect(unpermitted(cluster)).to.equal(MANAGERS[1]);
   });
 
   it('has none restarted for another version, or to give up its vote', () => {
