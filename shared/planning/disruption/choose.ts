@@ -13,7 +13,7 @@ import { isLeaving, namesOf, nodesOf } from '../pools/nodes.ts';
 import { lostRoles } from '../pools/roles.ts';
 import { expiresSoon } from '../pools/stale.ts';
 import { warmRoleAfter } from '../pools/warm.ts';
-import { combine, type JobSource, type Node, type PlanState, type StageResult } from '../state.ts';
+import { combine, type JobSource, NEEDS_FRESH, type Node, type PlanState, type StageResult } from '../state.ts';
 import { outsideWindow } from '../window.ts';
 import { type Candidate, candidatesOf, inOrder, isRepair, urgencyOf } from './candidates.ts';
 import { carryOut, permitKey } from './carry-out.ts';
@@ -217,7 +217,10 @@ function advance(state: PlanState, candidates: Candidate[]): Progress {
   if (next) return prepare(state, newDisruption(state, next, candidates));
   const keepsTurn = current && first.move && !current.move && expiresSoon(state, current.node);
   const continues = disruption && current && (keepsTurn || urgencyOf(state, current) <= urgencyOf(state, first));
-  return prepare(state, continues ? disruption : newDisruption(state, first, candidates));
+  if (continues) return prepare(state, disruption);
+  // A move goes on once it has begun, so a stale cache must not begin one for a pod that is ready again.
+  if (first.move && !first.node.pod?.ready && !state.observed.fresh) return NEEDS_FRESH;
+  return prepare(state, newDisruption(state, first, candidates));
 }
 
 /**

@@ -118,6 +118,14 @@ describe('a node on a marked machine', () => {
     }
   });
 
+  it('is not taken for unready on the word of the cache', () => {
+    const cluster = given('emptyDir', []);
+    cluster.mark('logs-data-0');
+    Object.assign(cluster.podOf('logs-data-0'), { ready: false, since: cluster.observed.now });
+    cluster.observed.fresh = undefined;
+    expect([0, 600].map((seconds) => cluster.reconcile(seconds).needsFresh)).to.eql([false, true]);
+  });
+
   it('is not restarted early if it is the only manager', () => {
     const cluster = given('claim', []);
     cluster.desired.restartOnCordon = true;
