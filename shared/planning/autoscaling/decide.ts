@@ -98,6 +98,7 @@ export function autoscale(
     const load = observation?.load?.find((figures) => figures.pool === pool.name);
     if (!observation || !load) return scaling;
     const nodes = sizeOf(observed, pool.name);
+    const pods = observed.pods.filter((pod) => pod.pool === pool.name);
     const state: PoolState = {
       pool,
       size,
@@ -105,6 +106,7 @@ export function autoscale(
       load,
       stalled,
       disrupting: record.disruption !== undefined || record.returning.length > 0,
+      hasMixedRoles: new Set(pods.map(({ revision }) => revision.data)).size > 1,
       hasTemporaryNode: Object.hasOwn(record.temporaryNodes ?? {}, pool.name),
       green: observation.health === 'green',
       diskPressure: observation.fullDisks.length > 0,

@@ -13,6 +13,8 @@ export interface ClusterConditions {
   diskPressure: boolean;
   /** Every claim has reached its requested size. */
   disksSettled: boolean;
+  /** Only some of the pool's nodes have the data role, so their number does not say whether the shards can spare one. */
+  hasMixedRoles: boolean;
 }
 
 const cpuPercentOf = ({ cpuMillis }: ScaledPool, load: Load) => (100 * load.cpuMillis) / cpuMillis;
@@ -60,10 +62,11 @@ export function isOversized(pool: ScaledPool, load: Load, margin = MARGIN) {
 }
 
 /** Why the pool must keep its nodes despite its targets. The text quotes no changing figure, to avoid status writes. */
-export function shrinkBlocker(load: Load, { green, diskPressure, disksSettled }: ClusterConditions) {
+export function shrinkBlocker(load: Load, { green, diskPressure, disksSettled, hasMixedRoles }: ClusterConditions) {
   if (!green) return 'It does not shrink while the cluster is not green.';
   // The load is a mean that assumes equal disks, and the node to be removed may be the one with the large disk.
   if (!disksSettled) return 'It does not shrink while some of its disks have still to grow.';
+  if (hasMixedRoles) return 'It does not shrink while only some of its nodes have the data role.';
   if (load.nodes <= load.leastNodes)
     return `It does not shrink, because an index needs ${counted(load.leastNodes, 'node')} for its copies.`;
   return diskPressure || diskWithOneLess(load) >= load.watermarkPercent

@@ -106,6 +106,10 @@ describe('the autoscaler', () => {
   const objections = {
     'not green': ({ observation }) => (observation.health = 'yellow'),
     'needs 4 nodes': ({ load }) => (load.leastNodes = 4),
+    'the data role': ({ observed }) => {
+      const pod = observed.pods.find(({ pool }) => pool === 'data');
+      pod.revision = { ...pod.revision, data: false };
+    },
     'low watermark': ({ load }) => (load.watermarkPercent = 35),
   };
   for (const [words, arrange] of Object.entries(objections)) {
