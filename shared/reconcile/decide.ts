@@ -1,3 +1,4 @@
+import { difference } from 'es-toolkit';
 import type { Desired, Observed } from '../planning/model.ts';
 import { plan } from '../planning/plan.ts';
 import type { Reason } from '../reason.ts';
@@ -23,14 +24,22 @@ export async function decide(cluster: ClusterPorts, desired: Desired) {
   if (!draft.plan.needsFresh) return draft;
 
   const refusedClaims = new Map<string, Reason>();
-  for (const pool of draft.plan.newClaims) {
-    const problem = await problemIn(() => cluster.checkClaim(pool));
-    if (problem) refusedClaims.set(pool, problem);
+  async function checkClaims(pools: string[]) {
+    for (const pool of pools) {
+      const problem = await problemIn(() => cluster.checkClaim(pool));
+      if (problem) refusedClaims.set(pool, problem);
+    }
+    return pools.some((pool) => refusedClaims.has(pool));
   }
+  await checkClaims(draft.plan.newClaims);
   // A permit is checked against pods that are read after the budgets have closed, so no eviction can come between.
   const fresh =
     draft.observed.record.disruption?.stage === 'Spending'
       ? await cluster.closeBudgets(draft.plan.budget).catch((error) => ({ evicting: true, refusal: problemOf(error) }))
       : { evicting: false };
-  return planWithinRateLimit(cluster, desired, { ...(await observe(fresh)), refusedClaims });
+  const observed = { ...(await observe(fresh)), refusedClaims };
+  const decided = planWithinRateLimit(cluster, desired, observed);
+  // The uncached reads may show a claim to replace that the cache did not.
+  const isRefused = await checkClaims(difference(decided.plan.newClaims, draft.plan.newClaims));
+  return isRefused ? planWithinRateLimit(cluster, desired, observed) : decided;
 }

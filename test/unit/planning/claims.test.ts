@@ -1,5 +1,7 @@
 import { expect } from 'chai';
-import { givenCluster, going, reasonIn, UNSTARTED, writesIn } from './given.ts';
+import { decide } from '../../../shared/reconcile/decide.ts';
+import { ReasonError } from '../../../shared/reconcile/errors.ts';
+import { at, givenCluster, going, reasonIn, UNSTARTED, writesIn } from './given.ts';
 
 describe('giving up a claim', () => {
   const NODE = 'logs-data-0';
@@ -99,6 +101,31 @@ describe('giving up a claim', () => {
       expect(going(cluster.reconcile())).to.eql([NODE]);
       cluster.observed.fresh = undefined;
       expect(cluster.reconcile()).to.deep.include({ needsFresh: false, newClaims: ['data'] });
+    });
+
+    it('asks about it too if only the uncached reads show the claim to replace', async () => {
+      edit({ storageClass: 'gp33' });
+      const { desired, observed } = cluster;
+      const pods = observed.pods.map((pod) => ({ ...pod, deleting: pod.name === NODE }));
+      // Only the claim of a rollout slot makes this reconcile read past the cache.
+      const rolloutSlot = { state: 'Claimed', since: at(0) };
+      const fleet = { maxConcurrent: 1, others: [] };
+      cluster.edit('managers');
+      const ports = {
+        incomplete: [],
+        observe: async (fresh) => ({
+          ...observed,
+          fresh,
+          fleet,
+          record: { ...observed.record, rolloutSlot },
+          ...(!fresh && { pods }),
+        }),
+        checkClaim: () => Promise.reject(new ReasonError(refusal)),
+        requestJobStarts: () => Infinity,
+      };
+      const { plan } = await decide(ports as never, desired);
+      expect(going(plan)).to.eql(['logs-managers-0']);
+      expect(plan.reasons).to.deep.include(refusal);
     });
 
     it('drains nothing, and says why', () => {
