@@ -1,4 +1,5 @@
 import type { ClusterRecord, Disruption } from '../../../../shared/api/cluster/record.ts';
+import { splitNames } from '../../../../shared/contracts/cluster-state.ts';
 import { nodeName } from '../../../../shared/names.ts';
 import type { Step } from '../../../../shared/planning/steps.ts';
 import type { Write } from '../../../../shared/safety/converge.ts';
@@ -127,6 +128,13 @@ function checkCutOff({ api, blame, processes, reached }: World, name: string, un
   demand(unlucky || !starting, 'one disruption', () => `${name} is restarted while ${starting} is down by our doing`);
 }
 
+/** Until the observer has reached the revisions that run now, nobody can tell a fault of the network from one of theirs. */
+function looksCutOff({ now, partitionedUntil, api }: World, { applied }: ClusterRecord) {
+  const running = [...api.pods.values()].map(({ pool, revision }) => `${pool}:${revision.id}`);
+  const reached = splitNames(applied.observe);
+  return now < partitionedUntil && (reached.length === 0 || reached.some((name) => !running.includes(name)));
+}
+
 function checkNodeEnd(world: World, name: string, forGood: boolean, record: ClusterRecord, readAt: number) {
   const { disruption } = record;
   const pod = world.api.pods.get(name);
@@ -153,9 +161,7 @@ function checkNodeEnd(world: World, name: string, forGood: boolean, record: Clus
   const unseen = disruption.permit
     ? member.joinedAt > Date.parse(disruption.permit.issuedAt)
     : disruption.action === 'Remove' && pod.startedAt >= readAt;
-  // Until a Job has reached the cluster once, nobody can tell a fault of the network from one of the first spec.
-  const wasNeverReached = world.now < world.partitionedUntil && !record.uuid && !record.applied.observe;
-  const isCutOff = disruption.job === 'none' && (!answersJobs(member) || wasNeverReached);
+  const isCutOff = disruption.job === 'none' && (!answersJobs(member) || looksCutOff(world, record));
   if (isCutOff) checkCutOff(world, name, unlucky);
   else if (!unlucky && !unseen) (disruption.job === 'drill' ? checkKill : checkTakeDown)(world, member, disruption);
   world.blame.takenDown.set(name, { disruption: disruption.id, podUid: pod.uid, at: world.now });
