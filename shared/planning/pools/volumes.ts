@@ -1,5 +1,5 @@
 import { listed, waiting } from '../../reason.ts';
-import type { ClaimMarks, ClaimShape, Observed } from '../model.ts';
+import type { ClaimMarks, ClaimShape, Observed, ObservedPod } from '../model.ts';
 import type { Node, PlanState, StageResult } from '../state.ts';
 import { seen, type Step } from '../steps.ts';
 import { isLeaving, namesOf, nodesOf } from './nodes.ts';
@@ -47,7 +47,7 @@ export function needsNewClaim(node: Node) {
   );
 }
 
-function marksOf({ observed, record }: PlanState, node: Node): ClaimMarks | undefined {
+function marksOf({ observed, record, membership }: PlanState, node: Node): ClaimMarks | undefined {
   const { pod, claim, pool } = node;
   if (!claim || claim.deleting || claim.phase !== 'Bound' || !pool.set) return undefined;
   // A cached pod may be the predecessor of the one that this claim was made for.
@@ -55,8 +55,10 @@ function marksOf({ observed, record }: PlanState, node: Node): ClaimMarks | unde
   const { marks } = claim;
   // A node may have written to its volume in a role without ever having been seen ready in it.
   const stored = user?.lacksRole ? (observed.revisions.get(pool.name) ?? []) : [];
+  const hasServed = ({ uid, everReady }: ObservedPod) =>
+    everReady || !!membership?.members.some(({ podUid }) => podUid === uid);
   const hasUsed = (role: 'data' | 'manager') =>
-    user?.revision[role] ? user.everReady : stored.some((info) => info[role]);
+    user?.revision[role] ? hasServed(user) : stored.some((info) => info[role]);
   return {
     uuid: marks.uuid ?? record.uuid,
     version: versionOn(user, claim),

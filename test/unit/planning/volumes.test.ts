@@ -62,6 +62,16 @@ describe('planning around volumes', () => {
   });
 });
 
+describe('a member whose pod has never been ready', () => {
+  it('has its roles marked on its claim', () => {
+    const cluster = givenCluster('2.19.1', { managers: 1, data: 1 });
+    cluster.claimOf('logs-managers-0').marks.manager = false;
+    Object.assign(cluster.podOf('logs-managers-0'), { ready: false, everReady: false });
+    const { marks } = cluster.reconcile().steps.find(({ kind }) => kind === 'markClaim');
+    expect(marks).to.include({ data: false, manager: true });
+  });
+});
+
 describe('a node that crashes without the data role, in which it was never seen ready', () => {
   function crashed(state) {
     const cluster = givenCluster('2.19.1', { managers: 1, data: 1 });
