@@ -47,15 +47,21 @@ function isSteady({ observed }: PlanState, node: Node) {
   return observed.now - Math.max(pod.since, pod.startedAt ?? 0) >= ANSWER_WITHIN_MS && (pod.ready || isOutdated(node));
 }
 
+/** The only nodes that answer may be ones that cannot join, such as those of an earlier major version. */
+function isUnanswered({ observation, observed, record }: PlanState) {
+  if (observation?.state === 'no-manager') return !!record.applied.observe;
+  const since = observation?.state === 'unreachable' && observation.since;
+  return !!since && observed.now - Date.parse(since) >= ANSWER_WITHIN_MS;
+}
+
 /**
- * Whether no node answers, and this one's revision is the likely cause. It keeps its volume, so no write is lost. Once
+ * Whether no member answers, and this one's revision is the likely cause. It keeps its volume, so no write is lost. Once
  * one node of its pool has the spec's revision, the Jobs get through that one, or a restart is not the fix.
  */
 export function isCutOff(state: PlanState, node: Node) {
-  const { observation, observed, pools } = state;
+  const { pools } = state;
   const { pod, pool, claim } = node;
-  const since = observation?.state === 'unreachable' && observation.since;
-  if (!since || observed.now - Date.parse(since) < ANSWER_WITHIN_MS) return false;
+  if (!isUnanswered(state)) return false;
   if (!pod || isVolatile(pod.revision) || claim?.deleting || pod.revision.version !== pool.target?.version)
     return false;
   // A node whose machine has been deleted does not return, and only a Job can permit its replacement.

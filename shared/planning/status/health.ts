@@ -1,3 +1,4 @@
+import { compact } from 'es-toolkit';
 import { agreeing, listed, type Reason, stalled, waiting } from '../../reason.ts';
 import { isUnreadyMember, problemOf, whyUnready } from '../pools/absence.ts';
 import { whyRed } from '../pools/arrival.ts';
@@ -8,8 +9,8 @@ import type { Node, PlanState } from '../state.ts';
 import { quorumOf } from './quorum.ts';
 
 /** Only the spec can fix a pool that has no revision left to return to. */
-function poolsStillNeeded(nodes: Node[], role: 'data' | 'manager'): Reason | undefined {
-  const broken = nodes.find(({ pool, failing }) => failing && !pool.spec && pool.target?.[role]);
+function poolsStillNeeded(nodes: Node[], role?: 'data' | 'manager'): Reason | undefined {
+  const broken = nodes.find(({ pool, failing }) => failing && !pool.spec && (!role || pool.target?.[role]));
   if (!broken) return undefined;
   const message = `Pool ${broken.pool.name} has left the spec, but ${broken.name} does not run and the cluster may depend on its volume. Put the pool back, and remove it once the cluster is healthy.`;
   return stalled('PoolStillNeeded', message);
@@ -44,6 +45,8 @@ export function withHealth(state: PlanState, earlier: Reason[]) {
     const lack = rolesStillNeeded(nodes, role) ?? poolsStillNeeded(nodes, role) ?? claimsLeftOut(state, nodes, role);
     if (lack) reasons.push(lack);
   }
+  // No edit is taken back without a permit while any node is down.
+  if (quorum?.reason === 'Unreachable') reasons.push(...compact([poolsStillNeeded(nodes)]));
   // Unless we have just restarted a node, every Job is waiting for this.
   const afterStalled = reasons.findLastIndex((reason) => reason.stalled) + 1;
   if (quorum) reasons.splice(state.record.returning.length > 0 || problem ? reasons.length : afterStalled, 0, quorum);

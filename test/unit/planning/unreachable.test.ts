@@ -39,6 +39,27 @@ describe('a cluster that no Job can reach (F38)', () => {
     expect([unpermitted(cluster, 110), unpermitted(cluster, 0)]).to.eql([undefined, undefined]);
   });
 
+  it('has one restarted too if the only nodes that answer have no manager, but not without such an edit', () => {
+    const pending = givenCluster('2.19.1', SIZES);
+    pending.edit('managers');
+    const jobs = [cutOff(), pending].map((cluster) => {
+      cluster.setJob('observe', { ready: true }, { observation: { state: 'no-manager', message: '' } });
+      return cluster.reconcile(130).record.disruption.job;
+    });
+    expect(jobs).to.eql(['none', 'restart']);
+  });
+
+  it('asks for a removed pool whose node crashes', () => {
+    const cluster = givenCluster('2.19.1', SIZES);
+    cluster.desired.pools.pop();
+    Object.assign(cluster.podOf('logs-data-0'), CRASHING);
+    unpermitted(cluster);
+    expect(cluster.reconcile().reasons.map(({ reason }) => reason)).to.include.members([
+      'Unreachable',
+      'PoolStillNeeded',
+    ]);
+  });
+
   it('has no second node of the pool restarted', () => {
     const cluster = cutOff();
     cluster.restart(MANAGERS[2]);
