@@ -6,7 +6,7 @@ import { timeOf } from '../../../../shared/planning/state.ts';
 import type { Budget } from '../../../../shared/planning/status/budget.ts';
 import type { Step } from '../../../../shared/planning/steps.ts';
 import { stalled } from '../../../../shared/reason.ts';
-import { ReasonError } from '../../../../shared/reconcile/errors.ts';
+import { isConflict, ReasonError } from '../../../../shared/reconcile/errors.ts';
 import type { ClusterPorts, Ports, Report } from '../../../../shared/reconcile/ports.ts';
 import { checkStep } from '../invariants/disruptions.ts';
 import { checkMove, checkMoveStep } from '../invariants/moves.ts';
@@ -85,6 +85,7 @@ export function portsFor(world: World, controller: Controller, hold: (step?: Ste
         if (!status) return result;
       } catch (error) {
         if (!(error instanceof ApiError || error instanceof ReasonError)) called.defect ??= error;
+        if (isConflict(error)) called.conflict = true;
         throw error;
       }
       throw new InjectedError(status, name);

@@ -37,7 +37,8 @@ async function run(world: World, controller: Controller) {
     await reconcile(ports);
   } catch (error) {
     if (!isConflict(error) && !(error instanceof InjectedError)) throw error;
-    if (isConflict(error) && !called.defect) return;
+    // A report that fails after a conflict throws its own error in the conflict's place.
+    if ((isConflict(error) || called.conflict) && !called.defect) return;
   }
   // The reconcile turns every error into a reason, a broken invariant too.
   if (called.defect) throw called.defect;

@@ -61,7 +61,12 @@ export async function drainEveryMachine(world: World) {
 
 /** With marks that stay, no node may be moved again and again. */
 export async function restWhileCordoned(world: World) {
-  for (let ticks = 0; world.cordoned.size > 0 && world.idleTicks < 4; ticks++) {
+  let movedAt = world.now;
+  // The autoscaler tries a stalled drain again after each cool-down, for as long as the marks hold a rollout half done.
+  const isTakenBack = ({ time, message }) => Date.parse(time) > movedAt && message.includes('cannot spare');
+  const onlyRetries = () => resourceOf(world).marks?.some(({ decisions }) => decisions.filter(isTakenBack).length >= 3);
+  for (let ticks = 0; world.cordoned.size > 0 && world.idleTicks < 4 && !onlyRetries(); ticks++) {
+    if (resourceOf(world).record.disruption?.move) movedAt = world.now;
     demand(ticks < MOST_TICKS, 'moves come to rest', () => JSON.stringify(world.lastPlan.reasons));
     await tick(world);
   }

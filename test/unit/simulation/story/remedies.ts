@@ -1,4 +1,4 @@
-import { uniq } from 'es-toolkit';
+import { isEqual, uniq } from 'es-toolkit';
 import { put, remove, resourceOf } from '../kubernetes/store.ts';
 import { answersJobs } from '../opensearch/state.ts';
 import { CLUSTER, pool, VERSIONS, type Spec } from '../spec.ts';
@@ -52,6 +52,17 @@ const startAfresh: Remedy = (world) => {
   world.volumes.clear();
 };
 
+function takeBackVersionAndRoles(world: World, spec: Spec) {
+  const running = [...world.api.pods.values()];
+  const versions = uniq(running.map(({ revision }) => revision.version));
+  const pools = spec.pools.map((each) => {
+    const has = (role: string) => each[role] || running.some((pod) => pod.pool === each.name && pod.revision[role]);
+    return { ...each, manager: has('manager'), data: has('data') };
+  });
+  const earlier = { ...spec, pools, version: versions.length === 1 ? versions[0] : spec.version };
+  if (!isEqual(earlier, spec)) apply(world, earlier);
+}
+
 /** What a user does on reading each reason in the status, once nothing else moves. No other reason may last. */
 export const remedies: Record<string, Remedy> = {
   RolledBack: apply,
@@ -61,11 +72,9 @@ export const remedies: Record<string, Remedy> = {
   NodesAbsent(world) {
     if (world.lastPlan.moveBlocked?.includes('replaceLocalVolumes')) replaceLocalVolumes(world);
   },
-  /** Limits that the manual states: without a permit, the operator upgrades no node, and deletes no pod with data on an emptyDir. */
+  /** Limits that the manual states: without a permit, the operator changes no version or role, and deletes no pod with data on an emptyDir. */
   Unreachable(world, spec) {
-    const [version, ...others] = uniq([...world.processes.values()].map(({ revision }) => revision.version));
-    const isCutOff = ![...world.processes.values()].some(answersJobs);
-    if (isCutOff && version && others.length === 0 && version !== spec.version) apply(world, { ...spec, version });
+    if (![...world.processes.values()].some(answersJobs)) takeBackVersionAndRoles(world, spec);
     for (const pod of world.api.pods.values()) {
       if (!pod.crashLooping || pod.revision.volume !== 'emptyDir') continue;
       note(world, `the user deletes ${pod.name}, which keeps crashing while no Job can reach the cluster`);
