@@ -73,8 +73,8 @@ async function observeJob(context: Context, cluster: Cluster, name: string, fres
 
   let configMap = context.cache.get(configMaps, ref);
   // The ConfigMap, or the last thing that the worker wrote to it, may not have reached the cache.
-  const isUnreachable = configMap?.data?.[keys.observation]?.includes('"unreachable"');
-  if ((job && !configMap) || (ended && !configMap?.data?.[keys.result]) || (fresh && isUnreachable))
+  const isOutage = /"(unreachable|no-manager)"/.test(configMap?.data?.[keys.observation] ?? '');
+  if ((job && !configMap) || (ended && !configMap?.data?.[keys.result]) || (fresh && isOutage))
     configMap = await context.kubernetes.get(configMaps, ref);
   const problem: Reason | undefined = job && !ended ? await problemOf(context, job, pod, now) : undefined;
   return {

@@ -38,11 +38,16 @@ const UNSETTLED_MS = 4000;
 
 const isStaged = (index: string) => index.startsWith(STAGED_PREFIX) || index.startsWith('.ds-');
 
+type Failure = Exclude<Observation, { state: 'formed' }>;
+
 /** The message depends only on the kind of fault, so that a long outage is written to the ConfigMap only once. */
-function failure(error: unknown, urls: string[], since: string): Observation {
-  if (isNoManager(error)) return { state: 'no-manager', message: 'No cluster manager is elected.' };
+function failure(error: unknown, urls: string[], last: Failure | undefined): Failure {
+  const sinceOf = (state: Failure['state']) => (last?.state === state && last.since) || new Date().toISOString();
+  if (isNoManager(error))
+    return { state: 'no-manager', message: 'No cluster manager is elected.', since: sinceOf('no-manager') };
+  const since = sinceOf('unreachable');
   const isBusy = refusedWith(error, 429, 500, 502, 503, 504);
-  const said = (message: string): Observation => ({ state: 'unreachable', message, ...(!isBusy && { since }) });
+  const said = (message: string): Failure => ({ state: 'unreachable', message, ...(!isBusy && { since }) });
   if (error instanceof OpenSearchError) return said(`OpenSearch answers with status ${error.status}.`);
   if (!(error instanceof Unreachable)) return said('OpenSearch gives a reply that cannot be read.');
   return /certificate|SSL routines/.test(error.message)
@@ -152,7 +157,7 @@ export function sampler(
     };
   }
 
-  let since: string | undefined;
+  let failed: Failure | undefined;
   return async (): Promise<{ observation: Observation; cause?: string }> => {
     const startedAt = Date.now();
     try {
@@ -163,13 +168,12 @@ export function sampler(
         return formed();
       });
       signal.throwIfAborted();
-      since = undefined;
+      failed = undefined;
       return { observation };
     } catch (error) {
       signal.throwIfAborted();
-      const observation = failure(error, connection.urls, since ?? new Date().toISOString());
-      since = observation.state === 'unreachable' ? observation.since : undefined;
-      return { observation, cause: messageOf(error) };
+      failed = failure(error, connection.urls, failed);
+      return { observation: failed, cause: messageOf(error) };
     }
   };
 }

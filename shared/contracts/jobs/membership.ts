@@ -44,8 +44,8 @@ export type StuckRecovery = z.infer<typeof stuckRecovery>;
 export const observation = z.discriminatedUnion('state', [
   /** `since` is when the observer began to fail. It is absent while a node answers that it is overloaded or broken. */
   z.object({ state: z.literal('unreachable'), message: z.string(), since: z.string().optional() }),
-  /** A node answers, and says that no manager is elected. */
-  z.object({ state: z.literal('no-manager'), message: z.string() }),
+  /** A node answers, and has said since `since` that no manager is elected. */
+  z.object({ state: z.literal('no-manager'), message: z.string(), since: z.string().optional() }),
   z.object({
     state: z.literal('formed'),
     ...membership.shape,

@@ -3,6 +3,7 @@
  * be had to take the edit back. So one such node is restarted without a permit, and the rest get theirs through it.
  */
 import { difference, uniq } from 'es-toolkit';
+import major from 'semver/functions/major.js';
 import { splitNames } from '../../contracts/cluster-state.ts';
 import type { ObservedPod, RevisionInfo } from '../model.ts';
 import { isOutdated, isVolatile, namesOf, nodesOf, sameSpec } from '../pools/nodes.ts';
@@ -47,11 +48,14 @@ function isSteady({ observed }: PlanState, node: Node) {
   return observed.now - Math.max(pod.since, pod.startedAt ?? 0) >= ANSWER_WITHIN_MS && (pod.ready || isOutdated(node));
 }
 
-/** The only nodes that answer may be ones that cannot join, such as those of an earlier major version. */
-function isUnanswered({ observation, observed, record }: PlanState) {
-  if (observation?.state === 'no-manager') return !!record.applied.observe;
-  const since = observation?.state === 'unreachable' && observation.since;
-  return !!since && observed.now - Date.parse(since) >= ANSWER_WITHIN_MS;
+function isUnanswered({ observation, observed, record }: PlanState, pod: ObservedPod) {
+  if (!observation || observation.state === 'formed' || !observation.since) return false;
+  if (observed.now - Date.parse(observation.since) < ANSWER_WITHIN_MS) return false;
+  if (observation.state === 'unreachable') return true;
+  // The only nodes that answer may be of an earlier major version, which cannot join. Otherwise the quorum is lost.
+  const reached = splitNames(record.applied.observe);
+  const isEarlier = ({ revision }: ObservedPod) => major(revision.version) < major(pod.revision.version);
+  return reached.length > 0 && !reached.includes(nameOf(pod)) && observed.pods.some(isEarlier);
 }
 
 /**
@@ -61,9 +65,8 @@ function isUnanswered({ observation, observed, record }: PlanState) {
 export function isCutOff(state: PlanState, node: Node) {
   const { pools } = state;
   const { pod, pool, claim } = node;
-  if (!isUnanswered(state)) return false;
-  if (!pod || isVolatile(pod.revision) || claim?.deleting || pod.revision.version !== pool.target?.version)
-    return false;
+  if (!pod || !isUnanswered(state, pod)) return false;
+  if (isVolatile(pod.revision) || claim?.deleting || pod.revision.version !== pool.target?.version) return false;
   // A node whose machine has been deleted does not return, and only a Job can permit its replacement.
   const left = nodesOf(pools).filter((each) => !each.pod?.marked?.deleted);
   const isQuiet = left.every((each) => isSteady(state, each) && (each.pool !== pool || isOutdated(each)));

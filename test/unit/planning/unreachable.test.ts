@@ -6,9 +6,9 @@ const SIZES = { managers: 3, data: 2 };
 const MANAGERS = ['logs-managers-0', 'logs-managers-1', 'logs-managers-2'];
 
 /** The node that is restarted without a permit, after the observer has failed for this long. */
-function unpermitted(cluster, seconds: number | undefined = 130) {
+function unpermitted(cluster, seconds: number | undefined = 130, state = 'unreachable') {
   const since = seconds && at((cluster.observed.now - NOW) / 1000);
-  cluster.setJob('observe', { ready: true }, { observation: { state: 'unreachable', message: '', since } });
+  cluster.setJob('observe', { ready: true }, { observation: { state, message: '', since } });
   const planned = cluster.reconcile(seconds || 600);
   return planned.record.disruption?.job === 'none' ? going(planned)[0] : undefined;
 }
@@ -39,14 +39,23 @@ describe('a cluster that no Job can reach (F38)', () => {
     expect([unpermitted(cluster, 110), unpermitted(cluster, 0)]).to.eql([undefined, undefined]);
   });
 
-  it('has one restarted too if the only nodes that answer have no manager, but not without such an edit', () => {
-    const pending = givenCluster('2.19.1', SIZES);
-    pending.edit('managers');
-    const jobs = [cutOff(), pending].map((cluster) => {
-      cluster.setJob('observe', { ready: true }, { observation: { state: 'no-manager', message: '' } });
-      return cluster.reconcile(130).record.disruption.job;
-    });
-    expect(jobs).to.eql(['none', 'restart']);
+  it('has one restarted if only nodes of an earlier major version answer, but not for a lost quorum or an election', () => {
+    function upgraded() {
+      const cluster = givenCluster('2.19.1', SIZES);
+      cluster.desired.version = '3.5.0';
+      cluster.edit('managers', { id: 'bad', version: '3.5.0' });
+      for (const name of MANAGERS) cluster.restart(name);
+      cluster.edit('managers', { id: 'corrected' });
+      cluster.observed.now += 600_000;
+      return cluster;
+    }
+    const cases = [
+      [upgraded(), 130],
+      [upgraded(), 10],
+      [cutOff(), 130],
+    ];
+    const restarted = cases.map(([cluster, seconds]) => unpermitted(cluster, seconds, 'no-manager'));
+    expect(restarted).to.eql([MANAGERS[2], undefined, undefined]);
   });
 
   it('asks for a removed pool whose node crashes', () => {

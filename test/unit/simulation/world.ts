@@ -101,6 +101,8 @@ export function createWorld(seed: number, rules: Rules, replicas: number[]) {
     blame: {
       lastFaultAt: 0,
       lastEditAt: 0,
+      /** For each pod, the last edit before which it was beyond its pool's size. */
+      wasLeavingAt: new Map<string, number>(),
       uncordonedAt: new Map<string, number>(),
       /** For each pool, when the operator was last asked for each `diskSize`. */
       diskSizes: new Map<string, Map<number, number>>(),

@@ -130,7 +130,10 @@ describe('the observer', () => {
     fake.intercept = () => refusal(503, 'cluster_manager_not_discovered_exception', null);
     expect((await sample()).observation.state).to.equal('formed');
     other.intercept = fake.intercept;
-    expect((await sample()).observation.state).to.equal('no-manager');
+    const { observation } = await sample();
+    expect(observation.state).to.equal('no-manager');
+    expect(Date.parse(observation.since)).to.be.closeTo(Date.now(), 5000);
+    expect((await sample()).observation).to.eql(observation);
   });
 
   it('says since when it is shut out, and does not count an overloaded node as that', async () => {

@@ -94,7 +94,8 @@ function checkTakeDown(world: World, member: Process, { id, permit, action, job,
     // A pool is emptied from the top, so nodes that are leaving anyway must not hold up each other.
     if (action === 'Remove' && (leaving || blame.lastEditAt > issuedAt)) continue;
     // A temporary node that has never served takes nothing from the cluster by its absence, even if an edit now keeps it.
-    if (move && (leaving || blame.lastEditAt > issuedAt) && !pod.everReady) continue;
+    const wasTemporary = blame.wasLeavingAt.get(pod.name) >= issuedAt;
+    if (move && (leaving || wasTemporary) && !pod.everReady) continue;
     demand(!down, 'one disruption', () => `${name} goes while ${pod.name} is down by our doing`);
     const absent = !world.processes.has(pod.name) && pod.since < issuedAt;
     demand(!absent, 'one disruption', () => `${name} goes while ${pod.name} is absent`);

@@ -16,10 +16,10 @@ function withMark(world: World, pod: Objects['pods'], claims: Store['claims']): 
 export function observe(world: World, cache: Store, record: ClusterRecord, fresh?: Observed['fresh']): Observed {
   const { sets, pods, claims, bootstrap } = fresh ? world.api : cache;
   const jobs = new Map();
-  const isUnreachable = (name) => cache.configMaps.get(name)?.observation?.state === 'unreachable';
+  const isOutage = (name) => ['unreachable', 'no-manager'].includes(cache.configMaps.get(name)?.observation?.state);
   for (const { name } of record.jobs) {
     const job = cache.jobs.get(name);
-    const configMap = (job?.ended || (fresh && isUnreachable(name)) ? world.api : cache).configMaps.get(name);
+    const configMap = (job?.ended || (fresh && isOutage(name)) ? world.api : cache).configMaps.get(name);
     if (job ?? configMap)
       jobs.set(name, { exists: !!job, ended: !!job?.ended, lost: false, ready: !!job?.ready, configMap });
   }

@@ -110,7 +110,8 @@ function* observe(world: World, run: Run, { lifetimeSeconds, measured, lastCopie
   const until = world.now + lifetimeSeconds * 1000;
   for (let last: Observation | undefined; read(world, run) && world.now < until; yield 'idle') {
     const observation = observationOf(world, lastCopies);
-    if (observation.state === 'unreachable') observation.since = last?.['since'] ?? timeOf(world.now);
+    if (observation.state !== 'formed')
+      observation.since = last?.state === observation.state ? last['since'] : timeOf(world.now);
     if (measured && observation.state === 'formed') observation.load = measured.flatMap((pool) => loadOf(world, pool));
     if (!isSame(observation, last)) put(world, 'configMaps', name, { observation });
     if (!world.api.jobs.get(name).ready) put(world, 'jobs', name, { ready: true });

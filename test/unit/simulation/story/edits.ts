@@ -1,5 +1,6 @@
 import { EMPTY_RECORD } from '../../../../shared/api/cluster/record.ts';
 import { put, resourceOf } from '../kubernetes/store.ts';
+import { scaledDesired } from '../operator/autoscaler.ts';
 import type { Random } from '../random.ts';
 import { CLUSTER, describeSpec, desiredOf, isValid, pool, type PoolSpec, rank, type Spec, VERSIONS } from '../spec.ts';
 import { note, type World } from '../world.ts';
@@ -31,6 +32,10 @@ export function apply(world: World, spec: Spec) {
   if (before) world.earlierSpecs.push(before.spec);
   note(world, () => `APPLY ${describeSpec(spec)}`);
   world.blame.lastEditAt = world.now;
+  for (const { name, pool, ordinal } of before ? world.api.pods.values() : []) {
+    const size = scaledDesired(world.api).pools.find((each) => each.name === pool)?.replicas ?? 0;
+    if (ordinal >= size) world.blame.wasLeavingAt.set(name, world.now);
+  }
   const { uid } = before ?? put(world, 'resource', CLUSTER, { record: FIRST_RECORD });
   const desired = desiredOf(spec, uid, (before?.desired.generation ?? 0) + 1, world.rendering);
   put(world, 'resource', CLUSTER, { spec, desired });
