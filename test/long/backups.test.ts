@@ -76,7 +76,7 @@ describe('backups in fs repositories on a shared volume', () => {
     const request = await askRestore(cluster, 'slow', { repository: 'slow', snapshot: slow.snapshot, ...renamed });
     const recovery = async () => (await cluster.call('GET', '/old-scans/_recovery'))['old-scans'].shards[0];
     const first = await eventually('OpenSearch to begin', recovery, { everyMs: 200 });
-    await request.until('to show progress', ({ message }) => /0 of 1 shards done/.test(message));
+    await request.until('to show progress', ({ message }) => /0 of 1 shard done/.test(message));
     await killWorker('restore');
     expect((await recovery()).stage).not.to.equal('DONE');
 
