@@ -157,9 +157,25 @@ describe('a node on a hostPath whose machine is cordoned (F79)', () => {
     await expectNoEviction(cluster, NODE);
   });
 
-  it('returns to its data after a restart', async () => {
+  it('is not stopped by a Restart until the cordon is lifted, and then returns to its data', async () => {
+    const uid = async () => (await cluster.get('pods', NODE))?.metadata.uid;
+    const before = await uid();
     await kubectl(['cordon', home]);
-    await requestOperation(cluster, 'restart', { type: 'Restart', node: NODE, waive: ['KeepLastCopy'] });
+    const spec = { type: 'Restart', node: NODE, waive: ['KeepLastCopy'] };
+    const restart = await requestOperation(cluster, 'restart', spec);
+    await cluster.reports(/^MoveBlocked .*Waiting to stop search-data-0, whose pod could not start again/);
+    await throughout(5, async () => expect(await uid()).to.equal(before));
+    await kubectl(['uncordon', home]);
+    await restart.reaches('Complete');
+    await cluster.ready();
+    expect(await uid()).not.to.equal(before);
+    expect(await machine()).to.equal(home);
+    await allDocuments(cluster);
+  });
+
+  it('returns to its data after its pod is deleted', async () => {
+    await kubectl(['cordon', home]);
+    await cluster.kubectl(['delete', 'pod', NODE]);
     await expectItToWait();
   });
 
