@@ -163,7 +163,7 @@ describe('a node on a hostPath whose machine is cordoned (F79)', () => {
     await kubectl(['cordon', home]);
     const spec = { type: 'Restart', node: NODE, waive: ['KeepLastCopy'] };
     const restart = await requestOperation(cluster, 'restart', spec);
-    await cluster.reports(/^MoveBlocked .*Waiting to stop search-data-0, whose pod could not start again/);
+    await cluster.reports(/^Ready MoveBlocked: Waiting to stop search-data-0, whose pod could not start again/);
     await throughout(5, async () => expect(await uid()).to.equal(before));
     await kubectl(['uncordon', home]);
     await restart.reaches('Complete');
