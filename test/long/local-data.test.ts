@@ -158,17 +158,16 @@ describe('a node on a hostPath whose machine is cordoned (F79)', () => {
   });
 
   it('is not stopped by a Restart until the cordon is lifted, and then returns to its data', async () => {
-    const uid = async () => (await cluster.get('pods', NODE))?.metadata.uid;
-    const before = await uid();
+    const before = await podUids(cluster, 'data');
     await kubectl(['cordon', home]);
     const spec = { type: 'Restart', node: NODE, waive: ['KeepLastCopy'] };
     const restart = await requestOperation(cluster, 'restart', spec);
     await cluster.reports(/^Ready MoveBlocked: Waiting to stop search-data-0, whose pod could not start again/);
-    await throughout(5, async () => expect(await uid()).to.equal(before));
+    await throughout(5, async () => expect(await podUids(cluster, 'data')).to.eql(before));
     await kubectl(['uncordon', home]);
     await restart.reaches('Complete');
     await cluster.ready();
-    expect(await uid()).not.to.equal(before);
+    expect(await podUids(cluster, 'data')).not.to.eql(before);
     expect(await machine()).to.equal(home);
     await allDocuments(cluster);
   });
