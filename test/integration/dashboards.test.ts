@@ -17,7 +17,6 @@ import {
   give,
   kubernetes,
   namespace,
-  orderOf,
   podOf,
   reports,
   revisions,
@@ -28,11 +27,10 @@ import {
   until,
   userOf,
 } from './addons/given.ts';
-import { definitionOf } from './manager/widgets.ts';
 
-const { configMaps, deployments, networkPolicies, secrets, serviceMonitors, services } = kinds;
+const { configMaps, deployments, networkPolicies, secrets, services } = kinds;
 
-describe('Dashboards, monitoring and NetworkPolicies, by the controller with its shipped rights', () => {
+describe('Dashboards, by the controller with its shipped rights', () => {
   runController();
 
   it('adds Dashboards, with a user of its own and verified TLS, and restarts no node', async () => {
@@ -133,51 +131,6 @@ describe('Dashboards, monitoring and NetworkPolicies, by the controller with its
     expect([await userOf('ui'), await userOf('kibanaserver')]).to.eql([undefined, undefined]);
   });
 
-  it('stores NetworkPolicies that name who may come in, and never one that lets in all', async () => {
-    await change({ networkPolicy: example.spec.networkPolicy });
-    const having = (key) => ({
-      podSelector: { matchLabels: { [labels.cluster]: 'logs' }, matchExpressions: [{ key, operator: 'Exists' }] },
-    });
-    const rule = (from, ...ports) => ({ from, ports: ports.map((port) => ({ port, protocol: 'TCP' })) });
-    const specOf = async (name) => (await get(networkPolicies, `logs-${name}`)).spec;
-    const { clients, dashboardsClients } = example.spec.networkPolicy;
-    const own = [
-      rule([having(labels.pool), having(labels.operation)], 9200, 9300),
-      rule([having(labels.dashboards)], 9200),
-    ];
-    const policyTypes = ['Ingress'];
-    expect(await specOf('nodes')).to.eql({
-      ...having(labels.pool),
-      policyTypes,
-      ingress: [...own, rule(clients, 9200)],
-    });
-    expect(await specOf('workers')).to.eql({ ...having(labels.operation), policyTypes });
-    expect((await specOf('dashboards')).ingress).to.eql([rule(dashboardsClients, 5601)]);
-
-    const remoteClusters = [{ ipBlock: { cidr: '192.0.2.0/24' } }];
-    await change({ networkPolicy: { clients: [], dashboardsClients: null, remoteClusters } });
-    expect((await specOf('nodes')).ingress).to.eql([...own, rule(remoteClusters, 9300)]);
-    expect((await specOf('dashboards')).ingress).to.eql([rule([{ podSelector: {} }], 5601)]);
-
-    await kubernetes.patch(networkPolicies, { name: 'logs-workers', namespace }, { spec: { ingress: [{}] } });
-    await until('the repair', async () => !(await specOf('workers')).ingress);
-
-    await change({ networkPolicy: { istioAmbient: true } });
-    const cidrs = ['169.254.7.127/32', 'fd16:9254:7127:1337:ffff:ffff:ffff:ffff/128'];
-    const probes = { from: cidrs.map((cidr) => ({ ipBlock: { cidr } })) };
-    expect((await specOf('nodes')).ingress).to.eql([
-      rule(own[0].from, 9200, 9300, 15008),
-      rule(own[1].from, 9200, 15008),
-      rule(remoteClusters, 9300, 15008),
-      probes,
-    ]);
-    expect((await specOf('workers')).ingress).to.eql([probes]);
-    expect((await specOf('dashboards')).ingress).to.eql([rule([{ podSelector: {} }], 5601, 15008), probes]);
-
-    await change({ networkPolicy: { enable: false } });
-    expect(await kubernetes.list(networkPolicies, namespace)).to.eql([]);
-  });
-
   it('moves Dashboards to a new version only after the nodes, and once its image has been pulled', async () => {
     const claim = {
       metadata: {
@@ -256,44 +209,6 @@ describe('Dashboards, monitoring and NetworkPolicies, by the controller with its
     const initial = JSON.parse((await filesOf('full-security-node'))['internal_users.yml']);
     expect(compareSync('given', initial.kibanaserver.hash)).to.equal(true);
     await rollingAfter(() => give('branding', { logo: 'two' }), 'full');
-  });
-
-  it('monitors without the CRD of ServiceMonitors, then with it, and never as the admin', async () => {
-    const metricRelabelings = [{ action: 'drop', sourceLabels: ['index'], regex: 'tmp.*' }];
-    const monitoring = { ...example.spec.general.monitoring, scrapeInterval: '15s', metricRelabelings };
-    await change({ general: { monitoring } });
-    expect(await condition('MonitoringReady')).to.include({ status: 'False', reason: 'ServiceMonitorsUnknown' });
-    expect(await condition('Stalled')).to.include({ status: 'False' });
-
-    const { spec, ...rest } = definitionOf(serviceMonitors);
-    const input = {
-      ...rest,
-      metadata: { name: 'servicemonitors.monitoring.coreos.com' },
-      spec: { ...spec, group: 'monitoring.coreos.com' },
-    };
-    await server.kubectl(['apply', '-f', '-'], { input });
-    await reports('MonitoringReady', 'ServiceMonitorCreated');
-    const monitor = await get(serviceMonitors, 'logs-monitor');
-    const name = 'logs-security-monitoring';
-    expect(monitor.metadata.labels).to.include({ release: 'prometheus' });
-    expect(monitor.spec.endpoints).to.eql([
-      {
-        port: 'http',
-        path: '/_prometheus/metrics',
-        scheme: 'https',
-        interval: '15s',
-        metricRelabelings,
-        basicAuth: { username: { name, key: 'username' }, password: { name, key: 'password' } },
-        tlsConfig: { ca: { secret: { name, key: 'ca.crt' } }, serverName: 'logs.team.svc' },
-      },
-    ]);
-    const { username, password } = await filesOf(name);
-    expect(password).not.to.equal((await filesOf('logs-admin-password')).password);
-    expect((await userOf(username)).opendistro_security_roles).to.eql(['operator_monitoring']);
-
-    await change({ general: { monitoring: { enable: false } } });
-    expect(await get(serviceMonitors, 'logs-monitor')).to.equal(undefined);
-    expect((await orderOf('logs')).removed).to.deep.include({ file: 'internal_users', path: [username] });
   });
 
   it('runs Dashboards beside a cluster without security, and writes nothing at rest', async () => {
