@@ -16,7 +16,7 @@ import { longQueues } from './fleet/queues.ts';
 
 const clusterRoles = defineKind('rbac.authorization.k8s.io/v1', 'ClusterRole', 'clusterroles');
 
-const SIZE = 6;
+const SIZE = 8;
 const LIMIT = { perSecond: 1, burst: 2 };
 
 describe('the controller as it is built, with several clusters whose pods and workers are played', () => {

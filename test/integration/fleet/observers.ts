@@ -9,10 +9,10 @@ import { eventually } from '../../harness/wait.ts';
 /** The nodes renew their Leases twenty times as often as a kubelet does. */
 const RENEW_MS = 500;
 
-/** It uses cluster 5. Every pod is on node-1, unless it must avoid that. */
+/** It uses cluster 4. Every pod is on node-1, unless it must avoid that. */
 export function describeObservers(given) {
   describe("a cluster's observer", () => {
-    const ref = refOf(5);
+    const ref = refOf(4);
     const { namespace } = ref;
     let fleet;
     before(() => ({ fleet } = given()));

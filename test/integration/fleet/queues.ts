@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { range } from 'es-toolkit';
 import { restores } from '../../../shared/api/backup/restore.ts';
 import { snapshots } from '../../../shared/api/backup/snapshot.ts';
+import { clusters } from '../../../shared/api/cluster/resource.ts';
 import { operationKind } from '../../../shared/api/operation/resource.ts';
 import { refOf } from '../../harness/fleet/fleet.ts';
 import { conditionOf } from '../../harness/kubernetes.ts';
@@ -13,11 +14,12 @@ const ADVANCES = 3;
 
 /** Nobody plays the Jobs of these requests, so the first of each queue runs until it is deleted. */
 const QUEUES = [
-  { kind: operationKind, spec: { type: 'Restart' } },
-  { kind: snapshots, spec: { repository: 'backups' } },
-  { kind: restores, spec: { repository: 'backups', snapshot: 'nightly' } },
+  { number: 5, kind: operationKind, spec: { type: 'Restart' } },
+  { number: 6, kind: snapshots, spec: { repository: 'backups' } },
+  { number: 7, kind: restores, spec: { repository: 'backups', snapshot: 'nightly' } },
 ];
 
+/** It uses clusters 5 to 7 and then deletes them, because a running snapshot or `Restart` would hold up later rollouts. */
 export function longQueues(given: () => { fleet }) {
   const { namespace } = refOf(0);
   const requestAt = (place: number) => ({ namespace, name: `request-${String(place).padStart(3, '0')}` });
@@ -28,7 +30,7 @@ export function longQueues(given: () => { fleet }) {
 
   before(async () => {
     const { kubernetes } = given().fleet;
-    const fill = async ({ kind, spec }, number: number) => {
+    const fill = async ({ number, kind, spec }) => {
       const opensearchCluster = { name: refOf(number).name };
       const create = (place) =>
         kubernetes.create(kind, { metadata: requestAt(place), spec: { opensearchCluster, ...spec } });
@@ -39,13 +41,14 @@ export function longQueues(given: () => { fleet }) {
     };
     await Promise.all(QUEUES.map(fill));
   });
+  after(() => Promise.all(QUEUES.map(({ number }) => given().fleet.kubernetes.delete(clusters, refOf(number)))));
 
   it('writes no status of a request that waits', async () => {
     await sleep(1000);
     const since = Date.now();
     // Each edit brings a reconcile, as any change to the cluster's pods would.
     for (const deletionProtection of [true, false])
-      for (const number of QUEUES.keys()) await given().fleet.edit(number, { deletionProtection });
+      for (const { number } of QUEUES) await given().fleet.edit(number, { deletionProtection });
     await sleep(1500);
     // The first of a queue does not wait, and may still be reporting the start of its Job.
     const writes = QUEUES.flatMap(({ kind }) => statusWritesSince(since, kind));

@@ -30,7 +30,8 @@ export function describeRollouts(given) {
     const waits = (number: number, text: string) =>
       soon(`search-${number} to say "${text}"`, async () => {
         const { reason, message, status } = conditionOf(await get(number), 'Reconciling');
-        return status === 'True' && reason === 'RolloutQueued' && message.includes(text);
+        expect(`${status} ${reason}`, message).to.equal('True RolloutQueued');
+        return expect(message).to.include(text);
       });
 
     before(() => {
@@ -44,6 +45,7 @@ export function describeRollouts(given) {
     afterEach(() => expect(mostHolders, 'the most clusters that have held a slot together').to.equal(1));
 
     it('lets one of several clusters that are edited at once begin, and the others name it', async () => {
+      expect((await fleet.kubernetes.list(clusters, namespace)).filter(slotOf), 'slots before the edits').to.eql([]);
       await Promise.all(range(4).map((number) => fleet.edit(number, rack('a'))));
       const all = await soon('one holder, and a queue', async () => {
         const found = await Promise.all(range(4).map(get));
