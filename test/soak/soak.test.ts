@@ -85,8 +85,8 @@ describe(`${MINUTES} minutes of changes and faults (E2E_SEED=${SEED})`, function
     expect(hits).to.have.all.keys(Object.keys(faults));
   });
 
-  it('has lost no acknowledged write, in the index or in its last snapshot', async () => {
-    const { cluster, witness } = run;
+  it('has every write that came before its last snapshot in that snapshot', async () => {
+    const { cluster } = run;
     if (!run.backup) await (await changes.snapshot(run, 'last'))(false);
     const { snapshot, ids } = run.backup;
     const renamed = { snapshot, renamePattern: '.+', renameReplacement: 'restored' };
@@ -94,8 +94,10 @@ describe(`${MINUTES} minutes of changes and faults (E2E_SEED=${SEED})`, function
     expect(phase, message).to.equal('Complete');
     const { count } = await cluster.call('POST', '/restored/_count', { query: { ids: { values: ids } } });
     expect(count, 'writes in the snapshot').to.equal(ids.length);
+  });
 
-    const writes = await witness.stop();
+  it('has lost no acknowledged write', async () => {
+    const writes = await run.witness.stop();
     say(`Witness: ${JSON.stringify(writes)}`);
     expect(writes.lostWrites).to.equal(0);
   });
