@@ -4,8 +4,9 @@ import { NOTHING_TO_UNDO } from '../../shared/api/cluster/record.ts';
 import { plan } from '../../shared/planning/plan.ts';
 import { drainAction, restartAction } from '../../shared/safety/actions.ts';
 import { createGateway } from '../../worker/gateway/transport.ts';
+import { driftFinder } from '../../worker/objects/drift.ts';
 import { clusterStateReader } from '../../worker/survey/cluster-state.ts';
-import { answerChecks, runObserver } from '../harness/fake-checks.ts';
+import { answerChecks, contextOf, runObserver } from '../harness/fake-checks.ts';
 import { BATCH, givenLargeCluster, mailboxSizes } from '../harness/large-cluster.ts';
 import { cleanUp } from '../unit/worker/given.ts';
 import { figure, type Row, secondsOf } from './figures.ts';
@@ -27,6 +28,7 @@ async function idleObserver(fake, count: number) {
   const first = await runObserver(fake, { findings: [], sizes: [{ at: 0, pools: {} }] }, life);
   served.longest = {};
   await runObserver(fake, first.at(-1).handover, life);
+  await driftFinder(contextOf(fake))([], [{ key: 'search.max_buckets', ticket: 'setting', mark: '' }]);
   if (!first.at(-1).handover.mark || !served.longest['/_cluster/state/blocks'])
     throw new Error('The checks did not run.');
   Object.assign(fake, { intercept() {} }).state.indices = indices;

@@ -34,6 +34,15 @@ const POLICY = {
   ],
 };
 
+/** The fake ignores what a call asks for, so any call but these counts as if its reply were the whole cluster state. */
+const SMALL_REPLIES = [
+  '/_cluster/health',
+  '/_cluster/settings',
+  '/_cluster/state/blocks,version,cluster_manager_node,nodes',
+  '/_nodes/_all/process',
+  '/_nodes/stats/fs',
+];
+
 /** Makes the fake answer the checks' calls, and counts them. `blocked` has the ISM state of each index with a write block. */
 export function answerChecks(fake) {
   const served = {
@@ -99,9 +108,8 @@ export function answerChecks(fake) {
     served.requests++;
     // The fake's own replies, about settings, are smaller than this.
     served.bytes += body ? JSON.stringify(body).length : 200;
-    // The fake ignores the metrics of a call for the cluster state, and always sends all of it.
-    const hasShards = call.path.includes('routing_table');
-    const { length } = JSON.stringify(body ?? (hasShards ? fake.clusterState() : ''));
+    const isSmall = SMALL_REPLIES.includes(call.path) && !call.query.has('level');
+    const { length } = JSON.stringify(body ?? (isSmall ? '' : fake.clusterState()));
     served.longest[call.path] = Math.max(served.longest[call.path] ?? 0, length);
     return body && [200, body];
   };
